@@ -1,0 +1,38 @@
+"""Classic bandit algorithms, each for one run or a block of independent runs.
+
+Other projects have an ``agents`` folder too. One without ``__init__.py`` is joined to this
+package, and the modules here start with an underscore so that they hide none of its files.
+"""
+
+import pkgutil
+
+from agents._agent import Agent
+from agents._choice import IndexAgent, WeightedAgent
+from agents._epsilon_greedy import EpsilonGreedy
+from agents._pursuit import Pursuit
+from agents._reinforcement_comparison import ReinforcementComparison
+from agents._softmax import Softmax
+from agents._ucb1 import UCB1
+from agents._ucb1_tuned import UCB1Tuned
+from agents._uniform import Uniform
+
+__path__ = pkgutil.extend_path(__path__, __name__)
+
+DISTRIBUTION = "gymnasium-bandits"  # tells this package from others of the same name
+
+AGENTS = Agent.registry
+"""Every agent class by the name that specs use for it."""
+
+__all__ = [
+    "AGENTS",
+    "UCB1",
+    "Agent",
+    "EpsilonGreedy",
+    "IndexAgent",
+    "Pursuit",
+    "ReinforcementComparison",
+    "Softmax",
+    "UCB1Tuned",
+    "Uniform",
+    "WeightedAgent",
+]

@@ -1,0 +1,126 @@
+"""Reads what ``update`` and ``record`` are given, and checks all of it before anything is learnt."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.core.arrays import Bools, Floats
+from gym_bandits.core.checks import shown
+from gym_bandits.core.jit import kernel
+from gym_bandits.core.outcomes import ARRIVALS, RESET, Outcomes
+from gym_bandits.core.pulls import arm_array, one_arm
+
+_LARGEST = 1e100  # a reward whose square can still be summed
+
+
+class Feedback:
+    """Turns arms, rewards and ``info`` into the ``Outcomes`` of a block.
+
+    Args:
+        n_arms: The number of arms.
+        n_runs: The size of the block; None where scalars are given.
+        bounded: The agent's name, if it needs rewards in [0, 1].
+    """
+
+    def __init__(self, n_arms: int, n_runs: int | None, bounded: str | None) -> None:
+        self._n_arms, self._n_runs, self._bounded = n_arms, n_runs, bounded
+        self._shape = () if n_runs is None else (n_runs,)
+        self._low, self._high = (0.0, 1.0) if bounded else (-_LARGEST, _LARGEST)
+        self._template = Outcomes.template(n_runs or 1)
+
+    def of_pulls(self, arm: Any, reward: Any) -> Outcomes:
+        """Return one outcome for each run."""
+        outcomes = self._pulls(arm, reward)
+        self._check_rewards(outcomes)
+        return outcomes
+
+    def of_counts(self, counts: Any, sums: Any, deviations: Any) -> Outcomes:
+        """Return the outcomes that per-arm arrays sum up."""
+        shape = (*self._shape, self._n_arms)
+        arrays = [
+            _floats(name, values, shape).reshape(-1, self._n_arms).T
+            for name, values in zip(ARRIVALS, (counts, sums, deviations), strict=True)
+        ]
+        arrays = [np.ascontiguousarray(values) for values in arrays]
+        if not _are_arrivals(*arrays):
+            raise ValueError(
+                "counts must be whole numbers of at least 0, with sums of 0 where they are 0, and "
+                f"squared_deviations finite and at least 0; got counts {shown(counts)}, "
+                f"sums {shown(sums)} and squared_deviations {shown(deviations)}"
+            )
+        outcomes = Outcomes.from_arrivals(*arrays)
+        self._check_rewards(outcomes)
+        return outcomes
+
+    def of_step(self, arm: Any, reward: Any, info: Mapping[str, Any]) -> Outcomes:
+        """Return what a step revealed, under either autoreset mode."""
+        ended, final = self.mask(info, "_final_info"), info.get("final_info", {})
+        if ARRIVALS[0] in final:
+            rows = ended.reshape(*self._shape, 1)
+            return self.of_counts(*(np.where(rows, final[k], info.get(k, 0)) for k in ARRIVALS))
+        if ARRIVALS[0] in info:
+            return self.of_counts(*(info.get(key) for key in ARRIVALS))
+        pulled = ended | ~self.mask(info, RESET)
+        outcomes = Outcomes(*(values[pulled] for values in self._pulls(arm, reward)))
+        self._check_rewards(outcomes)
+        return outcomes
+
+    def mask(self, info: Mapping[str, Any], key: str) -> Bools:
+        """Return the runs for which ``info`` sets a flag."""
+        flags = np.zeros(self._n_runs or 1, dtype=bool)
+        if key in info:
+            flags[:] = info[key]
+        return flags
+
+    def is_split(self, action: Any) -> bool:
+        """Return whether an action gives each arm a share, as in a batched env."""
+        return np.shape(action) == (*self._shape, self._n_arms)
+
+    def _pulls(self, arm: Any, reward: Any) -> Outcomes:
+        rewards = _floats("reward", reward, self._shape)
+        if self._n_runs is None:
+            self._template.arms[0] = one_arm("arm", arm, self._n_arms)
+            self._template.sums[0] = rewards
+            return self._template
+        arms = arm_array("arm", arm, self._n_arms, self._n_runs)
+        return self._template.of(arms, np.ascontiguousarray(rewards))
+
+    def _check_rewards(self, outcomes: Outcomes) -> None:
+        if _within(outcomes.counts, outcomes.sums, self._low, self._high):
+            return
+        means = outcomes.sums / outcomes.counts
+        bad = means[~((means >= self._low) & (means <= self._high))][0]
+        if self._bounded and np.isfinite(bad):
+            raise ValueError(
+                f"{self._bounded} needs rewards in [0, 1], got {bad:g}; "
+                "thompson-gaussian and ucb1 take any reward"
+            )
+        raise ValueError(f"reward must be a finite number within ±{_LARGEST:g}, got {bad:g}")
+
+
+def _floats(name: str, values: Any, shape: tuple[int, ...]) -> Floats:
+    array = np.asarray(values)
+    if array.shape != shape or array.dtype.kind not in "biuf":
+        wanted = f"numbers of shape {shape}" if shape else "one number"
+        raise ValueError(f"{name} must be {wanted}, got {shown(values)}")
+    return array.astype(float, copy=False)
+
+
+@kernel
+def _within(counts: Floats, sums: Floats, low: float, high: float) -> bool:
+    inside = 0
+    for i in range(len(sums)):
+        inside += (sums[i] >= low * counts[i]) & (sums[i] <= high * counts[i])
+    return inside == len(sums)
+
+
+@kernel
+def _are_arrivals(counts: Floats, sums: Floats, deviations: Floats) -> bool:
+    valid = 0
+    for arm in range(counts.shape[0]):
+        for run in range(counts.shape[1]):
+            n, spread = counts[arm, run], deviations[arm, run]
+            whole = (n >= 0) & (n < 2.0**53) & (n == np.floor(n))
+            valid += whole & ((n > 0) | (sums[arm, run] == 0)) & (spread >= 0) & (spread < np.inf)
+    return valid == counts.size

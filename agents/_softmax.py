@@ -1,0 +1,31 @@
+"""Softmax, or Boltzmann exploration."""
+
+from typing import Any
+
+from agents._boltzmann import BoltzmannAgent
+from gym_bandits.core import checks
+from gym_bandits.core.arrays import Floats
+
+
+class Softmax(BoltzmannAgent, name="softmax"):
+    """Each arm with probability proportional to exp(mean / τ).
+
+    As in Kuleshov and Precup (2014): τ is fixed, and an arm's first reward replaces its initial
+    value.
+
+    Args:
+        n_arms: The number of arms.
+        temperature: τ, in the rewards' units; 0 is greedy.
+        initial_value: An arm's mean before its first outcome.
+        **common: ``floor``, ``n_runs`` and ``seed``, as for every agent.
+    """
+
+    def __init__(
+        self, n_arms: int, temperature: float = 0.1, initial_value: float = 1.0, **common: Any
+    ) -> None:
+        self.temperature = abs(checks.number("temperature", temperature, 0))  # never −0.0
+        self.initial_value = checks.number("initial_value", initial_value)
+        super().__init__(n_arms, **common)
+
+    def _values(self) -> Floats:
+        return self._means

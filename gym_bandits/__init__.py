@@ -1,0 +1,11 @@
+"""Gymnasium environments for bandits, A/B tests and adaptive trials.
+
+Importing the package registers its ids and loads nothing heavier than Gymnasium.
+"""
+
+from gym_bandits.registry import ENVS, register_all
+
+__all__ = ["ENVS", "__version__"]
+__version__ = "0.1.0"
+
+register_all()

@@ -1,0 +1,96 @@
+"""Checks of users' input, and the limits on it. Every error names the value and what is allowed."""
+
+import inspect
+import math
+import operator
+import reprlib
+from collections.abc import Callable, Collection, Iterable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.core.arrays import Floats
+
+MAX_ARMS = 10_000
+MAX_HORIZON = 10**9
+MAX_RUNS = 10_000_000
+MAX_CELLS = 10**8  # entries of one array, such as arms × runs
+MAX_MAGNITUDE = 1e15  # of a mean, a deviation or a parameter
+
+
+def shown(value: object) -> str:
+    """Return a short form of a value for a message."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    return repr(value[:80]) if isinstance(value, str) else reprlib.repr(value)
+
+
+def whole(name: str, value: Any, low: int, high: float = math.inf) -> int:
+    """Return ``value`` as an int from ``low`` to ``high``. A float such as 1e6 is accepted."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    try:
+        if not isinstance(value, bool) and low <= operator.index(value) <= high:
+            return operator.index(value)
+    except TypeError:
+        pass
+    allowed = f"of at least {low}" if high == math.inf else f"from {low} to {high:,}"
+    raise ValueError(f"{name} must be a whole number {allowed}, got {shown(value)}")
+
+
+def number(
+    name: str, value: Any, low: float = -MAX_MAGNITUDE, high: float = MAX_MAGNITUDE
+) -> float:
+    """Return ``value`` as a float in [low, high]."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+        raise ValueError(f"{name} must be in [{low:g}, {high:g}], got {shown(value)}")
+    return float(value)
+
+
+def per_arm(
+    name: str, values: Any, low: float = -MAX_MAGNITUDE, high: float = MAX_MAGNITUDE
+) -> Floats:
+    """Return a number in [low, high] for each of two or more arms."""
+    if isinstance(values, str | dict | set) or not np.iterable(values):
+        raise ValueError(f"{name} must be a list with a number for each arm, got {shown(values)}")
+    whole(f"the number of {name}", len(values), 2, MAX_ARMS)
+    return np.array([number(name, value, low, high) for value in values])
+
+
+def flag(name: str, value: Any) -> bool:
+    """Return ``value`` if it is True or False."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, got {shown(value)}")
+    return bool(value)
+
+
+def one_of(name: str, value: Any, allowed: Collection[Any]) -> Any:
+    """Return ``value`` if it is one of ``allowed``."""
+    if value not in list(allowed):
+        choices = ", ".join(map(str, allowed))
+        raise ValueError(f"{name} must be one of {choices}; got {shown(value)}")
+    return value
+
+
+def fits(what: str, *sizes: int) -> None:
+    """Refuse an array of this shape, before it is allocated, if it is past the limit."""
+    if math.prod(sizes) > MAX_CELLS:
+        product = " × ".join(f"{size:,}" for size in sizes)
+        raise ValueError(f"{what} must be at most {MAX_CELLS:,}, got {product}")
+
+
+def parameter_names(function: Callable[..., Any], but: Collection[str] = ()) -> list[str]:
+    """Return the named parameters of a function or class."""
+    return [
+        name
+        for name, parameter in inspect.signature(function).parameters.items()
+        if name not in but and parameter.kind is not parameter.VAR_KEYWORD
+    ]
+
+
+def known_parameters(owner: str, given: Iterable[str], allowed: Collection[str]) -> None:
+    """Refuse a parameter that ``owner`` does not take."""
+    for name in given:
+        if name not in allowed:
+            raise ValueError(f"{owner} has no parameter {name!r}; it takes {', '.join(allowed)}")

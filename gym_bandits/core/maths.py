@@ -1,0 +1,48 @@
+"""``exp`` and ``log`` in plain arithmetic, good to a few units in the last place.
+
+A loop that calls the C library's versions cannot be vectorised; one that calls these can.
+"""
+
+import math
+
+import numpy as np
+
+from gym_bandits.core.arrays import Floats
+from gym_bandits.core.jit import inlined
+
+_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # their sum is ln 2
+_ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest whole number in the low bits
+_ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+_EXP_SERIES = np.array([1 / math.factorial(k) for k in range(14)])
+_ATANH_SERIES = np.array([1 / (2 * k + 1) for k in range(10)])
+
+
+@inlined
+def _polynomial(coefficients: Floats, x: float) -> float:
+    """Horner's rule on the even and the odd powers apart, so that the two chains overlap."""
+    even = odd = 0.0
+    for k in range(len(coefficients) - 2, -1, -2):
+        even = even * (x * x) + coefficients[k]
+        odd = odd * (x * x) + coefficients[k + 1]
+    return even + odd * x
+
+
+@inlined
+def exp(x: float) -> float:
+    """Return e**x: zero below x = −708, and held at e**709 above that."""
+    held = min(max(x, -708.0), 709.0)
+    shifted = held * (1 / math.log(2)) + _ROUNDER
+    k = shifted - _ROUNDER
+    two_to_k = np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
+    value = two_to_k * _polynomial(_EXP_SERIES, held - k * _LN2_HIGH - k * _LN2_LOW)
+    return value if x >= -708.0 else 0.0
+
+
+@inlined
+def log(x: float) -> float:
+    """Return ln x, for a finite x of at least 1e-307."""
+    bits = np.float64(x).view(np.int64)
+    k = (bits - _ROOT_HALF_BITS) >> 52
+    mantissa = np.int64(bits - (k << 52)).view(np.float64)  # in [√½, √2)
+    s = (mantissa - 1) / (mantissa + 1)
+    return np.float64(np.int32(k)) * math.log(2) + 2 * s * _polynomial(_ATANH_SERIES, s * s)

@@ -1,0 +1,132 @@
+"""Counter-based random streams: every draw is a pure function of a 64-bit key.
+
+``derive(key, i)`` is the i-th output of SplitMix64 (Steele, Lea and Flood 2014) seeded with
+``key``. Each output serves as a key in turn, for a sub-stream or for one draw. Every run has its
+own key, so its numbers do not depend on the runs that share its block.
+"""
+
+import math
+import secrets
+from collections.abc import Sequence
+from enum import IntEnum
+
+import numpy as np
+
+from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.checks import whole
+from gym_bandits.core.jit import inlined, kernel
+
+Seed = int | Sequence[int] | Ints | None
+
+
+class Purpose(IntEnum):
+    """What a stream is for. One seed gives unrelated streams for different purposes."""
+
+    MEANS = 1
+    NOISE = 2
+    AGENT = 3
+    RUN = 4
+    RERUN = 5
+    TUNING = 6
+
+
+def seed_array(seed: Seed, n_runs: int, name: str = "seed") -> Ints:
+    """Return a seed for each run: ``seed + run`` for one number, fresh entropy for None."""
+    if isinstance(seed, np.ndarray) and seed.dtype == np.int64 and seed.shape == (n_runs,):
+        whole(name, seed.min(), 0)
+        return seed.copy()
+    if isinstance(seed, str) or not np.iterable(seed):
+        return _low_bits(seed, name) + np.arange(n_runs)
+    seeds = [_low_bits(one, name) for one in seed]
+    if len(seeds) != n_runs:
+        raise ValueError(f"{name} must be one number or one a run ({n_runs}), got {len(seeds)}")
+    return np.array(seeds, dtype=np.int64)
+
+
+def _low_bits(seed: object, name: str) -> int:
+    return secrets.randbits(62) if seed is None else whole(name, seed, 0) % 2**63
+
+
+@inlined
+def derive(key: int, index: int) -> np.int64:
+    """Return the key of sub-stream or draw number ``index``."""
+    z = np.uint64(key) + np.uint64(index + 1) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64(z ^ (z >> np.uint64(31)))
+
+
+@kernel
+def derive_all(keys: Ints, index: int) -> Ints:
+    """Return ``derive(key, index)`` for each key."""
+    derived = np.empty_like(keys)
+    for run in range(len(keys)):
+        derived[run] = derive(keys[run], index)
+    return derived
+
+
+@kernel
+def derive_range(key: int, start: int, stop: int) -> Ints:
+    """Return ``derive(key, index)`` for each index from ``start`` up to ``stop``."""
+    derived = np.empty(stop - start, dtype=np.int64)
+    for i in range(stop - start):
+        derived[i] = derive(key, start + i)
+    return derived
+
+
+def keys_for(seeds: Ints, purpose: Purpose) -> Ints:
+    """Return each seed's key for one purpose."""
+    return derive_all(derive_all(seeds, 0), int(purpose))
+
+
+@inlined
+def uniform(key: int) -> float:
+    """Draw from the open interval (0, 1), using the key's top 52 bits."""
+    one_to_two = (np.uint64(key) >> np.uint64(12)) | np.uint64(0x3FF0000000000000)
+    return float(np.uint64(one_to_two).view(np.float64) - (1 - 2.0**-53))
+
+
+def _ziggurat_edges() -> Floats:
+    """The right edges of 256 layers of equal area under exp(−x²/2), widest first."""
+    tail = 3.6541528853610088
+    height = math.exp(-(tail**2) / 2)
+    area = tail * height + math.sqrt(math.pi / 2) * math.erfc(tail / math.sqrt(2))
+    edges = [area / height, tail]
+    while len(edges) < 256:
+        edges.append(math.sqrt(-2 * math.log(area / edges[-1] + math.exp(-(edges[-1] ** 2) / 2))))
+    return np.array([*edges, 0.0])
+
+
+_EDGES = _ziggurat_edges()
+_HEIGHTS = np.exp(-(_EDGES**2) / 2)
+
+
+@inlined
+def _ziggurat_point(key: int) -> tuple[int, float]:
+    layer = key & 255
+    return layer, (2 * uniform(key) - 1) * _EDGES[layer]
+
+
+@inlined
+def normal(key: int) -> float:
+    """Draw from N(0, 1) by the ziggurat method (Marsaglia and Tsang 2000)."""
+    layer, x = _ziggurat_point(key)
+    return x if abs(x) < _EDGES[layer + 1] else _normal_at_edge(key)
+
+
+@kernel
+def _normal_at_edge(key: int) -> float:
+    """Finish the 1.5% of draws whose point is not plainly under the curve."""
+    while True:
+        layer, x = _ziggurat_point(key)
+        if abs(x) < _EDGES[layer + 1]:
+            return x
+        while layer == 0:  # the tail
+            beyond = -math.log(uniform(derive(key, 1))) / _EDGES[1]
+            if -2 * math.log(uniform(derive(key, 2))) > beyond**2:
+                return math.copysign(_EDGES[1] + beyond, x)
+            key = derive(key, 0)
+        rise = uniform(derive(key, 1)) * (_HEIGHTS[layer + 1] - _HEIGHTS[layer])
+        if _HEIGHTS[layer] + rise < math.exp(-x * x / 2):
+            return x
+        key = derive(key, 0)

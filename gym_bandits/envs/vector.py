@@ -1,0 +1,105 @@
+"""The native vector env: a block of runs in one object."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from gym_bandits.core import checks
+from gym_bandits.core.arrays import Bools, Floats
+from gym_bandits.core.streams import Seed
+from gym_bandits.envs.episodes import METADATA, Episodes, Info
+
+Observations = NDArray[np.float32]
+
+_MODES = {
+    spelling: mode
+    for mode in AutoresetMode
+    for spelling in (mode.value, mode.name.lower().replace("_", "-"))
+}
+
+
+class VectorEnv(gym.vector.VectorEnv):
+    """What ``gym.make_vec`` returns for every id.
+
+    Sub-env ``i`` after ``reset(seed=s)`` plays as the single env does after ``reset(seed=s + i)``.
+    All sub-envs start and end their episodes together.
+
+    Args:
+        num_envs: The size of the block.
+        autoreset_mode: An ``AutoresetMode``, or "next-step", "same-step" or "disabled".
+        **kwargs: The arguments of ``Episodes``.
+
+    Attributes:
+        world: The rules and the truth.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **kwargs: Any,
+    ) -> None:
+        self.num_envs = checks.whole("num_envs", num_envs, 1, checks.MAX_RUNS)
+        if not isinstance(autoreset_mode, AutoresetMode):
+            autoreset_mode = _MODES[checks.one_of("autoreset_mode", autoreset_mode, _MODES)]
+        self.autoreset_mode = autoreset_mode
+        self.metadata = {**METADATA, "autoreset_mode": autoreset_mode}
+        self._episodes = Episodes(self.num_envs, **kwargs)
+        self.world = self._episodes.world
+        self.render_mode = self._episodes.render_mode
+        self.single_observation_space = self._episodes.observation_space
+        self.single_action_space = self.world.action_space()
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.n_arms, self.horizon = self.world.n_arms, self.world.horizon
+        self._none, self._all = np.zeros(self.num_envs, bool), np.ones(self.num_envs, bool)
+        self._reset_is_due = False
+
+    @property
+    def means(self) -> Floats:
+        """The arms' expected rewards, ``(num_envs, n_arms)``."""
+        return self._episodes.means()
+
+    def reset(
+        self, *, seed: Seed = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, Info]:
+        """Start an episode in every sub-env, from one seed or one each."""
+        if not np.all((options or {}).get("reset_mask", True)):
+            raise ValueError(
+                "reset_mask must select every sub-env, since they move in step; "
+                "vectorization_mode='sync' can reset some of them"
+            )
+        info = self._episodes.reset(seed)
+        super().reset(seed=seed if isinstance(seed, int) else None)
+        self._reset_is_due = False
+        return self._episodes.observe(), self._with_masks(info)
+
+    def step(self, actions: Any) -> tuple[Observations, Floats, Bools, Bools, Info]:
+        """Play one step in every sub-env."""
+        episodes, none = self._episodes, self._none
+        if self._reset_is_due:
+            observations, info = self.reset()
+            return observations, np.zeros(self.num_envs), none.copy(), none.copy(), info
+        rewards, info = episodes.step(actions)
+        observations = episodes.observe()
+        if info:
+            info = self._with_masks(info)
+        if episodes.t < self.world.n_steps:
+            return observations, rewards, none.copy(), none.copy(), info
+        self._reset_is_due = self.autoreset_mode is AutoresetMode.NEXT_STEP
+        if self.autoreset_mode is AutoresetMode.SAME_STEP:
+            final = {"final_obs": np.fromiter(observations, dtype=object), "final_info": info}
+            observations, info = self.reset()
+            info.update(self._with_masks(final))
+        return observations, rewards, self._all.copy(), none.copy(), info
+
+    def _with_masks(self, info: Info) -> Info:
+        return {**info, **{f"_{key}": self._all.copy() for key in info}}
+
+    def render(self) -> tuple[Any, ...]:
+        """Return each sub-env's picture."""
+        return tuple(self._episodes.render(run) for run in range(self.num_envs))

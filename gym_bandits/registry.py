@@ -1,0 +1,47 @@
+"""The environment ids: each names a world and its defaults."""
+
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+
+
+class Entry(NamedTuple):
+    """A world as ``module:Class``, its keyword arguments, and a line for ``gym-bandits list``."""
+
+    world: str
+    defaults: dict[str, Any]
+    summary: str
+
+
+_BANDIT = "gym_bandits.envs.bandit:Bandit"
+
+ENVS = {
+    **{
+        f"Bandit-K{k}-v0": Entry(_BANDIT, {"n_arms": k}, f"{k} normal arms, means U[0,1]")
+        for k in (2, 5, 10, 50)
+    },
+    "Bandit-Bernoulli-v0": Entry(
+        _BANDIT, {"distribution": "bernoulli"}, "10 Bernoulli arms, success rates U[0,1]"
+    ),
+    "Bandit-Testbed-v0": Entry(
+        _BANDIT,
+        {"mean_distribution": "standard-normal", "sigma": 1.0},
+        "Sutton and Barto's testbed: 10 normal arms, means N(0,1)",
+    ),
+}
+
+
+def register(env_id: str, world: str, **defaults: Any) -> None:
+    """Give a world an id, with a single and a native vector env."""
+    gym.register(
+        env_id,
+        entry_point="gym_bandits.envs.single:SingleEnv",
+        vector_entry_point="gym_bandits.envs.vector:VectorEnv",
+        kwargs={"world": world, **defaults},
+    )
+
+
+def register_all() -> None:
+    """Register every id in ``ENVS``."""
+    for env_id, entry in ENVS.items():
+        register(env_id, entry.world, **entry.defaults)
