@@ -7,7 +7,8 @@ package, and the modules here start with an underscore so that they hide none of
 import pkgutil
 
 from agents._agent import Agent
-from agents._choice import IndexAgent, WeightedAgent
+from agents._index import IndexAgent
+from agents._weighted import WeightedAgent
 from agents._epsilon_greedy import EpsilonGreedy
 from agents._pursuit import Pursuit
 from agents._reinforcement_comparison import ReinforcementComparison

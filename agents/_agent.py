@@ -106,7 +106,7 @@ class Agent(ABC):
         redrawn = feedback.mask(info, REDRAWN)
         stale = redrawn & feedback.mask(info, "_final_info")
         self._forget(redrawn)
-        self._learn(Outcomes(*(values[~stale[outcomes.runs]] for values in outcomes)))
+        self._learn(outcomes.of_runs(~stale))
 
     def record(self, arm: Any, reward: Any) -> None:
         """Learn one outcome for each run, outside any env."""
@@ -146,7 +146,8 @@ class Agent(ABC):
 
     def _learn(self, outcomes: Outcomes) -> None:
         """Take in outcomes that have been checked."""
-        add_to_means(*outcomes[:4], self._counts, self._sums, self._means)
+        _, cells, counts, sums, _ = outcomes
+        add_to_means(cells, counts, sums, self._counts, self._sums, self._means)
 
     def _seed(self, seed: Seed) -> None:
         self._seeds = seed_array(seed, self._shape[1])

@@ -4,11 +4,11 @@ from abc import abstractmethod
 
 import numpy as np
 
-from agents._choice import WeightedAgent
-from gym_bandits.core.arrays import Floats, Ints
+from agents._weighted import WeightedAgent
+from gym_bandits.core.arrays import Floats, Indices
 from gym_bandits.core.jit import inlined, kernel
 from gym_bandits.core.maths import exp
-from gym_bandits.core.outcomes import Outcomes, cell
+from gym_bandits.core.outcomes import Outcomes
 
 _SMALL, _LARGE = 1e-100, 1e100
 
@@ -34,7 +34,7 @@ class BoltzmannAgent(WeightedAgent):
     def _learn(self, outcomes: Outcomes) -> None:
         super()._learn(outcomes)
         state = self._values(), self._anchors, self._exponentials
-        _reweigh(outcomes.runs, outcomes.arms, self.temperature, *state)
+        _reweigh(outcomes.runs, outcomes.cells, self.temperature, *state)
 
     def _weights(self) -> Floats:
         return self._exponentials
@@ -48,24 +48,24 @@ def _weight(lead: float, temperature: float) -> float:
 
 @kernel
 def _reweigh(
-    runs: Ints, arms: Ints, temperature: float, values: Floats, anchors: Floats, weights: Floats
+    runs: Indices,
+    cells: Indices,
+    temperature: float,
+    values: Floats,
+    anchors: Floats,
+    weights: Floats,
 ) -> None:
     new = np.empty(len(runs))
     for i in range(len(runs)):
-        at = cell(arms[i], runs[i])
-        new[i] = values[at] - anchors[at[1]]
+        new[i] = values.flat[cells[i]] - anchors[runs[i]]
     for i in range(len(runs)):
         new[i] = _weight(new[i], temperature)
-    moved = -1
+    astray, n_astray = np.empty_like(runs), np.uint64(0)
     for i in range(len(runs)):
-        run, at = runs[i], cell(arms[i], runs[i])
-        if run == moved:
-            continue
-        if new[i] > _LARGE or new[i] < _SMALL <= weights[at]:
-            moved, anchors[run] = run, values[0, run]
-            for arm in range(len(values)):
-                anchors[run] = max(anchors[run], values[arm, run])
-            for arm in range(len(values)):
-                weights[arm, run] = _weight(values[arm, run] - anchors[run], temperature)
-        else:
-            weights[at] = new[i]
+        vanished = (new[i] < _SMALL) & (weights.flat[cells[i]] >= _SMALL)
+        weights.flat[cells[i]], astray[n_astray] = new[i], runs[i]
+        n_astray += np.uint64(vanished | (new[i] > _LARGE))
+    for run in astray[:n_astray]:
+        anchors[run] = values[:, run].max()
+        for arm in range(len(values)):
+            weights[arm, run] = _weight(values[arm, run] - anchors[run], temperature)

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from agents._choice import IndexAgent
+from agents._index import IndexAgent, Terms
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Floats
 
 
 class EpsilonGreedy(IndexAgent, name="epsilon-greedy"):
@@ -31,5 +30,5 @@ class EpsilonGreedy(IndexAgent, name="epsilon-greedy"):
         floored = super()._exploration()
         return floored + (1 - floored) * self.epsilon
 
-    def _index(self) -> Floats:
-        return self._means
+    def _terms(self) -> Terms:
+        return (self._means,)

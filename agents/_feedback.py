@@ -8,8 +8,8 @@ import numpy as np
 from gym_bandits.core.arrays import Bools, Floats
 from gym_bandits.core.checks import shown
 from gym_bandits.core.jit import kernel
-from gym_bandits.core.outcomes import ARRIVALS, RESET, Outcomes
-from gym_bandits.core.pulls import arm_array, one_arm
+from gym_bandits.core.outcomes import ARRIVALS, RESET, Outcomes, fill
+from gym_bandits.core.pulls import FLOAT, INT, arm_array, one_arm
 
 _LARGEST = 1e100  # a reward whose square can still be summed
 
@@ -27,13 +27,14 @@ class Feedback:
         self._n_arms, self._n_runs, self._bounded = n_arms, n_runs, bounded
         self._shape = () if n_runs is None else (n_runs,)
         self._low, self._high = (0.0, 1.0) if bounded else (-_LARGEST, _LARGEST)
-        self._template = Outcomes.template(n_runs or 1)
+        self._each = Outcomes.one_each(n_runs or 1)
+        self._range = n_arms, self._low, self._high, self._each.cells, self._each.sums
 
     def of_pulls(self, arm: Any, reward: Any) -> Outcomes:
         """Return one outcome for each run."""
-        outcomes = self._pulls(arm, reward)
-        self._check_rewards(outcomes)
-        return outcomes
+        if not self._fill(arm, reward):
+            self._check_rewards(self._each)
+        return self._each
 
     def of_counts(self, counts: Any, sums: Any, deviations: Any) -> Outcomes:
         """Return the outcomes that per-arm arrays sum up."""
@@ -61,8 +62,8 @@ class Feedback:
             return self.of_counts(*(np.where(rows, final[k], info.get(k, 0)) for k in ARRIVALS))
         if ARRIVALS[0] in info:
             return self.of_counts(*(info.get(key) for key in ARRIVALS))
-        pulled = ended | ~self.mask(info, RESET)
-        outcomes = Outcomes(*(values[pulled] for values in self._pulls(arm, reward)))
+        self._fill(arm, reward)
+        outcomes = self._each.of_runs(ended | ~self.mask(info, RESET))
         self._check_rewards(outcomes)
         return outcomes
 
@@ -77,14 +78,24 @@ class Feedback:
         """Return whether an action gives each arm a share, as in a batched env."""
         return np.shape(action) == (*self._shape, self._n_arms)
 
-    def _pulls(self, arm: Any, reward: Any) -> Outcomes:
-        rewards = _floats("reward", reward, self._shape)
+    def _fill(self, arm: Any, reward: Any) -> bool:
+        """Set each run's outcome. Raise for a bad arm; return whether the rewards are in range."""
         if self._n_runs is None:
-            self._template.arms[0] = one_arm("arm", arm, self._n_arms)
-            self._template.sums[0] = rewards
-            return self._template
+            self._each.cells[0] = one_arm("arm", arm, self._n_arms)
+            if type(reward) is not float:
+                reward = _floats("reward", reward, ()).item()
+            self._each.sums[0] = reward
+            return self._low <= reward <= self._high
+        as_envs_give = (
+            type(arm) is type(reward) is np.ndarray
+            and arm.dtype is INT
+            and reward.dtype is FLOAT
+            and arm.shape == reward.shape == self._shape
+        )
+        if as_envs_give and fill(arm, reward, *self._range):
+            return True
         arms = arm_array("arm", arm, self._n_arms, self._n_runs)
-        return self._template.of(arms, np.ascontiguousarray(rewards))
+        return fill(arms, _floats("reward", reward, self._shape), *self._range)
 
     def _check_rewards(self, outcomes: Outcomes) -> None:
         if _within(outcomes.counts, outcomes.sums, self._low, self._high):

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from agents._agent import SAMPLES
-from agents._choice import WeightedAgent, best_arms
+from agents._index import highest
+from agents._weighted import WeightedAgent
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.arrays import Floats, Indices, Ints
 from gym_bandits.core.jit import kernel
-from gym_bandits.core.outcomes import Outcomes, cell
+from gym_bandits.core.outcomes import Outcomes
 from gym_bandits.core.streams import derive
 
 
@@ -42,8 +43,8 @@ class Pursuit(WeightedAgent, name="pursuit"):
 
     def _learn(self, outcomes: Outcomes) -> None:
         super()._learn(outcomes)
-        keys = _tie_keys(self._keys[SAMPLES], self._seen)
-        best = best_arms(self._means, keys, self._decisions)
+        best = np.empty(self._shape[1], dtype=np.int64)
+        highest.best(best, _tie_keys(self._keys[SAMPLES], self._seen), self._decisions, self._means)
         _pursue(outcomes.runs, outcomes.counts, self.beta, best, self._policy, self._seen)
 
     def _weights(self) -> Floats:
@@ -60,7 +61,7 @@ def _tie_keys(keys: Ints, seen: Floats) -> Ints:
 
 
 @kernel
-def _pursue(runs: Ints, n: Floats, beta: float, best: Ints, policy: Floats, seen: Floats) -> None:
+def _pursue(runs: Indices, n: Floats, beta: float, best: Ints, policy: Floats, seen: Floats) -> None:
     n_arms, n_runs = policy.shape
     arrived, kept = np.zeros(n_runs), np.empty(n_runs)
     for i in range(len(runs)):
@@ -73,4 +74,4 @@ def _pursue(runs: Ints, n: Floats, beta: float, best: Ints, policy: Floats, seen
             p = policy[arm, run] * kept[run]
             policy[arm, run] = p if p > 1e-200 else 0.0  # subnormal numbers are slow
     for run in range(n_runs):
-        policy[cell(best[run], run)] += 1 - kept[run]
+        policy[np.uint64(best[run]), run] += 1 - kept[run]

@@ -6,9 +6,9 @@ import numpy as np
 
 from agents._boltzmann import BoltzmannAgent
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.arrays import Floats, Indices
 from gym_bandits.core.jit import kernel
-from gym_bandits.core.outcomes import Outcomes, cell
+from gym_bandits.core.outcomes import Outcomes
 
 
 class ReinforcementComparison(BoltzmannAgent, name="reinforcement-comparison"):
@@ -56,8 +56,8 @@ class ReinforcementComparison(BoltzmannAgent, name="reinforcement-comparison"):
 
 @kernel
 def _reinforce(
-    runs: Ints,
-    arms: Ints,
+    runs: Indices,
+    cells: Indices,
     n: Floats,
     total: Floats,
     alpha: float,
@@ -67,10 +67,9 @@ def _reinforce(
 ) -> None:
     arrived = surplus = 0.0
     for i in range(len(runs)):
-        at = cell(arms[i], runs[i])
-        excess = total[i] - n[i] * average[at[1]]
-        preferences[at] += beta * excess
+        excess = total[i] - n[i] * average[runs[i]]
+        preferences.flat[cells[i]] += beta * excess
         arrived, surplus = arrived + n[i], surplus + excess
         if i + 1 == len(runs) or runs[i + 1] != runs[i]:  # the run's last group
-            average[at[1]] += (1 - (1 - alpha) ** int(arrived)) * surplus / arrived
+            average[runs[i]] += (1 - (1 - alpha) ** int(arrived)) * surplus / arrived
             arrived = surplus = 0.0

@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
-from agents._choice import IndexAgent
-from gym_bandits.core.arrays import Floats, Ints
-from gym_bandits.core.jit import kernel
+from agents._index import IndexAgent
+from gym_bandits.core.arrays import Floats, Indices
+from gym_bandits.core.jit import inlined, kernel
 from gym_bandits.core.maths import log
-from gym_bandits.core.outcomes import Outcomes, cell
+from gym_bandits.core.outcomes import Outcomes
+
+_INVERSE_ROOTS = 1 / np.sqrt(np.arange(1, 2049))  # a look-up is quicker than a root and a division
 
 
 class UpperBoundAgent(IndexAgent):
@@ -22,7 +24,7 @@ class UpperBoundAgent(IndexAgent):
 
     def indices(self) -> Floats:
         """Return each arm's upper confidence bound."""
-        return self._by_run(self._index())
+        return self._by_run(self._rule.table(*self._terms()))
 
     def _start(self) -> None:
         super()._start()
@@ -31,27 +33,36 @@ class UpperBoundAgent(IndexAgent):
 
     def _learn(self, outcomes: Outcomes) -> None:
         super()._learn(outcomes)
-        _narrow(*outcomes[:3], self._counts, self._widths, self._seen, self._root_log)
+        runs, cells, counts, _, _ = outcomes
+        _narrow(runs, cells, counts, self._counts, self._widths, self._seen, self._root_log)
 
 
 @kernel
 def _narrow(
-    runs: Ints, arms: Ints, n: Floats, counts: Floats, widths: Floats, seen: Floats, roots: Floats
+    runs: Indices,
+    cells: Indices,
+    n: Floats,
+    counts: Floats,
+    widths: Floats,
+    seen: Floats,
+    root_log: Floats,
 ) -> None:
-    new = np.empty(len(runs))
     for i in range(len(runs)):
-        at = cell(arms[i], runs[i])
-        new[i] = counts[at]
-        seen[at[1]] += n[i]
-    for i in range(len(runs)):
-        new[i] = 1 / math.sqrt(new[i])
-    for i in range(len(runs)):
-        widths[cell(arms[i], runs[i])] = new[i]
+        count = counts.flat[cells[i]]
+        entry = np.uint64(np.int64(count) - 1)
+        listed = entry < len(_INVERSE_ROOTS)
+        widths.flat[cells[i]] = _INVERSE_ROOTS[entry] if listed else 1 / math.sqrt(count)
+        seen[runs[i]] += n[i]
     in_step = 0
     for run in range(len(seen)):
         in_step += seen[run] == seen[0]
     if in_step == len(seen):  # one logarithm serves all runs
-        roots[:] = math.sqrt(log(max(seen[0], 1.0)))
+        root_log[:] = _root_log(seen[0])
     else:
         for run in range(len(seen)):
-            roots[run] = math.sqrt(log(max(seen[run], 1.0)))
+            root_log[run] = _root_log(seen[run])
+
+
+@inlined
+def _root_log(t: float) -> float:
+    return math.sqrt(log(max(t, 1.0)))

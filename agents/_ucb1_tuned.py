@@ -4,10 +4,20 @@ import math
 
 import numpy as np
 
+from agents._index import IndexRule, Terms
 from agents._ucb import UpperBoundAgent
 from gym_bandits.core.arrays import Floats
-from gym_bandits.core.jit import kernel
 from gym_bandits.core.outcomes import Outcomes, add_to_deviations
+
+
+@IndexRule
+def _ucb1_tuned(arm: int, run: int, terms: Terms) -> float:
+    means, deviations, widths, root_log = terms
+    width = widths[arm, run]
+    reach = root_log[run] * width  # √(ln t / n)
+    variance = deviations[arm, run] * (width * width) + math.sqrt(2) * reach
+    bound = means[arm, run] + reach * math.sqrt(min(0.25, variance))
+    return bound if width < math.inf else math.inf
 
 
 class UCB1Tuned(UpperBoundAgent, name="ucb1-tuned"):
@@ -15,6 +25,8 @@ class UCB1Tuned(UpperBoundAgent, name="ucb1-tuned"):
 
     Auer, Cesa-Bianchi and Fischer (2002). The cap of ¼ assumes rewards in [0, 1].
     """
+
+    _rule = _ucb1_tuned
 
     @property
     def variances(self) -> Floats:
@@ -26,21 +38,8 @@ class UCB1Tuned(UpperBoundAgent, name="ucb1-tuned"):
         self._deviations = np.zeros(self._shape)
 
     def _learn(self, outcomes: Outcomes) -> None:
-        add_to_deviations(*outcomes, self._counts, self._means, self._deviations)
+        add_to_deviations(*outcomes[1:], self._counts, self._means, self._deviations)
         super()._learn(outcomes)
 
-    def _index(self) -> Floats:
-        return _tuned_index(self._means, self._deviations, self._widths, self._root_log)
-
-
-@kernel
-def _tuned_index(means: Floats, deviations: Floats, widths: Floats, root_log: Floats) -> Floats:
-    index = np.empty_like(means)
-    for arm in range(means.shape[0]):
-        for run in range(means.shape[1]):
-            width = widths[arm, run]
-            reach = root_log[run] * width  # √(ln t / n)
-            variance = deviations[arm, run] * width**2 + math.sqrt(2) * reach
-            bound = means[arm, run] + reach * math.sqrt(min(0.25, variance))
-            index[arm, run] = bound if width < np.inf else np.inf
-    return index
+    def _terms(self) -> Terms:
+        return self._means, self._deviations, self._widths, self._root_log

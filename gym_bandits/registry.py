@@ -17,7 +17,7 @@ _BANDIT = "gym_bandits.envs.bandit:Bandit"
 
 ENVS = {
     **{
-        f"Bandit-K{k}-v0": Entry(_BANDIT, {"n_arms": k}, f"{k} normal arms, means U[0,1]")
+        f"Bandit-K{k}-v0": Entry(_BANDIT, {"default_n_arms": k}, f"{k} normal arms, means U[0,1]")
         for k in (2, 5, 10, 50)
     },
     "Bandit-Bernoulli-v0": Entry(

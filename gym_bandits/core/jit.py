@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.extending import register_jitable
 
 _SHARED = zlib.crc32(b"".join(p.read_bytes() for p in sorted(Path(__file__).parent.glob("*.py"))))
 
@@ -37,3 +38,16 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
 def reduction(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function whose sums over runs may be reordered, and so vectorised."""
     return _compile(function, fastmath={"reassoc", "nsz"})
+
+
+def formula(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Mark a formula that ``specialised`` kernels may close over."""
+    return register_jitable(forceinline=True, error_model="numpy")(function)
+
+
+def specialised(function: Callable[..., Any], to: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a kernel that closes over a ``formula`` from another file, and still cache it."""
+    source = Path(to.__code__.co_filename)
+    checksum = zlib.crc32(source.read_bytes() if source.is_file() else to.__code__.co_code)
+    function.__qualname__ = f"{function.__name__}_{to.__name__}_{checksum:08x}"
+    return _compile(function)

@@ -1,4 +1,4 @@
-"""``exp`` and ``log`` in plain arithmetic, good to a few units in the last place.
+"""``exp`` and ``log`` in plain arithmetic, with a relative error under 1e-13.
 
 A loop that calls the C library's versions cannot be vectorised; one that calls these can.
 """
@@ -13,18 +13,14 @@ from gym_bandits.core.jit import inlined
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # their sum is ln 2
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest whole number in the low bits
 _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
-_EXP_SERIES = np.array([1 / math.factorial(k) for k in range(14)])
-_ATANH_SERIES = np.array([1 / (2 * k + 1) for k in range(10)])
+_EXP_SERIES = np.array([1 / math.factorial(k) for k in range(12)])
+_ATANH_SERIES = np.array([1 / (2 * k + 1) for k in range(8)])
 
 
 @inlined
-def _polynomial(coefficients: Floats, x: float) -> float:
-    """Horner's rule on the even and the odd powers apart, so that the two chains overlap."""
-    even = odd = 0.0
-    for k in range(len(coefficients) - 2, -1, -2):
-        even = even * (x * x) + coefficients[k]
-        odd = odd * (x * x) + coefficients[k + 1]
-    return even + odd * x
+def _four_terms(c: Floats, k: int, x: float) -> float:
+    """Terms k to k + 3 of a series, over x**k. Spelt out: an inner loop would stop vectorising."""
+    return c[k] + c[k + 1] * x + (c[k + 2] + c[k + 3] * x) * (x * x)
 
 
 @inlined
@@ -34,8 +30,10 @@ def exp(x: float) -> float:
     shifted = held * (1 / math.log(2)) + _ROUNDER
     k = shifted - _ROUNDER
     two_to_k = np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
-    value = two_to_k * _polynomial(_EXP_SERIES, held - k * _LN2_HIGH - k * _LN2_LOW)
-    return value if x >= -708.0 else 0.0
+    r = held - k * _LN2_HIGH - k * _LN2_LOW
+    r4 = (r * r) * (r * r)
+    high = _four_terms(_EXP_SERIES, 4, r) + r4 * _four_terms(_EXP_SERIES, 8, r)
+    return (_four_terms(_EXP_SERIES, 0, r) + r4 * high) * (two_to_k if x >= -708.0 else 0.0)
 
 
 @inlined
@@ -45,4 +43,7 @@ def log(x: float) -> float:
     k = (bits - _ROOT_HALF_BITS) >> 52
     mantissa = np.int64(bits - (k << 52)).view(np.float64)  # in [√½, √2)
     s = (mantissa - 1) / (mantissa + 1)
-    return np.float64(np.int32(k)) * math.log(2) + 2 * s * _polynomial(_ATANH_SERIES, s * s)
+    z = s * s
+    z4 = (z * z) * (z * z)
+    series = _four_terms(_ATANH_SERIES, 0, z) + z4 * _four_terms(_ATANH_SERIES, 4, z)
+    return float(np.int32(k) * math.log(2) + 2 * s * series)

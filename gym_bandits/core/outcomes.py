@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gym_bandits.core.arrays import Floats, Ints
-from gym_bandits.core.jit import inlined, kernel
+from gym_bandits.core.arrays import Bools, Floats, Indices, Ints
+from gym_bandits.core.jit import kernel
 
 RESET = "reset"  # this info came from a reset: no arm was pulled
 REDRAWN = "redrawn"  # this episode's bandit is a new one
@@ -18,70 +18,78 @@ class Outcomes(NamedTuple):
     A run has no group when nothing arrived, and several when several arms had outcomes.
     """
 
-    runs: Ints
-    arms: Ints
+    runs: Indices
+    cells: Indices  # the group's place in flattened (n_arms, n_runs) state
     counts: Floats
     sums: Floats
     deviations: Floats  # squared deviations from the group's own mean
 
     @classmethod
-    def template(cls, n_runs: int) -> "Outcomes":
-        """Return one outcome for each run, with arms and sums to be filled in."""
-        arms, sums = np.zeros(n_runs, dtype=np.int64), np.zeros(n_runs)
-        return cls(np.arange(n_runs), arms, np.ones(n_runs), sums, np.zeros(n_runs))
+    def one_each(cls, n_runs: int) -> "Outcomes":
+        """Return one outcome for each run, whose cells and sums ``fill`` sets."""
+        runs = np.arange(n_runs, dtype=np.uint64)
+        return cls(runs, runs.copy(), np.ones(n_runs), np.zeros(n_runs), np.zeros(n_runs))
 
     @classmethod
     def from_arrivals(cls, counts: Floats, sums: Floats, deviations: Floats) -> "Outcomes":
         """Collect the groups of three ``(n_arms, n_runs)`` arrays."""
-        return cls(*_nonzero(counts, sums, deviations))
+        runs, cells = np.empty((2, counts.size), dtype=np.uint64)
+        values = np.empty((3, counts.size))
+        found = _collect(counts, sums, deviations, runs, cells, values)
+        return cls(runs[:found], cells[:found], *values[:, :found])
 
-    def of(self, arms: Ints, rewards: Floats) -> "Outcomes":
-        """Fill in a template."""
-        return Outcomes(self.runs, arms, self.counts, rewards, self.deviations)
-
-
-@inlined
-def cell(arm: int, run: int) -> tuple[np.uint64, np.uint64]:
-    """Index ``(n_arms, n_runs)`` state; unsigned, so that numba adds no test for a negative."""
-    return np.uint64(arm), np.uint64(run)
+    def of_runs(self, keep: Bools) -> "Outcomes":
+        """Return the groups of the runs that a mask selects."""
+        return Outcomes(*(values[keep[self.runs]] for values in self))
 
 
 @kernel
-def _nonzero(
-    counts: Floats, sums: Floats, deviations: Floats
-) -> tuple[Ints, Ints, Floats, Floats, Floats]:
+def fill(
+    arms: Ints, rewards: Floats, n_arms: int, low: float, high: float, cells: Indices, sums: Floats
+) -> bool:
+    """Set one outcome for each run, and return whether all arms and rewards are in range."""
+    n_runs, valid = len(arms), 0
+    for run in range(n_runs):
+        arm, reward = arms[run], rewards[run]
+        cells[run], sums[run] = np.uint32(arm) * np.uint32(n_runs) + np.uint64(run), reward
+        valid += (arm >= 0) & (arm < n_arms) & (reward >= low) & (reward <= high)
+    return valid == n_runs
+
+
+@kernel
+def _collect(
+    counts: Floats, sums: Floats, deviations: Floats, runs: Indices, cells: Indices, values: Floats
+) -> int:
     n_arms, n_runs = counts.shape
-    runs, arms = np.empty(counts.size, dtype=np.int64), np.empty(counts.size, dtype=np.int64)
-    found = 0
+    found = np.uint64(0)
     for run in range(n_runs):
         for arm in range(n_arms):
-            runs[found], arms[found] = run, arm  # kept only if `found` moves on: no branch
-            found += counts[arm, run] != 0
-    values = np.empty((3, found))
+            runs[found], cells[found] = run, arm * n_runs + run
+            found += np.uint64(counts[arm, run] != 0)  # keeps that entry, without a branch
     for i in range(found):
-        at = cell(arms[i], runs[i])
-        values[0, i], values[1, i], values[2, i] = counts[at], sums[at], deviations[at]
-    return runs[:found], arms[:found], values[0], values[1], values[2]
+        at = cells[i]
+        values[0, i], values[1, i] = counts.flat[at], sums.flat[at]
+        values[2, i] = deviations.flat[at]
+    return int(found)
 
 
 @kernel
 def add_to_means(
-    runs: Ints, arms: Ints, n: Floats, total: Floats, counts: Floats, sums: Floats, means: Floats
+    cells: Indices, n: Floats, total: Floats, counts: Floats, sums: Floats, means: Floats
 ) -> None:
     """Add groups of ``n`` outcomes that sum to ``total``.
 
     A mean is always sum / count, so arms with the same successes tie exactly, in any order.
     """
-    for i in range(len(runs)):
-        at = cell(arms[i], runs[i])
-        count, summed = counts[at] + n[i], sums[at] + total[i]
-        counts[at], sums[at], means[at] = count, summed, summed / count
+    for i in range(len(cells)):
+        at = cells[i]
+        count, summed = counts.flat[at] + n[i], sums.flat[at] + total[i]
+        counts.flat[at], sums.flat[at], means.flat[at] = count, summed, summed / count
 
 
 @kernel
 def add_to_deviations(
-    runs: Ints,
-    arms: Ints,
+    cells: Indices,
     n: Floats,
     total: Floats,
     within: Floats,
@@ -90,7 +98,7 @@ def add_to_deviations(
     deviations: Floats,
 ) -> None:
     """Merge squared deviations (Chan, Golub and LeVeque 1979). Call it before ``add_to_means``."""
-    for i in range(len(runs)):
-        at = cell(arms[i], runs[i])
-        shift = total[i] - n[i] * means[at]
-        deviations[at] += within[i] + shift**2 * counts[at] / (n[i] * (counts[at] + n[i]))
+    for i in range(len(cells)):
+        at = cells[i]
+        count, shift = counts.flat[at], total[i] - n[i] * means.flat[at]
+        deviations.flat[at] += within[i] + shift**2 * count / (n[i] * (count + n[i]))

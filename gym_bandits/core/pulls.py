@@ -9,6 +9,8 @@ from gym_bandits.core.arrays import Ints
 from gym_bandits.core.checks import shown
 from gym_bandits.core.jit import kernel
 
+INT, FLOAT = np.dtype(np.int64), np.dtype(np.float64)
+
 
 def one_arm(name: str, arm: Any, n_arms: int) -> int:
     """Return ``arm`` as an int, if it is one of the arms."""
@@ -25,10 +27,10 @@ def arm_array(name: str, arms: Any, n_arms: int, n_runs: int) -> Ints:
     arms = np.asarray(arms)
     if arms.shape != (n_runs,):
         raise ValueError(f"{name} must have shape ({n_runs},), one a run; got {arms.shape}")
-    if arms.dtype.kind in "iu":
-        indices = np.ascontiguousarray(arms, np.int64)
-        if _in_range(indices, n_arms):
-            return indices
+    if arms.dtype is not INT and arms.dtype.kind in "iu":
+        arms = arms.astype(INT)
+    if arms.dtype is INT and _in_range(arms, n_arms):
+        return arms
     return np.array([one_arm(name, arm, n_arms) for arm in arms.tolist()], dtype=np.int64)
 
 

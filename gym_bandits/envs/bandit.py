@@ -19,8 +19,8 @@ class Bandit(World):
 
     Args:
         n_runs: The size of the block.
-        n_arms: The number of arms, when the means are drawn.
-        means: Each arm's expected reward. Given, they set the number of arms.
+        n_arms: The number of arms.
+        means: Each arm's expected reward. They are drawn unless given.
         sigma: The rewards' standard deviation, one or one an arm: 0.1 unless given. Bernoulli
             arms take none.
         horizon: The pulls in an episode.
@@ -30,6 +30,7 @@ class Bandit(World):
         instance: Which bandit the means are drawn for: 0 unless given. A vector env takes one
             for all runs, or one each.
         redraw: Whether each episode has a new bandit, drawn from the reset seed's stream.
+        default_n_arms: The id's number of arms, used when neither ``n_arms`` nor ``means`` is given.
 
     Versions:
         v0: The first.
@@ -38,7 +39,7 @@ class Bandit(World):
     def __init__(
         self,
         n_runs: int,
-        n_arms: int = 10,
+        n_arms: int | None = None,
         means: Sequence[float] | None = None,
         sigma: float | Sequence[float] | None = None,
         horizon: int = 1000,
@@ -46,6 +47,7 @@ class Bandit(World):
         mean_distribution: str = "uniform",
         instance: Seed = None,
         redraw: bool = False,
+        default_n_arms: int = 10,
     ) -> None:
         self.distribution = checks.one_of("distribution", distribution, DISTRIBUTIONS)
         self.mean_distribution = checks.one_of(
@@ -56,7 +58,11 @@ class Bandit(World):
         if (means is not None) + (instance is not None) + self.redraw > 1:
             raise ValueError("means, instance and redraw each pick the bandit: give only one")
         given = self._checked_means(means)
-        n_arms = checks.whole("n_arms", n_arms, 2, checks.MAX_ARMS) if given is None else len(given)
+        if n_arms is None:
+            n_arms = default_n_arms if given is None else len(given)
+        n_arms = checks.whole("n_arms", n_arms, 2, checks.MAX_ARMS)
+        if given is not None and len(given) != n_arms:
+            raise ValueError(f"n_arms is {n_arms}, but means has {len(given)} values")
         super().__init__(n_runs, n_arms, checks.whole("horizon", horizon, 1, checks.MAX_HORIZON))
         self.sigmas = self._checked_sigmas(sigma)
         self._code = DISTRIBUTIONS.index(distribution)
@@ -95,7 +101,8 @@ class Bandit(World):
         self._set_means(draw_means(self.mean_distribution, keys, self.n_arms))
 
     def _set_means(self, means: Floats) -> None:
-        self.means, self._best = means, means.max(axis=0)
+        self.means = means
+        self._truth = means, self.sigmas, means.max(axis=0)
 
     def begin(self, keys: Ints) -> None:
         """Take this episode's noise, and under ``redraw`` its means."""
@@ -106,8 +113,7 @@ class Bandit(World):
     def step(self, t: int, actions: Ints) -> tuple[Floats, None]:
         """Pay each run's pull."""
         rewards = np.empty(self.n_runs)
-        arms = self.means, self.sigmas, self._best
-        pay(self._code, self._keys, t, actions, *arms, self.regret, self.optimal, rewards)
+        pay(self._code, self._keys, t, actions, *self._truth, self.regret, self.optimal, rewards)
         return rewards, None
 
     def shortcut(self) -> Callable[[int, int], float]:

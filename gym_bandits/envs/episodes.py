@@ -22,7 +22,7 @@ Info = dict[str, Any]
 
 def parameters_of(world: str) -> list[str]:
     """Return the keyword arguments of the envs that serve a world."""
-    own = checks.parameter_names(load_env_creator(world), but=["n_runs"])
+    own = checks.parameter_names(load_env_creator(world), but=["n_runs", "default_n_arms"])
     return [*own, "observation", "render_mode"]
 
 
@@ -45,7 +45,8 @@ class Episodes:
         render_mode: str | None = None,
         **kwargs: Any,
     ) -> None:
-        checks.known_parameters("the environment", kwargs, parameters_of(world))
+        given = [name for name in kwargs if name != "default_n_arms"]
+        checks.known_parameters("the environment", given, parameters_of(world))
         make_world: Any = load_env_creator(world)
         self.world: World = make_world(n_runs, **kwargs)
         if observation is None:

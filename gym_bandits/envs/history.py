@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.jit import kernel
-from gym_bandits.core.outcomes import Outcomes, add_to_deviations, add_to_means
+from gym_bandits.core.outcomes import Outcomes, add_to_deviations, add_to_means, fill
 from gym_bandits.envs.world import Arrivals, World
 
 ARM_FEATURES = ("estimate", "uncertainty", "observed", "pending")
@@ -28,22 +28,23 @@ class History:
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._template = Outcomes.template(world.n_runs)
+        self._each = Outcomes.one_each(world.n_runs)
         shape = (5, world.n_arms, world.n_runs)
         self.pulls, self.counts, self._sums, self.means, self._deviations = np.zeros(shape)
 
     def add(self, actions: Ints, rewards: Floats, arrivals: Arrivals | None) -> None:
         """Take in one step."""
         if arrivals is None:
-            outcomes = self._template.of(actions, rewards)
+            outcomes = self._each
+            fill(actions, rewards, self._world.n_arms, -_BOUND, _BOUND, outcomes.cells, outcomes.sums)
         else:
             outcomes = Outcomes.from_arrivals(arrivals[0].astype(float), *arrivals[1:])
-        add_to_deviations(*outcomes, self.counts, self.means, self._deviations)
-        add_to_means(*outcomes[:4], self.counts, self._sums, self.means)
+        add_to_deviations(*outcomes[1:], self.counts, self.means, self._deviations)
+        add_to_means(*outcomes[1:4], self.counts, self._sums, self.means)
         if arrivals is None or self._world.batched:
             self.pulls = self.counts  # nothing is ever pending
         else:
-            self.pulls[actions, self._template.runs] += 1
+            self.pulls[actions, self._each.runs] += 1
 
     def observe(self, time_left: float) -> NDArray[np.float32]:
         """Return the statistics, ``(n_runs, 4 * n_arms + 1)``."""

@@ -6,7 +6,6 @@ import numpy as np
 
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.jit import inlined, kernel
-from gym_bandits.core.outcomes import cell
 from gym_bandits.core.streams import derive, normal, uniform
 
 DISTRIBUTIONS = ("normal", "bernoulli", "uniform", "triangular", "inverse-gaussian", "gumbel")
@@ -75,8 +74,14 @@ def pay(
 ) -> None:
     """Fill in the reward and the regret of each run's pull, and whether it was optimal."""
     for run in range(len(arms)):
-        at = cell(arms[run], run)
-        mean = means[at]
-        rewards[run] = draw(distribution, keys[run], t, mean, sigmas[at[0]])
-        regret[run] = best[run] - mean
-        optimal[run] = mean == best[run]
+        rewards[run] = means[np.uint64(arms[run]), run]
+    for run in range(len(arms)):
+        regret[run] = best[run] - rewards[run]
+        optimal[run] = rewards[run] == best[run]
+    if distribution == _BERNOULLI:  # on its own, this loop vectorises
+        for run in range(len(arms)):
+            rewards[run] = draw(_BERNOULLI, keys[run], t, rewards[run], 0.0)
+    else:
+        for run in range(len(arms)):
+            sigma = sigmas[np.uint64(arms[run])]
+            rewards[run] = draw(distribution, keys[run], t, rewards[run], sigma)
