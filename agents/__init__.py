@@ -7,15 +7,15 @@ package, and the modules here start with an underscore so that they hide none of
 import pkgutil
 
 from agents._agent import Agent
-from agents._index import IndexAgent
-from agents._weighted import WeightedAgent
 from agents._epsilon_greedy import EpsilonGreedy
+from agents._index import IndexAgent
 from agents._pursuit import Pursuit
 from agents._reinforcement_comparison import ReinforcementComparison
 from agents._softmax import Softmax
 from agents._ucb1 import UCB1
 from agents._ucb1_tuned import UCB1Tuned
 from agents._uniform import Uniform
+from agents._weighted import WeightedAgent
 
 __path__ = pkgutil.extend_path(__path__, __name__)
 

@@ -1,4 +1,4 @@
-"""Reads what ``update`` and ``record`` are given, and checks all of it before anything is learnt."""
+"""Reads what ``update`` and ``record`` are given, and checks it all before any is learnt."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -62,7 +62,7 @@ class IndexRule:
 
 
 @formula
-def _contest(leader: int, top: float, arm: int, value: float) -> tuple[int, float]:
+def _contest(leader: int, top: float, arm: int, value: float) -> tuple[np.int64, float]:
     """Return the leader (or ``_TIED``) and the top index once another arm is seen.
 
     It uses bit masks, because a choice compiles to a masked store, which is slow on AMD.

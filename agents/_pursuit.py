@@ -61,7 +61,9 @@ def _tie_keys(keys: Ints, seen: Floats) -> Ints:
 
 
 @kernel
-def _pursue(runs: Indices, n: Floats, beta: float, best: Ints, policy: Floats, seen: Floats) -> None:
+def _pursue(
+    runs: Indices, n: Floats, beta: float, best: Ints, policy: Floats, seen: Floats
+) -> None:
     n_arms, n_runs = policy.shape
     arrived, kept = np.zeros(n_runs), np.empty(n_runs)
     for i in range(len(runs)):

@@ -5,6 +5,7 @@ import math
 import operator
 import reprlib
 from collections.abc import Callable, Collection, Iterable
+from itertools import islice
 from numbers import Real
 from typing import Any
 
@@ -54,7 +55,9 @@ def per_arm(
     """Return a number in [low, high] for each of two or more arms."""
     if isinstance(values, str | dict | set) or not np.iterable(values):
         raise ValueError(f"{name} must be a list with a number for each arm, got {shown(values)}")
-    whole(f"the number of {name}", len(values), 2, MAX_ARMS)
+    values = list(islice(values, MAX_ARMS + 1))
+    if not 2 <= len(values) <= MAX_ARMS:
+        raise ValueError(f"{name} must have from 2 to {MAX_ARMS:,} values, got {shown(values)}")
     return np.array([number(name, value, low, high) for value in values])
 
 

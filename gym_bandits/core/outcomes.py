@@ -40,7 +40,9 @@ class Outcomes(NamedTuple):
 
     def of_runs(self, keep: Bools) -> "Outcomes":
         """Return the groups of the runs that a mask selects."""
-        return Outcomes(*(values[keep[self.runs]] for values in self))
+        kept = keep[self.runs]
+        runs, cells, counts, sums, deviations = self
+        return Outcomes(runs[kept], cells[kept], counts[kept], sums[kept], deviations[kept])
 
 
 @kernel

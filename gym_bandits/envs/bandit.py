@@ -30,7 +30,7 @@ class Bandit(World):
         instance: Which bandit the means are drawn for: 0 unless given. A vector env takes one
             for all runs, or one each.
         redraw: Whether each episode has a new bandit, drawn from the reset seed's stream.
-        default_n_arms: The id's number of arms, used when neither ``n_arms`` nor ``means`` is given.
+        default_n_arms: The id's number of arms, for when ``n_arms`` and ``means`` are not given.
 
     Versions:
         v0: The first.

@@ -56,7 +56,7 @@ class Episodes:
         self.render_mode = render_mode
         self._statistics = observation == "statistics"
         self.keeps_history = self._statistics or render_mode is not None
-        self.observation_space = (
+        self.observation_space: gym.Space[Any] = (
             statistics_space(self.world) if self._statistics else gym.spaces.Box(0, 1, (1,))
         )
         self.t = self.world.n_steps  # no episode is under way

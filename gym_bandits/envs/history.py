@@ -36,7 +36,9 @@ class History:
         """Take in one step."""
         if arrivals is None:
             outcomes = self._each
-            fill(actions, rewards, self._world.n_arms, -_BOUND, _BOUND, outcomes.cells, outcomes.sums)
+            fill(
+                actions, rewards, self._world.n_arms, -_BOUND, _BOUND, outcomes.cells, outcomes.sums
+            )
         else:
             outcomes = Outcomes.from_arrivals(arrivals[0].astype(float), *arrivals[1:])
         add_to_deviations(*outcomes[1:], self.counts, self.means, self._deviations)

@@ -1,0 +1,37 @@
+"""The ``gym-bandits`` command. It parses arguments, and loads the rest only when it has work."""
+
+import io
+import sys
+
+import typer
+
+from gym_bandits.cli import bandits
+from gym_bandits.core.text import printable
+
+app = typer.Typer(
+    help="Bandit experiments: compare agents, reproduce the paper, plan a trial or an A/B test.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(bandits.paper)
+app.command()(bandits.compare)
+app.command("list")(bandits.list_all)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run the command and return its exit code. An error is one line on stderr."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every code page has σ
+    try:
+        return app(arguments or ["--help"], prog_name="gym-bandits", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        return _fail(error.format_message(), 2)
+    except (ValueError, OSError, ImportError) as error:
+        return _fail(str(error), 1)
+
+
+def _fail(message: str, code: int) -> int:
+    print(f"error: {printable(message)}", file=sys.stderr)
+    return code

@@ -1,0 +1,19 @@
+"""Run, tune and summarise: comparisons of agents, and the studies built from them."""
+
+from gym_bandits.experiments import _clash  # noqa: F401  (must come first)
+from gym_bandits.experiments.comparison import Comparison, compare
+from gym_bandits.experiments.estimate import Estimate
+from gym_bandits.experiments.paper.study import PaperStudy, reproduce_paper
+from gym_bandits.experiments.results import Result, Study
+from gym_bandits.experiments.seeds import run_seeds
+
+__all__ = [
+    "Comparison",
+    "Estimate",
+    "PaperStudy",
+    "Result",
+    "Study",
+    "compare",
+    "reproduce_paper",
+    "run_seeds",
+]

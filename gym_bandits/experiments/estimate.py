@@ -1,0 +1,48 @@
+"""A simulated figure with its Monte Carlo error."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+
+class Estimate(NamedTuple):
+    """The mean of ``n`` runs and its standard error. What too few runs cannot give is NaN."""
+
+    mean: float
+    error: float
+    n: int
+
+    @classmethod
+    def of(cls, values: ArrayLike) -> "Estimate":
+        """Summarise one value a run, leaving out the runs that have none (NaN)."""
+        array = np.asarray(values, dtype=float)
+        array = array[~np.isnan(array)]
+        n = len(array)
+        error = float(array.std(ddof=1)) / math.sqrt(n) if n > 1 else math.nan
+        return cls(float(array.mean()) if n else math.nan, error, n)
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether its 95% interval leaves out zero."""
+        return self.n > 1 and bool(abs(self.mean) > stdtrit(self.n - 1, 0.975) * self.error)
+
+    def text(self, decimals: int | None = None, percent: bool = False) -> str:
+        """Return ``mean ± error``, by default to two digits of the error."""
+        if math.isnan(self.mean):
+            return "no data"
+        mean, error = (100 * self.mean, 100 * self.error) if percent else self[:2]
+        if decimals is None:
+            decimals = 1 if percent else _decimals(error if error > 0 else abs(mean) / 100)
+        unit = "%" if percent else ""
+        spread = "?" if math.isnan(error) else f"{error:,.{decimals}f}"
+        return f"{mean:z,.{decimals}f}{unit} ± {spread}"
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+def _decimals(size: float) -> int:
+    return min(max(1 - math.floor(math.log10(size)), 0), 6) if size > 0 else 1

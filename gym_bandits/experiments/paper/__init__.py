@@ -1,0 +1,1 @@
+"""Kuleshov and Precup, "Algorithms for multi-armed bandit problems" (arXiv:1402.6028), as data."""

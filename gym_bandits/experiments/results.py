@@ -1,0 +1,130 @@
+"""What runs leave behind: one agent's result, and a study made of such results."""
+
+import platform
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+import gym_bandits
+from gym_bandits.core import checks
+from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.experiments.estimate import Estimate
+
+CURVES = ("regret", "optimal_share", "reward", "cumulative_regret", "cumulative_reward")
+
+
+class Curve(NamedTuple):
+    """A mean over runs and its standard error, after each number of pulls."""
+
+    pulls: Ints
+    mean: Floats
+    error: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One agent's runs in one env.
+
+    Attributes:
+        per_run: Arrays with the run as their first axis.
+        pulls: Where the curves have their points.
+        moments: For each point and each of ``CURVES``, the mean over runs and the squared
+            deviations from it.
+    """
+
+    per_run: Mapping[str, Floats] = field(repr=False)
+    pulls: Ints = field(repr=False)
+    moments: Floats = field(repr=False)
+
+    @property
+    def n_runs(self) -> int:
+        """The number of runs."""
+        return len(self.total_regret)
+
+    @property
+    def total_regret(self) -> Floats:
+        """Each run's loss against always pulling the best arm, from expected rewards."""
+        return self.per_run["total_regret"]
+
+    @property
+    def total_reward(self) -> Floats:
+        """Each run's sum of rewards."""
+        return self.per_run["total_reward"]
+
+    @property
+    def optimal_share(self) -> Floats:
+        """Each run's share of pulls on a best arm."""
+        return self.per_run["optimal_share"]
+
+    def estimate(self, measure: str = "total_regret") -> Estimate:
+        """Return the mean of one of ``per_run`` and its error."""
+        return Estimate.of(self.per_run[checks.one_of("measure", measure, self.per_run)])
+
+    def minus(self, other: "Result", measure: str = "total_regret") -> Estimate:
+        """Return the paired difference from another agent's result on the same runs."""
+        checks.one_of("measure", measure, self.per_run)
+        return Estimate.of(self.per_run[measure] - other.per_run[measure])
+
+    def curve(self, name: str) -> Curve:
+        """Return one of ``CURVES``. The first three are averages a pull since the last point."""
+        mean, deviations = self.moments[:, CURVES.index(checks.one_of("curve", name, CURVES))].T
+        n = self.n_runs
+        return Curve(self.pulls, mean, np.sqrt(deviations / (n * (n - 1) or np.nan)))
+
+    @classmethod
+    def join(cls, blocks: Iterable["Result"]) -> "Result":
+        """Put consecutive blocks of runs together, holding one block's curves at a time."""
+        blocks = iter(blocks)
+        first = next(blocks)
+        per_run, moments, n = [first.per_run], first.moments.copy(), first.n_runs
+        for block in blocks:
+            shift = block.moments[..., 0] - moments[..., 0]
+            share = block.n_runs / (n + block.n_runs)
+            moments[..., 0] += shift * share
+            moments[..., 1] += block.moments[..., 1] + shift**2 * n * share
+            per_run.append(block.per_run)
+            n += block.n_runs
+        joined = {name: np.concatenate([part[name] for part in per_run]) for name in per_run[0]}
+        return cls(joined, first.pulls, moments)
+
+
+Results = Mapping[str, Result]
+"""Agents' results on the same runs, by label."""
+
+
+def ranking(results: Results) -> list[str]:
+    """Return the labels from the least mean regret to the most."""
+    return sorted(results, key=lambda label: results[label].total_regret.mean())
+
+
+def leaders(results: Results) -> list[str]:
+    """Return the agent of least regret, then those that the runs cannot tell from it."""
+    best, *others = ranking(results)
+    return [best, *(label for label in others if not results[label].minus(results[best]).is_clear)]
+
+
+def current_versions() -> dict[str, str]:
+    """Return the versions that results depend on."""
+    libraries = {name: version(name) for name in ("gymnasium", "numpy", "numba", "scipy")}
+    ours = {"gymnasium-bandits": gym_bandits.__version__}
+    return {**ours, "python": platform.python_version(), **libraries}
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Results with the settings that gave them. A subclass adds the reading of one kind of study.
+
+    Attributes:
+        settings: What was asked for, as JSON values.
+        parts: The agents' results in each env or scenario.
+        versions: The versions that ran it.
+    """
+
+    kind: ClassVar[str]
+
+    settings: dict[str, Any]
+    parts: Mapping[str, Results] = field(repr=False)
+    versions: dict[str, str] = field(default_factory=current_versions, repr=False)

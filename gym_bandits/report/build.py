@@ -1,0 +1,19 @@
+"""Finds the report for each kind of study."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gym_bandits.experiments import Study
+from gym_bandits.report.comparison import comparison_report
+from gym_bandits.report.document import Report
+from gym_bandits.report.paper.report import paper_report
+
+_REPORTS: dict[str, Callable[[Any], Report]] = {
+    "compare": comparison_report,
+    "paper": paper_report,
+}
+
+
+def report_of(study: Study) -> Report:
+    """Return a study's answer, tables and figures."""
+    return _REPORTS[study.kind](study)

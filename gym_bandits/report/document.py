@@ -1,0 +1,153 @@
+"""A report's content, apart from any way of showing it. All text in it is plain text."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from gym_bandits.experiments import Estimate, Study
+from gym_bandits.report.palette import Palette
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Value = str | bool | int | float | Estimate | None
+
+
+@dataclass(frozen=True)
+class Column:
+    """A table's column.
+
+    Attributes:
+        key: Its name in CSV and JSON, where an estimate's error follows as ``<key>_error``.
+        header: Its name for readers.
+        decimals: The decimals shown; by default, what an estimate's error supports.
+        percent: Whether readers see a share as a percentage.
+        detail: Whether the terminal leaves it out.
+    """
+
+    key: str
+    header: str = ""
+    decimals: int | None = None
+    percent: bool = False
+    detail: bool = False
+
+    def text(self, value: Value) -> str:
+        """Return a value as readers see it."""
+        if isinstance(value, Estimate):
+            return value.text(self.decimals, self.percent)
+        if value is None or isinstance(value, str):
+            return value or ""
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        if math.isnan(value):
+            return "no data"
+        if self.percent:
+            return f"{100 * value:z.{1 if self.decimals is None else self.decimals}f}%"
+        if self.decimals is not None:
+            return f"{value:z,.{self.decimals}f}"
+        return f"{value:,}" if isinstance(value, int) else f"{value:g}"
+
+
+AGENT = Column("agent", "Agent")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows under a caption.
+
+    Attributes:
+        name: The name of its CSV file and JSON entry.
+        detail: Whether the terminal leaves it out and the page folds it away.
+    """
+
+    name: str
+    caption: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Value]]
+    detail: bool = False
+
+    def is_text(self, column: int) -> bool:
+        """Whether a column holds words, and so is aligned left."""
+        return all(isinstance(row[column], str | bool | None) for row in self.rows)
+
+    def records(self) -> list[dict[str, Any]]:
+        """Return tidy rows, with None for what is missing."""
+        estimated = [
+            any(isinstance(row[i], Estimate) for row in self.rows) for i in range(len(self.columns))
+        ]
+        records = []
+        for row in self.rows:
+            record: dict[str, Any] = {}
+            for column, value, has_error in zip(self.columns, row, estimated, strict=True):
+                mean, error = value[:2] if isinstance(value, Estimate) else (value, None)
+                record[column.key] = tidy(mean)
+                if has_error:
+                    record[f"{column.key}_error"] = tidy(error)
+            records.append(record)
+        return records
+
+
+def tidy(value: Any) -> Any:
+    """Return a value for a file: a float to 12 digits, or None if it is not finite."""
+    if isinstance(value, float):
+        return float(f"{value:.12g}") if math.isfinite(value) else None
+    return value
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A figure, drawn only when a page is written."""
+
+    name: str
+    caption: str
+    draw: Callable[["Figure"], None]
+    size: tuple[float, float] = (9.0, 4.2)
+
+
+@dataclass(frozen=True)
+class Data:
+    """Rows for a CSV file alone, such as a figure's points."""
+
+    name: str
+    keys: Sequence[str]
+    rows: Callable[[], Iterable[Sequence[Any]]]
+
+
+Item = str | Table | Chart | Data
+
+
+@dataclass(frozen=True)
+class Section:
+    """Paragraphs, tables and figures under a heading."""
+
+    heading: str
+    items: Sequence[Item]
+
+
+@dataclass(frozen=True)
+class Report:
+    """A study's answer, then its evidence."""
+
+    study: Study
+    title: str
+    answer: Sequence[str]
+    sections: Sequence[Section]
+    palette: Palette = field(default_factory=lambda: Palette([]))
+
+    def items(self) -> Iterator[Item]:
+        """Yield the items of all sections."""
+        for section in self.sections:
+            yield from section.items
+
+
+def listed(words: Iterable[object], conjunction: str = "and") -> str:
+    """Return "a, b and c"."""
+    *most, last = [str(word) for word in words]
+    return f"{', '.join(most)} {conjunction} {last}" if most else last
+
+
+def counted(n: int, noun: str) -> str:
+    """Return "1 run" or "1,000 runs"."""
+    plural = "es" if noun.endswith("ch") else "s"
+    return f"{n:,} {noun}{'' if n == 1 else plural}"

@@ -1,0 +1,61 @@
+"""Writes a report as files: the page, its figures, tidy CSVs and JSON."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from gym_bandits.report.document import Chart, Data, Report, Table, tidy
+from gym_bandits.report.figures import as_png
+from gym_bandits.report.page import as_html
+
+
+def as_json(report: Report) -> str:
+    """Return the settings, versions, answer and tables."""
+    study = report.study
+    tables = {item.name: item.records() for item in report.items() if isinstance(item, Table)}
+    content = {
+        "kind": study.kind,
+        "settings": study.settings,
+        "versions": study.versions,
+        "answer": list(report.answer),
+        "tables": tables,
+    }
+    return json.dumps(content, indent=1, allow_nan=False) + "\n"
+
+
+def as_csv(keys: Iterable[str], rows: Iterable[Sequence[Any]]) -> bytes:
+    """Return a CSV in which no text can be taken for a spreadsheet formula."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(_inert, keys))
+    writer.writerows([_inert(tidy(value)) for value in row] for row in rows)
+    return text.getvalue().encode("utf-8")
+
+
+def _inert(value: Any) -> Any:
+    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if risky else value
+
+
+def report_files(report: Report) -> dict[str, bytes]:
+    """Return the content of each file by name."""
+    images = {item.name: as_png(item) for item in report.items() if isinstance(item, Chart)}
+    files = {f"{name}.png": png for name, png in images.items()}
+    for item in report.items():
+        if isinstance(item, Table) and (records := item.records()):
+            files[f"{item.name}.csv"] = as_csv(records[0], [list(r.values()) for r in records])
+        elif isinstance(item, Data):
+            files[f"{item.name}.csv"] = as_csv(item.keys, item.rows())
+    files["report.html"] = as_html(report, images).encode("utf-8")
+    files["results.json"] = as_json(report).encode("utf-8")
+    return files
+
+
+def write_report(report: Report, folder: Path) -> None:
+    """Write a report's files."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in report_files(report).items():
+        (folder / name).write_bytes(content)

@@ -1,0 +1,26 @@
+"""The self-contained HTML page."""
+
+import base64
+import json
+from collections.abc import Mapping
+
+import jinja2
+
+from gym_bandits.report.document import Report
+
+
+def as_html(report: Report, images: Mapping[str, bytes]) -> str:
+    """Return the page, with the charts' PNG images inside it."""
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["kind"] = lambda item: type(item).__name__
+    return templates.get_template("page.html").render(
+        report=report,
+        images={name: base64.b64encode(png).decode() for name, png in images.items()},
+        settings=json.dumps(report.study.settings, indent=2, ensure_ascii=False),
+    )

@@ -1,0 +1,50 @@
+"""One colour for each agent, the same in every table and figure."""
+
+import re
+from collections.abc import Iterable
+from itertools import cycle
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart, then some of Paul Tol's.
+_KNOWN = {
+    "epsilon-greedy": "#0072B2",
+    "softmax": "#D55E00",
+    "pursuit": "#CC79A7",
+    "reinforcement-comparison": "#E69F00",
+    "ucb1": "#009E73",
+    "ucb1-tuned": "#56B4E9",
+    "uniform": "#777777",
+    "thompson": "#332288",
+    "thompson-gaussian": "#882255",
+    "kl-ucb": "#999933",
+}
+_SPARE = ("#000000", "#AA4499", "#8C564B", "#117733", "#EE3377", "#44AA99", "#6699CC", "#DDAA33")
+_FLOOR = re.compile(r"[:,]floor=[^,]*")
+
+
+class Palette:
+    """Styles by label. A floored design has the colour of its plain twin, and a dashed line."""
+
+    def __init__(self, labels: Iterable[str]) -> None:
+        labels = list(dict.fromkeys(labels))
+        self._twins: dict[str, str] = {}
+        for label in labels:
+            plain = _FLOOR.sub("", label)
+            if plain != label and plain in labels and plain not in self._twins.values():
+                self._twins[label] = plain
+        own = [label for label in labels if label not in self._twins]
+        free = dict(_KNOWN)
+        known = {label: free.pop(label.partition(":")[0], None) for label in own}
+        spare = cycle([*_SPARE, *free.values()])
+        self._colours = {label: colour or next(spare) for label, colour in known.items()}
+        self._colours |= {label: self._colours[plain] for label, plain in self._twins.items()}
+
+    def __contains__(self, label: object) -> bool:
+        return label in self._colours
+
+    def colour(self, label: str) -> str:
+        """Return a label's colour."""
+        return self._colours[label]
+
+    def is_dashed(self, label: str) -> bool:
+        """Return whether a label is the floored twin of another."""
+        return label in self._twins

@@ -1,0 +1,66 @@
+"""Prints a report's answer and tables."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from gym_bandits.core.text import printable
+from gym_bandits.report.document import Report, Table
+
+_PROSE_WIDTH = 100
+
+
+def plain_console() -> Console:
+    """Return a console that reads no markup, and folds no table when it writes to a file."""
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 250
+    return console
+
+
+def print_report(report: Report) -> None:
+    """Print the evidence, and last, where a terminal leaves it in view, the answer."""
+    console = plain_console()
+
+    def say(text: str, style: str = "") -> None:
+        for line in Text(printable(text)).wrap(console, min(console.width, _PROSE_WIDTH)):
+            console.print(line.plain.rstrip(), style=style)
+        console.print()
+
+    say(report.title, "bold")
+    for section in report.sections:
+        shown = [
+            item
+            for item in section.items
+            if isinstance(item, str) or (isinstance(item, Table) and not item.detail)
+        ]
+        if shown:
+            say(section.heading, "bold underline")
+        for item in shown:
+            if isinstance(item, Table):
+                say(item.caption, "italic")
+                console.print(rich_table(item), "")
+            else:
+                say(item)
+    say("Answer", "bold underline")
+    for paragraph in report.answer:
+        say(paragraph)
+
+
+def rich_table(table: Table) -> RichTable:
+    """Return a table whose cells are shown whole and as plain text."""
+    shown = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    kept = {i: column for i, column in enumerate(table.columns) if not column.detail}
+    texts = {i: [printable(kept[i].text(row[i])) for row in table.rows] for i in kept}
+    for i, column in kept.items():
+        header = printable(column.header)
+        shown.add_column(
+            Text(header),
+            justify="left" if table.is_text(i) else "right",
+            overflow="fold",
+            max_width=max(10, *map(len, texts[i] + header.split())),  # a long header wraps
+        )
+    for row in zip(*texts.values(), strict=True):
+        shown.add_row(*map(Text, row))
+    return shown
