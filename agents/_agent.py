@@ -1,5 +1,6 @@
 """What all agents share: seeds, the floor, and the counts and means of each arm."""
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -54,8 +55,16 @@ class Agent(ABC):
             Agent.registry[name] = cls
 
     def __init__(
-        self, n_arms: int, *, floor: float = 0.0, n_runs: int | None = None, seed: Seed = None
+        self,
+        n_arms: int,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+        **unknown: Any,
     ) -> None:
+        if unknown:
+            checks.known_parameters(self.name, unknown, [*self.defaults(), "n_runs", "seed"])
         self.n_arms = checks.whole("n_arms", n_arms, 2, checks.MAX_ARMS)
         self.floor = checks.number("floor", floor, 0, 1 / self.n_arms)
         self.n_runs = None if n_runs is None else checks.whole("n_runs", n_runs, 1, checks.MAX_RUNS)
@@ -65,6 +74,13 @@ class Agent(ABC):
         self._explored = self._exploration()
         self._seed(seed)
         self._start()
+
+    @classmethod
+    def defaults(cls) -> dict[str, Any]:
+        """Return the parameters of the rule, which a spec may set, with their defaults."""
+        own = checks.parameter_names(cls, but=["n_arms", "floor", "n_runs", "seed"])
+        parameters = inspect.signature(cls).parameters
+        return {**{name: parameters[name].default for name in own}, "floor": 0.0}
 
     def reset(self, seed: Seed = None) -> None:
         """Forget everything. A seed restarts the random stream; without one it carries on."""

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from agents import AGENTS, Agent
+from agents import AGENTS
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.envs.single import info_of_run
@@ -58,11 +58,6 @@ class _OneEach:
     def update(self, actions: Any, rewards: Floats, info: dict[str, Any]) -> None:
         for run, agent in enumerate(self._agents):
             agent.update(actions[run], rewards.item(run), info_of_run(info, run))
-
-
-def parameters_of_agent(cls: type[Agent]) -> list[str]:
-    """Return the parameters that an agent's spec may set."""
-    return [*checks.parameter_names(cls, but=["n_arms", "floor", "n_runs", "seed"]), "floor"]
 
 
 def suitable_agents(world: World) -> list[str]:
@@ -119,5 +114,5 @@ def contender(agent: str | Factory, world: World) -> Contender:
 def _factory_of(spec: str) -> Factory:
     name, parameters = parse_spec(spec)
     cls = AGENTS[checks.one_of("the agent", name, AGENTS)]
-    checks.known_parameters(name, parameters, parameters_of_agent(cls))
+    checks.known_parameters(name, parameters, cls.defaults())
     return partial(cls, **parameters)

@@ -3,9 +3,9 @@
 import inspect
 import json
 
+from agents import AGENTS
 from gym_bandits import ENVS
 from gym_bandits.envs.episodes import parameters_of
-from gym_bandits.experiments.contenders import AGENTS, parameters_of_agent
 from gym_bandits.report.document import Column, Table
 from gym_bandits.report.terminal import plain_console, rich_table
 
@@ -38,7 +38,6 @@ def _agents() -> Table:
     columns = [Column("name", "Agent"), Column("summary", "Rule"), Column("parameters", "Defaults")]
     rows = []
     for name, cls in sorted(AGENTS.items()):
-        own = inspect.signature(cls).parameters
-        defaults = [f"{p}={own[p].default if p in own else 0.0}" for p in parameters_of_agent(cls)]
+        defaults = [f"{key}={value}" for key, value in cls.defaults().items()]
         rows.append([name, (inspect.getdoc(cls) or "").partition("\n")[0], ", ".join(defaults)])
     return Table("agents", "", columns, rows)

@@ -1,0 +1,40 @@
+"""The installed package, away from the checkout."""
+
+import json
+import os
+
+import pytest
+from helpers import ROOT, python
+
+pytestmark = pytest.mark.slow
+OFFLINE = ["--quiet", "--no-deps", "--no-build-isolation"]
+
+
+def run_paper(site, cwd, **environment):
+    options = {"cwd": cwd, "env": {**os.environ, "PYTHONPATH": str(site), **environment}}
+    found = python("-c", "import agents, gym_bandits as g; print(agents, g)", **options)
+    assert found.count(str(site)) == 2
+    printed = python(
+        site / "bin" / "gym-bandits", "paper", "--runs", "5", "--out", "out", "--json", **options
+    )
+    assert len(json.loads(printed)["tables"]["benchmark"]) == 72
+    assert (cwd / "out" / "report.html").exists()
+
+
+def test_a_wheel_runs_with_no_writable_cache(tmp_path):
+    site = tmp_path / "site"
+    python("-m", "pip", "wheel", *OFFLINE, "--wheel-dir", tmp_path, ROOT)
+    python(
+        "-m", "pip", "install", *OFFLINE, "--no-compile", "--target", site, *tmp_path.glob("*.whl")
+    )
+    # A file where each cache folder would go: unlike permissions, that stops root too.
+    for folder in [tmp_path, *(path.parent for path in site.rglob("__init__.py"))]:
+        (folder / "__pycache__").touch()
+    blocked = str(tmp_path / "__pycache__")
+    run_paper(site, tmp_path, HOME=blocked, XDG_CACHE_HOME=blocked, NUMBA_CACHE_DIR="")
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
+def test_an_install_from_a_git_url_runs(tmp_path):
+    python("-m", "pip", "install", *OFFLINE, "--target", tmp_path / "site", f"git+{ROOT.as_uri()}")
+    run_paper(tmp_path / "site", tmp_path)
