@@ -8,14 +8,16 @@ import numpy as np
 
 from agents._agent import CHOICES, Agent
 from gym_bandits.core.arrays import Floats, Ints
-from gym_bandits.core.jit import formula, specialised
+from gym_bandits.core.bits import count_bits, lowest_bit
+from gym_bandits.core.jit import formula, kernel, specialised
 from gym_bandits.core.pulls import INT
 from gym_bandits.core.streams import derive, uniform
 
 Terms = tuple[Any, ...]
 """What an index is computed from. The first is an ``(n_arms, n_runs)`` array."""
 
-_TIED = -1  # all bits set
+_GROUP = 60  # arms whose leaders fit in the bits of one word
+_EARLIER = 1 << _GROUP  # the bit of the earlier groups' leaders
 
 
 class IndexRule:
@@ -37,38 +39,48 @@ class IndexRule:
                     indices[arm, run] = index(arm, run, terms)
             return indices
 
+        @formula
+        def sweep(start: int, bit: int, n: int, terms: Terms, tops: Floats, leaders: Ints) -> None:
+            """Meet ``n`` more arms, keeping each run's top index and a bit for each arm with it."""
+            for run in range(len(tops)):
+                top, bits = tops[run], leaders[run]
+                for i in range(n):
+                    value = index(np.uint64(start + bit + i), run, terms)
+                    # Masks, because a choice compiles to a masked store, which is slow on AMD.
+                    bits &= -np.int64(value <= top)
+                    bits |= (1 << bit + i) & -np.int64(value >= top)
+                    top = max(value, top)
+                tops[run], leaders[run] = top, bits
+
         def best(arms: Ints, keys: Ints, draw: int, *terms: Any) -> None:
-            n_arms, tops = len(terms[0]), np.full(len(arms), -np.inf)
-            for first in range(0, n_arms - 4, 5):  # five arms a pass keep the leader in a register
-                for run in range(len(arms)):
-                    leader, top = arms[run], tops[run]
-                    for arm in range(first, first + 5):
-                        leader, top = _contest(leader, top, arm, index(np.uint64(arm), run, terms))
-                    arms[run], tops[run] = leader, top
-            for arm in range(n_arms - n_arms % 5, n_arms):
-                for run in range(len(arms)):
-                    value = index(np.uint64(arm), run, terms)
-                    arms[run], tops[run] = _contest(arms[run], tops[run], arm, value)
-            tied = np.zeros(n_arms, dtype=np.int64)
-            for run in range(len(arms)):
-                if arms[run] == _TIED:
-                    n_tied = np.uint64(0)
-                    for arm in range(n_arms):
-                        tied[n_tied] = arm
-                        n_tied += np.uint64(index(arm, run, terms) == tops[run])
-                    arms[run] = tied[int(uniform(derive(keys[run], draw)) * n_tied)]
+            n_arms, n_runs = terms[0].shape
+            tops, n_tied = np.full(n_runs, -np.inf), np.zeros(n_runs, dtype=np.int64)
+            for start in range(0, n_arms, _GROUP):
+                size, leaders = min(_GROUP, n_arms - start), np.full(n_runs, _EARLIER)
+                for bit in range(0, size - 4, 5):  # five arms a pass fill the registers
+                    sweep(start, bit, 5, terms, tops, leaders)
+                for bit in range(size - size % 5, size):
+                    sweep(start, bit, 1, terms, tops, leaders)
+                _settle(leaders, start, keys, draw, n_tied, arms)
 
         self.table, self.best = specialised(table, index), specialised(best, index)
 
 
-@formula
-def _contest(leader: int, top: float, arm: int, value: float) -> tuple[np.int64, float]:
-    """Return the leader (or ``_TIED``) and the top index once another arm is seen.
-
-    It uses bit masks, because a choice compiles to a masked store, which is slow on AMD.
-    """
-    beats, equals = -np.int64(value > top), -np.int64(value == top)
-    return (leader & ~beats) | (arm & beats) | equals, max(value, top)
+@kernel
+def _settle(leaders: Ints, start: int, keys: Ints, draw: int, n_tied: Ints, arms: Ints) -> None:
+    """Pick among a group's leaders and the ``n_tied`` earlier ones, all equally likely."""
+    for run in range(len(arms)):
+        bits = leaders[run]
+        if bits & (bits - 1):
+            earlier = n_tied[run] if bits & _EARLIER else 0
+            n_tied[run] = earlier + count_bits(bits & ~_EARLIER)
+            skip = int(uniform(derive(derive(keys[run], draw), start)) * n_tied[run])
+            for _ in range(min(skip, n_tied[run] - earlier)):
+                bits &= bits - 1
+        elif bits != _EARLIER:
+            n_tied[run] = 1
+        if bits != _EARLIER:
+            arms[run] = start + lowest_bit(bits)
 
 
 @IndexRule

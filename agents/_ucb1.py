@@ -11,9 +11,8 @@ from gym_bandits.core import checks
 @IndexRule
 def _ucb1(arm: int, run: int, terms: Terms) -> float:
     means, widths, root_log, scale = terms
-    width = widths[arm, run]
-    bound = means[arm, run] + scale * math.sqrt(2) * root_log[run] * width
-    return bound if width < math.inf else math.inf
+    reach = max(scale * math.sqrt(2) * root_log[run], 1e-300)  # keeps an infinite width infinite
+    return means[arm, run] + reach * widths[arm, run]
 
 
 class UCB1(UpperBoundAgent, name="ucb1"):

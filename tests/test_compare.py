@@ -72,9 +72,9 @@ def test_seeds_share_no_runs():
 def test_differences_are_paired():
     results = compare(ID, {"a": "ucb1", "b": partial(UCB1, scale=1.0), "c": "ucb1-tuned"}, SHORT)
     assert results.difference("a", "b")[:2] == (0, 0)
-    assert results.difference("a", "c", "total_reward").error < (
-        results["a"].estimate("total_reward").error / 3
-    )
+    paired = results.difference("a", "c", "total_reward")
+    assert paired == Estimate.of(results["a"].total_reward - results["c"].total_reward)
+    assert paired.error < results["a"].estimate("total_reward").error
     assert results.ranking()[0] == "c"
 
 

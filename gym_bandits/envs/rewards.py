@@ -78,10 +78,19 @@ def pay(
     for run in range(len(arms)):
         regret[run] = best[run] - rewards[run]
         optimal[run] = rewards[run] == best[run]
-    if distribution == _BERNOULLI:  # on its own, this loop vectorises
-        for run in range(len(arms)):
-            rewards[run] = draw(_BERNOULLI, keys[run], t, rewards[run], 0.0)
+    # The common distributions get loops of their own, in which the choice is compiled away.
+    if distribution == _BERNOULLI:
+        _draw_around(_BERNOULLI, keys, t, arms, sigmas, rewards)
+    elif distribution == _NORMAL:
+        _draw_around(_NORMAL, keys, t, arms, sigmas, rewards)
     else:
-        for run in range(len(arms)):
-            sigma = sigmas[np.uint64(arms[run])]
-            rewards[run] = draw(distribution, keys[run], t, rewards[run], sigma)
+        _draw_around(distribution, keys, t, arms, sigmas, rewards)
+
+
+@inlined
+def _draw_around(
+    distribution: int, keys: Ints, t: int, arms: Ints, sigmas: Floats, means: Floats
+) -> None:
+    """Replace each run's mean by a draw."""
+    for run in range(len(arms)):
+        means[run] = draw(distribution, keys[run], t, means[run], sigmas[np.uint64(arms[run])])

@@ -3,7 +3,7 @@
 import platform
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from importlib.metadata import version
+from importlib import import_module
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.experiments.estimate import Estimate
 
+_LIBRARIES = ("gymnasium", "numpy", "numba", "scipy")
 CURVES = ("regret", "optimal_share", "reward", "cumulative_regret", "cumulative_reward")
 
 
@@ -108,7 +109,7 @@ def leaders(results: Results) -> list[str]:
 
 def current_versions() -> dict[str, str]:
     """Return the versions that results depend on."""
-    libraries = {name: version(name) for name in ("gymnasium", "numpy", "numba", "scipy")}
+    libraries = {name: import_module(name).__version__ for name in _LIBRARIES}
     ours = {"gymnasium-bandits": gym_bandits.__version__}
     return {**ours, "python": platform.python_version(), **libraries}
 

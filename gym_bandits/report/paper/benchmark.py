@@ -38,8 +38,8 @@ def answer(study: PaperStudy) -> list[str]:
         )
     if epsilon := [f for f in differing if f.cause == benchmark.OTHER_EPSILON]:
         paragraphs.append(
-            f"epsilon-greedy differs at {_cells(epsilon)}, and agrees there with ε = 0.01 in place of "
-            "the printed ε."
+            f"epsilon-greedy differs at {_cells(epsilon)}, and agrees there with ε = 0.01 "
+            "in place of the printed ε."
         )
     for agent in AGENTS:
         if unknown := [f for f in differing if f.cause is None and f.agent == agent]:
