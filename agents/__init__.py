@@ -9,9 +9,12 @@ import pkgutil
 from agents._agent import Agent
 from agents._epsilon_greedy import EpsilonGreedy
 from agents._index import IndexAgent
+from agents._kl_ucb import KLUCB
 from agents._pursuit import Pursuit
 from agents._reinforcement_comparison import ReinforcementComparison
 from agents._softmax import Softmax
+from agents._thompson_beta import ThompsonBeta
+from agents._thompson_gaussian import ThompsonGaussian
 from agents._ucb1 import UCB1
 from agents._ucb1_tuned import UCB1Tuned
 from agents._uniform import Uniform
@@ -26,6 +29,7 @@ AGENTS = Agent.registry
 
 __all__ = [
     "AGENTS",
+    "KLUCB",
     "UCB1",
     "Agent",
     "EpsilonGreedy",
@@ -33,6 +37,8 @@ __all__ = [
     "Pursuit",
     "ReinforcementComparison",
     "Softmax",
+    "ThompsonBeta",
+    "ThompsonGaussian",
     "UCB1Tuned",
     "Uniform",
     "WeightedAgent",

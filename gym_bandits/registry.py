@@ -28,6 +28,14 @@ ENVS = {
         {"mean_distribution": "standard-normal", "sigma": 1.0},
         "Sutton and Barto's testbed: 10 normal arms, means N(0,1)",
     ),
+    **{
+        f"ClinicalTrial-{name.title()}-v0": Entry(
+            "gym_bandits.envs.trial:Trial",
+            {"default_records": name},
+            f"an opioid detoxification trial with late outcomes; reconstructed {name} records",
+        )
+        for name in ("inpatient", "outpatient")
+    },
 }
 
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from gym_bandits.cli import bandits
+from gym_bandits.cli import bandits, trial
 from gym_bandits.core.text import printable
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 app.command()(bandits.paper)
 app.command()(bandits.compare)
+app.command()(trial.trial)
 app.command("list")(bandits.list_all)
 
 

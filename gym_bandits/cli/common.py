@@ -18,6 +18,7 @@ Specs = Annotated[
     list[str] | None,
     Option("--agent", metavar="SPEC", help="An agent as name:key=value,key=value; repeatable."),
 ]
+Encoding = Annotated[str, Option(help="The file's text encoding.")]
 Runs = Annotated[int, Option(help="Simulated runs.")]
 Seed = Annotated[int, Option(help="Picks the runs.")]
 Jobs = Annotated[
@@ -50,3 +51,16 @@ def env_kwargs(sets: list[str] | None) -> dict[str, Any]:
     from gym_bandits.experiments.specs import parse_pairs
 
     return parse_pairs(sets or [])
+
+
+def items(texts: list[str] | str | None) -> list[str]:
+    """Read an option that is repeated, or has commas between its values, or both."""
+    joined = texts if isinstance(texts, str) else ",".join(texts or [])
+    return [item.strip() for item in joined.split(",") if item.strip()]
+
+
+def values(texts: list[str] | str | None) -> list[Any]:
+    """Read such an option's values as numbers, where they are."""
+    from gym_bandits.experiments.specs import parse_value
+
+    return [parse_value(item) for item in items(texts)]

@@ -1,5 +1,6 @@
 """The course of an episode, the same for every world: seeds, time, observations and ``info``."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import gymnasium as gym
@@ -21,9 +22,14 @@ Info = dict[str, Any]
 
 
 def parameters_of(world: str) -> list[str]:
-    """Return the keyword arguments of the envs that serve a world."""
-    own = checks.parameter_names(load_env_creator(world), but=["n_runs", "default_n_arms"])
-    return [*own, "observation", "render_mode"]
+    """Return the keyword arguments that users may give the envs of a world."""
+    own = checks.parameter_names(load_env_creator(world), but=["n_runs"])
+    return [*_for_users(own), "observation", "render_mode"]
+
+
+def _for_users(names: Iterable[str]) -> list[str]:
+    """Leave out the ``default_`` arguments, by which an id sets what several others can replace."""
+    return [name for name in names if not name.startswith("default_")]
 
 
 class Episodes:
@@ -45,8 +51,7 @@ class Episodes:
         render_mode: str | None = None,
         **kwargs: Any,
     ) -> None:
-        given = [name for name in kwargs if name != "default_n_arms"]
-        checks.known_parameters("the environment", given, parameters_of(world))
+        checks.known_parameters("the environment", _for_users(kwargs), parameters_of(world))
         make_world: Any = load_env_creator(world)
         self.world: World = make_world(n_runs, **kwargs)
         if observation is None:

@@ -9,7 +9,7 @@ from gym_bandits.core.jit import inlined, kernel
 from gym_bandits.core.streams import derive, normal, uniform
 
 DISTRIBUTIONS = ("normal", "bernoulli", "uniform", "triangular", "inverse-gaussian", "gumbel")
-_NORMAL, _BERNOULLI, _UNIFORM, _TRIANGULAR, _INVERSE_GAUSSIAN, _GUMBEL = range(6)
+_NORMAL, BERNOULLI, _UNIFORM, _TRIANGULAR, _INVERSE_GAUSSIAN, _GUMBEL = range(6)
 
 MEAN_DISTRIBUTIONS = {  # the distribution, mean and deviation that the arms' means are drawn with
     "uniform": ("uniform", 0.5, math.sqrt(1 / 12)),
@@ -24,7 +24,7 @@ def draw(distribution: int, key: int, index: int, mean: float, sigma: float) -> 
     key = derive(key, index)
     if distribution == _NORMAL:
         return mean + sigma * normal(key)
-    if distribution == _BERNOULLI:
+    if distribution == BERNOULLI:
         return 1.0 if uniform(key) < mean else 0.0
     return _draw_other(distribution, key, mean, sigma)
 
@@ -79,8 +79,8 @@ def pay(
         regret[run] = best[run] - rewards[run]
         optimal[run] = rewards[run] == best[run]
     # The common distributions get loops of their own, in which the choice is compiled away.
-    if distribution == _BERNOULLI:
-        _draw_around(_BERNOULLI, keys, t, arms, sigmas, rewards)
+    if distribution == BERNOULLI:
+        _draw_around(BERNOULLI, keys, t, arms, sigmas, rewards)
     elif distribution == _NORMAL:
         _draw_around(_NORMAL, keys, t, arms, sigmas, rewards)
     else:

@@ -26,6 +26,7 @@ class World(ABC):
         n_steps: The steps in an episode.
         binary: Whether every reward of a pull is 0 or 1.
         redraw: Whether each episode has new means.
+        note: What reports must say of where its numbers come from.
     """
 
     default_observation: ClassVar[str] = "constant"
@@ -36,6 +37,7 @@ class World(ABC):
     means: Floats
     binary = True
     redraw = False
+    note = ""
 
     def __init__(self, n_runs: int, n_arms: int, horizon: int) -> None:
         checks.fits("arms × runs", n_arms, n_runs)

@@ -6,6 +6,7 @@ from gym_bandits.experiments.estimate import Estimate
 from gym_bandits.experiments.paper.study import PaperStudy, reproduce_paper
 from gym_bandits.experiments.results import Result, Study
 from gym_bandits.experiments.seeds import run_seeds
+from gym_bandits.experiments.trial.study import TrialStudy, simulate_trial
 
 __all__ = [
     "Comparison",
@@ -13,7 +14,9 @@ __all__ = [
     "PaperStudy",
     "Result",
     "Study",
+    "TrialStudy",
     "compare",
     "reproduce_paper",
     "run_seeds",
+    "simulate_trial",
 ]

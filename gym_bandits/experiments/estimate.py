@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
+from gym_bandits.core.arrays import Floats
+
 
 class Estimate(NamedTuple):
     """The mean of ``n`` runs and its standard error. What too few runs cannot give is NaN."""
@@ -42,6 +44,11 @@ class Estimate(NamedTuple):
 
     def __str__(self) -> str:
         return self.text()
+
+
+def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
+    """Divide, with NaN for "no data" where the denominator is zero."""
+    return np.asarray(numerator) / np.where(np.asarray(denominator) == 0, np.nan, denominator)
 
 
 def _decimals(size: float) -> int:

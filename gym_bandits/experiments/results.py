@@ -64,6 +64,11 @@ class Result:
         """Return the mean of one of ``per_run`` and its error."""
         return Estimate.of(self.per_run[checks.one_of("measure", measure, self.per_run)])
 
+    def estimates(self, measure: str) -> list[Estimate]:
+        """Return an estimate for each column, such as each arm, of one of ``per_run``."""
+        columns = self.per_run[checks.one_of("measure", measure, self.per_run)].T
+        return [Estimate.of(column) for column in columns]
+
     def minus(self, other: "Result", measure: str = "total_regret") -> Estimate:
         """Return the paired difference from another agent's result on the same runs."""
         checks.one_of("measure", measure, self.per_run)

@@ -8,6 +8,7 @@ import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Ints
+from gym_bandits.envs.cohort import Cohort
 from gym_bandits.envs.episodes import Episodes, parameters_of
 
 
@@ -15,6 +16,8 @@ def plain(value: Any) -> Any:
     """Return a value as JSON holds it."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
+    if isinstance(value, Cohort):
+        return value.summary()
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
@@ -50,4 +53,5 @@ class Setting:
             "n_arms": world.n_arms,
             "horizon": world.horizon,
             "unit": world.unit,
+            "note": world.note,
         }

@@ -48,7 +48,8 @@ def comparison_report(study: Comparison) -> Report:
         curve_data("curves", {"": study}),
         Data("runs", ["agent", "run", *_PER_RUN], lambda: _run_rows(study)),
     ]
-    sections = [Section("Ranking", [ranking_table(study), method]), Section("Over time", time)]
+    notes = [method, settings["note"]] if settings["note"] else [method]
+    sections = [Section("Ranking", [ranking_table(study), *notes]), Section("Over time", time)]
     return Report(study, f"Agents on {settings['env']}", [verdict(study)], sections, palette)
 
 
@@ -64,7 +65,8 @@ def _run_rows(results: Results) -> Iterator[Sequence[Any]]:
 
 def env_text(settings: Mapping[str, Any]) -> str:
     """Return an env's id with the arguments that were given."""
-    given = ", ".join(f"{key}={value}" for key, value in settings["env_kwargs"].items())
+    kwargs = settings["env_kwargs"].items()
+    given = ", ".join("your records" if k == "records" else f"{k}={v}" for k, v in kwargs)
     return f"{settings['env']} ({given})" if given else settings["env"]
 
 

@@ -62,7 +62,10 @@ def band(axes: "Axes", x: ArrayLike, mean: ArrayLike, error: ArrayLike, **style:
     """Draw a line in a band of two standard errors."""
     mean, reach = np.asarray(mean), 2 * np.nan_to_num(error)
     axes.plot(x, mean, **{"marker": "o" if mean.size == 1 else "", **style})
-    axes.fill_between(x, mean - reach, mean + reach, color=style["color"], alpha=0.18, linewidth=0)
+    step: Any = "pre" if style.get("drawstyle") == "steps-pre" else None
+    axes.fill_between(
+        x, mean - reach, mean + reach, color=style["color"], alpha=0.18, lw=0, step=step
+    )
 
 
 def curves(axes: "Axes", results: Results, name: str, palette: Palette) -> None:

@@ -1,15 +1,14 @@
 """The paper's benchmark: 12 settings × 6 agents, beside the regret that it prints."""
 
-import csv
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import NamedTuple
 
 from gym_bandits.core.arrays import Floats
 from gym_bandits.experiments.estimate import Estimate
 from gym_bandits.experiments.jobs import Job, Played, jobs_for
+from gym_bandits.experiments.paper.printed import printed_rows
 from gym_bandits.experiments.results import Results
 from gym_bandits.experiments.setting import Setting
 from gym_bandits.experiments.specs import parse_spec
@@ -38,8 +37,7 @@ class Cell(NamedTuple):
 
 def _read_printed() -> dict[Cell, dict[str, tuple[str, str]]]:
     table: dict[Cell, dict[str, tuple[str, str]]] = {}
-    text = files(__package__).joinpath("benchmark.csv").read_text(encoding="utf-8")
-    for row in csv.DictReader(text.splitlines()):
+    for row in printed_rows("benchmark.csv"):
         agents = table.setdefault(Cell(int(row["n_arms"]), float(row["sigma"])), {})
         agents[parse_spec(row["spec"])[0]] = row["spec"], row["printed"]
     return table

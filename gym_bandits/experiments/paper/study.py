@@ -3,9 +3,11 @@
 from typing import Unpack
 
 from gym_bandits.core import checks
-from gym_bandits.experiments.paper import benchmark
+from gym_bandits.experiments.paper import benchmark, trial
 from gym_bandits.experiments.results import Study
 from gym_bandits.experiments.runner import Execution, run
+from gym_bandits.experiments.setting import plain
+from gym_bandits.experiments.trial.study import describe_trial
 
 
 class PaperStudy(Study):
@@ -21,7 +23,7 @@ class PaperStudy(Study):
 def reproduce_paper(
     n_runs: int = 1000, seed: int = 0, **execution: Unpack[Execution]
 ) -> PaperStudy:
-    """Run the benchmark at the paper's parameters.
+    """Run the benchmark at the paper's parameters, and its trial.
 
     Args:
         n_runs: The number of runs in each cell: at least 2, since verdicts need errors.
@@ -30,5 +32,8 @@ def reproduce_paper(
     """
     n_runs = checks.whole("the number of runs", n_runs, 2, checks.MAX_RUNS)
     seed = checks.whole("seed", seed, 0)
-    parts = run(benchmark.plan(n_runs, seed), execution)
-    return PaperStudy({"n_runs": n_runs, "seed": seed}, parts)
+    trials = {name: describe_trial(env, True) for name, env in trial.settings().items()}
+    plan = benchmark.plan(n_runs, seed) | trial.plan(n_runs, seed)
+    return PaperStudy(
+        plain({"n_runs": n_runs, "seed": seed, "trials": trials}), run(plan, execution)
+    )

@@ -1,0 +1,123 @@
+"""The ``trial`` command."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from gym_bandits.cli.common import (
+    Encoding,
+    Jobs,
+    Json,
+    Out,
+    Runs,
+    Seed,
+    Specs,
+    deliver,
+    items,
+    values,
+)
+
+Many = list[str] | None
+
+
+def _column(text: str) -> Any:
+    return Option(metavar="COLUMN", help=text)
+
+
+def _values(meaning: str) -> Any:
+    return Option(metavar="V,V", help=f"Outcome values that mean {meaning}.")
+
+
+def trial(
+    cohort: Annotated[
+        str | None, Option(help="inpatient or outpatient: one reconstructed cohort, not both.")
+    ] = None,
+    rates: Annotated[str | None, Option(metavar="P,P", help="The arms' success rates.")] = None,
+    records: Annotated[
+        Path | None, Option(metavar="FILE", help="Your CSV, with a row for each patient.")
+    ] = None,
+    arm_column: Annotated[Many, _column("Names the arm; repeat it to cross columns.")] = None,
+    outcome_column: Annotated[str | None, _column("Holds the outcome.")] = None,
+    success: Annotated[Many, _values("success (by default 1, yes, true)")] = None,
+    failure: Annotated[Many, _values("failure (with --success, by default all others)")] = None,
+    missing: Annotated[Many, _values("unknown, besides an empty cell and NA")] = None,
+    merge: Annotated[
+        Many, Option(metavar="OLD=NEW", help="Count one arm label as another.")
+    ] = None,
+    days_column: Annotated[str | None, _column("Days in treatment, for retention.")] = None,
+    adverse_column: Annotated[Many, _column("Counts adverse events; repeatable.")] = None,
+    score_column: Annotated[Many, _column("A score to average; repeatable.")] = None,
+    encoding: Encoding = "utf-8",
+    delay_days: Annotated[
+        float | None,
+        Option(help="Days until an outcome is known: 14, but required with --records."),
+    ] = None,
+    patients: Annotated[int, Option(help="Patients in a trial.")] = 360,
+    accrual_days: Annotated[float, Option(help="Days over which they arrive.")] = 210,
+    sweep: Annotated[
+        str | None, Option(metavar="N,N", help="Also find the power at these numbers of patients.")
+    ] = None,
+    drift: Annotated[float, Option(help="Drift of equal arms, to check false positives.")] = 0.25,
+    reruns: Annotated[int, Option(help="Reruns of the re-randomization test.")] = 199,
+    agent: Specs = None,
+    runs: Runs = 500,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    json: Json = False,
+    out: Out = None,
+) -> None:
+    """Weigh adaptive trial designs: patients helped against power."""
+    from gym_bandits.experiments import simulate_trial
+
+    source: Any = cohort
+    if records is None:
+        about_file = (arm_column, outcome_column, success, failure, missing, merge, days_column)
+        if any((*about_file, adverse_column, score_column)):
+            raise ValueError("the options about columns and values need --records FILE")
+    elif cohort is not None:
+        raise ValueError("give --records or --cohort, not both")
+    elif not arm_column or outcome_column is None or delay_days is None:
+        needed = {"--arm-column": arm_column, "--outcome-column": outcome_column}
+        needed["--delay-days (the gain hangs on it)"] = None if delay_days is None else ""
+        absent = [option for option, value in needed.items() if value in (None, [])]
+        raise ValueError(f"--records needs {' and '.join(absent)}")
+    else:
+        from gym_bandits.data import read_records
+
+        source = read_records(
+            records,
+            arm_column,
+            outcome_column,
+            success=items(success),
+            failure=items(failure),
+            missing=items(missing),
+            merge=_merges(merge or []),
+            days_column=days_column,
+            adverse_columns=adverse_column or (),
+            score_columns=score_column or (),
+            encoding=encoding,
+        )
+    study = partial(
+        simulate_trial,
+        source,
+        None if rates is None else values(rates),
+        agent or None,
+        n_patients=patients,
+        accrual_days=accrual_days,
+        delay_days=delay_days,
+        drift=drift,
+        sweep=values(sweep),
+        reruns=reruns,
+        n_runs=runs,
+        seed=seed,
+    )
+    deliver(study, jobs, json, out)
+
+
+def _merges(pairs: list[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise ValueError(f"--merge takes OLD=NEW, got {pair!r}")
+    return dict(pair.split("=", 1) for pair in pairs)

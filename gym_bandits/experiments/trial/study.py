@@ -1,0 +1,188 @@
+"""``simulate_trial``: how many more patients would a design help, and at what cost in power?"""
+
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import numpy as np
+
+from gym_bandits.core import checks
+from gym_bandits.envs import detox
+from gym_bandits.envs.cohort import Cohort
+from gym_bandits.envs.trial import MAX_PATIENTS, Trial
+from gym_bandits.experiments.contenders import Agents, labelled
+from gym_bandits.experiments.estimate import Estimate
+from gym_bandits.experiments.jobs import Job, jobs_for
+from gym_bandits.experiments.results import Results, Study
+from gym_bandits.experiments.runner import Execution, run
+from gym_bandits.experiments.setting import Setting, plain
+from gym_bandits.experiments.trial.measures import TrialMeasures, day_marks
+
+COIN = "uniform"
+PAPER_DESIGNS = (
+    COIN,
+    "epsilon-greedy:epsilon=0.05",
+    "softmax:temperature=0.1",
+    "pursuit",
+    "reinforcement-comparison",
+    "ucb1",
+    "ucb1-tuned",
+)
+TRUE, EQUAL, DRIFTING = "true rates", "equal arms", "equal arms with drift"
+
+
+def default_designs(n_arms: int) -> list[str]:
+    """Return the fair coin, the paper's six, Thompson sampling, and floored designs."""
+    low, high = (f"floor={share / n_arms:.3g}" for share in (0.2, 0.4))
+    return [*PAPER_DESIGNS, f"ucb1:{high}", "thompson", f"thompson:{low}", f"thompson:{high}"]
+
+
+def trial_setting(cohort: str = "inpatient", **kwargs: Any) -> Setting:
+    """Return the trial env of a built-in cohort. Arguments that are None are left out."""
+    given = {name: value for name, value in kwargs.items() if value is not None}
+    return Setting(f"ClinicalTrial-{cohort.title()}-v0", given)
+
+
+def describe_trial(setting: Setting, with_records: bool) -> dict[str, Any]:
+    """Return what a report must say of one trial."""
+    world: Any = setting.world
+    cohort = world.records if with_records else None
+    return {
+        "arms": cohort.names if cohort else [f"arm {k + 1}" for k in range(world.n_arms)],
+        "rates": world.means[:, 0],
+        "n_patients": world.horizon,
+        "accrual_days": world.accrual_days,
+        "delay_days": world.delay_days,
+        "records": cohort,
+        "days": day_marks(cohort) if cohort else [],
+    }
+
+
+class TrialStudy(Study):
+    """Designs on one or more trials, under the true rates and with equal arms."""
+
+    kind = "trial"
+
+    def results(self, trial: str | None = None, scenario: str | int = TRUE) -> Results:
+        """Return the designs' results in one scenario, or at one size of the sweep.
+
+        Args:
+            trial: "inpatient" or "outpatient" where both were run.
+            scenario: "true rates", "equal arms", "equal arms with drift", or a number of patients.
+        """
+        trials = self.settings["trials"]
+        name = next(iter(trials)) if trial is None and len(trials) == 1 else trial
+        checks.one_of("trial", name, trials)
+        checks.one_of("scenario", scenario, [TRUE, EQUAL, DRIFTING, *self.settings["sweep"]])
+        return self.parts[f"{name}: {scenario}"]
+
+    def power(self, design: str, trial: str | None = None) -> Estimate:
+        """Return how often the re-randomization test finds that the arms differ."""
+        return self.results(trial)[design].estimate("rejects")
+
+    def gain(self, design: str, trial: str | None = None) -> Estimate:
+        """Return a design's successes beyond the fair coin's, paired by run."""
+        results = self.results(trial)
+        return results[design].minus(results[COIN], "total_reward")
+
+
+def simulate_trial(
+    records: Cohort | str | None = None,
+    success_rates: Sequence[float] | None = None,
+    designs: Agents | None = None,
+    *,
+    n_patients: int = 360,
+    accrual_days: float = 210,
+    delay_days: float | None = None,
+    drift: float = 0.25,
+    sweep: Sequence[int] = (),
+    reruns: int = 199,
+    n_runs: int = 500,
+    seed: int = 0,
+    **execution: Unpack[Execution],
+) -> TrialStudy:
+    """Simulate designs under the true rates, and with equal arms without and with drift.
+
+    Args:
+        records: Your own, from ``gym_bandits.data.read_records``, or "inpatient" or "outpatient".
+            With neither records nor rates, both of those reconstructed cohorts are run.
+        success_rates: The arms' rates, alone or in place of the records' own.
+        designs: Agents, as for ``compare``. The fair coin, "uniform", is always among them.
+        n_patients: The patients in a trial.
+        accrual_days: The days over which they arrive.
+        delay_days: The days until an outcome is known: required with your own records, else 14.
+        drift: How far the equal arms drift in the second check of false positives.
+        sweep: Other numbers of patients to find the power at. They arrive at the same pace.
+        reruns: The reruns of the re-randomization test.
+        n_runs: The simulated trials of each design in each scenario.
+        seed: Picks the runs.
+        **execution: See ``Execution``.
+    """
+    reruns = checks.whole("reruns", reruns, 19, 99_999)
+    drift = checks.number("drift", drift, -1, 1)
+    sizes = sorted({checks.whole("a size in the sweep", n, 2, MAX_PATIENTS) for n in sweep})
+    given = {
+        "n_patients": n_patients,
+        "accrual_days": accrual_days,
+        "delay_days": delay_days,
+        "success_rates": success_rates,
+    }
+    with_records = records is not None or success_rates is None
+    plan, trials = {}, {}
+    for name, setting in _settings(records, given).items():
+        world: Any = setting.world
+        agents = labelled(default_designs(world.n_arms) if designs is None else designs)
+        if agents.get(COIN, COIN) != COIN:
+            raise ValueError(f"the label {COIN!r} is kept for the fair coin")
+        scenarios = _scenarios(world, success_rates is None, drift, sizes)
+        for scenario, its in {TRUE: setting, **scenarios}.items():
+            full = scenario == TRUE
+            measure = TrialMeasures(reruns, full, full and with_records)
+            jobs = jobs_for(its, {COIN: COIN, **agents}, n_runs, seed, 1, measure)
+            plan[f"{name}: {scenario}"] = _rerunnable(jobs)
+        trials[name] = describe_trial(setting, with_records)
+        trials[name]["pooled_rate"] = scenarios[EQUAL].world.means.item(0)
+    settings = {"trials": trials, "designs": [*{COIN: 0, **agents}], "drift": drift, "sweep": sizes}
+    settings |= {"reruns": reruns, "n_runs": int(n_runs), "seed": seed}
+    return TrialStudy(plain(settings), run(plan, execution))
+
+
+def _settings(records: Cohort | str | None, given: dict[str, Any]) -> dict[str, Setting]:
+    if isinstance(records, str):
+        setting = trial_setting(checks.one_of("the cohort", records, detox.COHORTS), **given)
+        if setting.world.n_arms != len(detox.ARMS):
+            raise ValueError(f"the {records} cohort has 2 arms, so it takes 2 success rates")
+        return {records: setting}
+    if records is None and given["success_rates"] is None:
+        return {name: trial_setting(name, **given) for name in detox.COHORTS}
+    return {"trial": trial_setting(records=records, **given)}
+
+
+def _scenarios(
+    world: Trial, own_rates: bool, drift: float, sizes: list[int]
+) -> dict[str | int, Setting]:
+    """Return the envs with equal arms, and those of the sweep. They need no records."""
+
+    def variant(rates: Any, n_patients: int = world.horizon, drift: float = 0) -> Setting:
+        return trial_setting(
+            success_rates=np.broadcast_to(rates, world.n_arms).tolist(),
+            n_patients=n_patients,
+            accrual_days=world.accrual_days * n_patients / world.horizon,
+            delay_days=world.delay_days,
+            drift=drift,
+        )
+
+    rates = world.means[:, 0]
+    pooled = world.records.success.mean() if own_rates and world.records else rates.mean()
+    start = np.clip(pooled - drift / 2, max(-drift, 0), min(1 - drift, 1))
+    sweep: dict[str | int, Setting] = {size: variant(rates, size) for size in sizes}
+    return {EQUAL: variant(pooled), DRIFTING: variant(start, drift=drift), **sweep}
+
+
+def _rerunnable(jobs: dict[str, Job]) -> dict[str, Job]:
+    for label, job in jobs.items():
+        if job.contender.kind == "episode":
+            raise ValueError(
+                f"{label} owns its loop, so the re-randomization test cannot rerun it; "
+                "`compare` gives its successes on a trial env"
+            )
+    return jobs

@@ -1,0 +1,83 @@
+"""The trial's answer in words."""
+
+from gym_bandits.experiments import TrialStudy
+from gym_bandits.experiments.trial.study import COIN, DRIFTING
+from gym_bandits.report.document import listed
+
+ENOUGH_POWER = 0.8
+_POWER_GIVEN_UP = 0.05  # what a design may lose against the fair coin and still be put first
+_OFTEN = 0.2  # the share of trials that the test cannot tell, from which it is worth a sentence
+
+
+def lead(study: TrialStudy, name: str) -> str:
+    """Say what a design gains, and whether the trial would still find a difference."""
+    trial, results = study.settings["trials"][name], study.results(name)
+    n, coin = trial["n_patients"], study.power(COIN, name)
+    adaptive = sorted(set(results) - {COIN}, key=lambda d: (-study.gain(d, name).mean, d))
+
+    def power(design: str) -> str:
+        if results[design].estimate("cannot_tell").mean > 0.5:
+            return "but has too little randomness for the test to tell"
+        return f"with a power of {study.power(design, name).text(percent=True)}"
+
+    if len(set(trial["rates"])) == 1:
+        return "The arms have the same rate: no design can help, and every finding is a false one."
+    fair = f"a fair coin finds a difference in {coin.text(percent=True)} of trials"
+    if coin.mean < 0.5:
+        right = results[COIN].estimate("top_is_best").text(percent=True)
+        text = (
+            f"Expect no clear winner from {n:,} patients: {fair}, and its top arm is the truly "
+            f"best one in {right}."
+        )
+    else:
+        successes = results[COIN].estimate("total_reward").text(1)
+        text = f"With {n:,} patients, {fair} and has {successes} successes."
+        if coin.mean < ENOUGH_POWER:
+            text += f" That is short of the usual {ENOUGH_POWER:.0%}."
+    helpful = [d for d in adaptive if (gain := study.gain(d, name)).is_clear and gain.mean > 0]
+    if not helpful:
+        return text + " No adaptive design clearly helps more patients." * bool(adaptive)
+    keeping = [d for d in helpful if study.power(d, name).mean >= coin.mean - _POWER_GIVEN_UP]
+    for design in dict.fromkeys([*keeping[:1], helpful[0]]):
+        text += (
+            f" {design} helps {study.gain(design, name).text(1)} more patients, {power(design)}."
+        )
+    return text
+
+
+def cautions(study: TrialStudy, name: str) -> list[str]:
+    """Name the designs that the test cannot judge, and the worst that χ² does."""
+    sentences = []
+    shares = {d: result.estimate("cannot_tell").mean for d, result in study.results(name).items()}
+    if stiff := [f"{design} ({share:.0%})" for design, share in shares.items() if share >= _OFTEN]:
+        sentences.append(
+            f"In many trials the test cannot tell under {listed(stiff)}: too many reruns end in the "
+            "same table, as when a rule has too little randomness. That is not a finding of no "
+            "effect. A floor adds randomness."
+        )
+    drifting = study.results(name, DRIFTING)
+    worst = max(drifting, key=lambda d: drifting[d].estimate("chi_squared_rejects").mean)
+    theirs, ours = (drifting[worst].estimate(m) for m in ("chi_squared_rejects", "rejects"))
+    if theirs.mean > 0.05 + 2 * theirs.error:
+        sentences.append(
+            f"When equal arms drift, the paper's χ² test finds a false difference in "
+            f"{theirs.text(percent=True)} of trials under {worst}; the re-randomization test does "
+            f"in {ours.text(percent=True)}."
+        )
+    return sentences
+
+
+def patients_needed(study: TrialStudy, name: str) -> str:
+    """Say at which size of the sweep each design first has enough power."""
+    sizes = study.settings["sweep"]
+    needs: dict[int | None, list[str]] = {}
+    for design in study.results(name):
+        powers = {n: study.results(name, n)[design].estimate("rejects").mean for n in sizes}
+        enough = [n for n in sizes if powers[n] >= ENOUGH_POWER]
+        needs.setdefault(min(enough, default=None), []).append(design)
+    parts = [f"{n:,} for {listed(needs[n])}" for n in sizes if n in needs]
+    if None in needs:
+        parts.append(f"more than {sizes[-1]:,} for {listed(needs[None])}")
+    return (
+        f"Patients needed for {ENOUGH_POWER:.0%} power, among the sizes tried: {'; '.join(parts)}."
+    )

@@ -1,0 +1,218 @@
+"""The tables and figures that weigh trial designs."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gym_bandits.experiments import TrialStudy
+from gym_bandits.experiments.trial.study import COIN, DRIFTING, EQUAL
+from gym_bandits.report import figures
+from gym_bandits.report.document import (
+    AGENT,
+    Chart,
+    Column,
+    Item,
+    Report,
+    Section,
+    Table,
+    Value,
+    counted,
+)
+from gym_bandits.report.palette import Palette
+from gym_bandits.report.trial import answer, patients
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_TITLES = {"inpatient": "In-patients", "outpatient": "Out-patients"}
+
+
+def trial_report(study: TrialStudy) -> Report:
+    """Say how many more patients each design helps, and what its verdict is worth."""
+    settings, palette = study.settings, Palette(study.settings["designs"])
+    leads, cautions, sections = [], [], []
+    for name in settings["trials"]:
+        prefix = f"{_TITLES[name]} (reconstructed records). " if name in _TITLES else ""
+        leads.append(prefix + answer.lead(study, name))
+        if settings["sweep"]:
+            leads.append(answer.patients_needed(study, name))
+        if warnings := answer.cautions(study, name):
+            cautions.append(" ".join([f"{_TITLES[name]}."] * (name in _TITLES) + warnings))
+        sections += _sections(study, name, palette)
+    method = (
+        f"{counted(settings['n_runs'], 'trial')} of each design in each scenario, seed "
+        f"{settings['seed']}; ± is one standard error. The verdict is the re-randomization test at "
+        f"5%: each patient keeps their arrival and outcome, the allocation is rerun up to "
+        f"{settings['reruns']} times, and the trial's χ² is ranked among the reruns'. It shows that "
+        "the arms differ, not which is best. It cannot tell where over 5% of reruns tie with the "
+        "trial. This is a simulation aid, not a system for enrolling patients."
+    )
+    sections.append(Section("Method", [method]))
+    return Report(study, "Adaptive trial designs", leads + cautions, sections, palette)
+
+
+def _sections(study: TrialStudy, name: str, palette: Palette) -> list[Section]:
+    trial, results = study.settings["trials"][name], study.results(name)
+    notes = [trial["records"]["note"]] if trial["records"] else []
+    designs: list[Item] = [_trade_off(study, name, palette), _designs(study, name)]
+    if study.settings["sweep"]:
+        designs += _sweep(study, name, palette)
+    followed = patients.curve_items(name, trial, results, palette)
+    if scores := patients.scores_of(results[COIN]):
+        rows = [[label, *patients.scores_of(r).values()] for label, r in results.items()]
+        columns = [AGENT, *(Column(*names) for names in scores)]
+        followed.append(Table(f"{name}_scores", "Means over a trial's patients.", columns, rows))
+    parts: dict[str, list[Item]] = {
+        "the arms": [_arms(name, trial), *notes, patients.setup_text(trial)],
+        "patients helped against power": designs,
+        "what can go wrong": [_false_positives(study, name), _risks(study, name)],
+        "the patients' course": [*followed, patients.summary_table(name, trial, results)],
+    }
+    return [
+        Section(f"{_TITLES[name]}: {heading}" if name in _TITLES else heading.capitalize(), items)
+        for heading, items in parts.items()
+    ]
+
+
+def _arms(name: str, trial: patients.Trial) -> Table:
+    counted_keys = ["patients", "successes", "missing"] if trial["records"] else []
+    columns = [
+        Column("arm", "Arm"),
+        *(Column(key, key.capitalize()) for key in counted_keys),
+        Column("rate", "Success rate simulated", percent=True),
+    ]
+    values = [trial["arms"], *(trial["records"][key] for key in counted_keys), trial["rates"]]
+    caption = "What the records hold." if trial["records"] else "The rates given."
+    return Table(f"{name}_arms", caption, columns, list(zip(*values, strict=True)))
+
+
+def _designs(study: TrialStudy, name: str) -> Table:
+    columns = [
+        AGENT,
+        Column("successes", "Successes", 1),
+        Column("gain", "More than the coin", 1),
+        Column("power", "Power", percent=True),
+        Column("cannot_tell", "Test cannot tell", percent=True),
+        Column("top_is_best", "Top arm is the best", percent=True),
+    ]
+    rows = [
+        [
+            label,
+            result.estimate("total_reward"),
+            None if label == COIN else study.gain(label, name),
+            *map(result.estimate, ("rejects", "cannot_tell", "top_is_best")),
+        ]
+        for label, result in study.results(name).items()
+    ]
+    caption = "Under the rates above. uniform is the fair coin."
+    return Table(f"{name}_designs", caption, columns, rows)
+
+
+def _false_positives(study: TrialStudy, name: str) -> Table:
+    equal, drifting = study.results(name, EQUAL), study.results(name, DRIFTING)
+    headers = {
+        "false_positives": "False positives",
+        "false_positives_drift": "With drift",
+        "chi_squared_false_positives": "Paper's χ²: false positives",
+        "chi_squared_false_positives_drift": "Paper's χ²: with drift",
+        "chi_squared_power": "Paper's χ²: power",
+    }
+    rows = [
+        [
+            label,
+            *(
+                r[label].estimate(m)
+                for m in ("rejects", "chi_squared_rejects")
+                for r in (equal, drifting)
+            ),
+            result.estimate("chi_squared_rejects"),
+        ]
+        for label, result in study.results(name).items()
+    ]
+    caption = (
+        f"False positives with all arms at {study.settings['trials'][name]['pooled_rate']:.1%}, and "
+        f"when they drift together by {100 * study.settings['drift']:g} points. 5% is right."
+    )
+    columns = [AGENT, *(Column(*names, percent=True) for names in headers.items())]
+    return Table(f"{name}_false_positives", caption, columns, rows)
+
+
+def _risks(study: TrialStudy, name: str) -> Table:
+    trial = study.settings["trials"][name]
+    ends = {
+        int(np.argmax(trial["rates"])),
+        len(trial["arms"]) - 1 - int(np.argmin(trial["rates"][::-1])),
+    }
+    columns = [
+        AGENT,
+        Column("optimal_share", "Share on the best arm", percent=True),
+        Column("worse_leads", "A worse arm leads", percent=True),
+        *(
+            Column(f"bias_{arm}", f"Bias: {arm}", percent=True, detail=k not in ends)
+            for k, arm in enumerate(trial["arms"])
+        ),
+    ]
+    rows = [
+        [label, *map(result.estimate, ("optimal_share", "worse_leads")), *result.estimates("bias")]
+        for label, result in study.results(name).items()
+    ]
+    caption = (
+        "Allocation and estimates. A worse arm leads when it gets more patients than the best, by a "
+        "tenth of the trial. Bias is an arm's observed rate minus its true one."
+    )
+    return Table(f"{name}_risks", caption, columns, rows)
+
+
+def _trade_off(study: TrialStudy, name: str, palette: Palette) -> Chart:
+    def draw(figure: "Figure") -> None:
+        axes, handles = figure.subplots(), []
+        for label in study.results(name):
+            gain, power = study.gain(label, name), study.power(label, name)
+            colour = palette.colour(label)
+            reach = 2 * np.nan_to_num([power.error, gain.error])
+            fill = "white" if palette.is_dashed(label) else colour
+            drawn = axes.errorbar(gain.mean, power.mean, *reach, "o", color=colour, mfc=fill, ms=7)
+            handles.append(drawn[0])
+        axes.axhline(answer.ENOUGH_POWER, color="#888888", linewidth=0.8, linestyle=":")
+        axes.set(xlabel="Patients helped beyond a fair coin", ylabel="Power", ylim=(0, 1.04))
+        figures.percent_axis(axes.yaxis)
+        labels = [figures.label_text(label) for label in study.results(name)]
+        figure.legend(handles, labels, loc="outside right center")
+
+    caption = "Patients helped against power. Up and to the right is better."
+    return Chart(f"{name}_power", caption, draw)
+
+
+def _sweep(study: TrialStudy, name: str, palette: Palette) -> list[Item]:
+    sizes, designs = study.settings["sweep"], list(study.results(name))
+    at = [study.results(name, n) for n in sizes]
+    powers = {d: [results[d].estimate("rejects") for results in at] for d in designs}
+    gains = {d: [r[d].minus(r[COIN], "total_reward") for r in at] for d in designs}
+
+    def draw(figure: "Figure") -> None:
+        left, right = figure.subplots(1, 2)
+        for axes, estimates, title in [(left, powers, "Power"), (right, gains, "Patients helped")]:
+            for design in designs:
+                mean, error, _ = np.array(estimates[design]).T
+                style = figures.line_style(palette, design)
+                figures.band(axes, sizes, mean, error, marker=".", **style)
+            axes.set(xlabel="Patients", ylabel=title)
+        left.axhline(answer.ENOUGH_POWER, color="#888888", linewidth=0.8, linestyle=":")
+        left.set_ylim(0, 1.02)
+        figures.percent_axis(left.yaxis)
+        figures.legend(figure, designs, palette)
+
+    columns = [
+        AGENT,
+        Column("n_patients", "Patients"),
+        Column("power", "Power", percent=True),
+        Column("gain", "More than the coin", 1),
+    ]
+    rows: list[list[Value]] = [
+        [d, *values] for d in designs for values in zip(sizes, powers[d], gains[d], strict=True)
+    ]
+    caption = "Other sizes of trial, with patients arriving at the same pace."
+    return [
+        Chart(f"{name}_sweep", caption, draw, (9, 4.6)),
+        Table(f"{name}_sweep", caption, columns, rows),
+    ]
