@@ -80,8 +80,8 @@ def _integrate(beta: bool, a: Floats, b: Floats) -> Floats:
     x = highs.max()
     while x > lowest:
         step = np.inf
-        for k in range(n):  # never step over the start of an arm that is not yet in reach
-            step = min(step, max(steps[k], x - highs[k]))
+        for k in range(n):  # close in gradually on an arm that is not yet in reach
+            step = min(step, max(steps[k], (x - highs[k]) / 2))
         step = max(step, abs(x) * 1e-15)
         _densities(beta, x - step / 2, a, b, norms, middle)
         _densities(beta, x - step, a, b, norms, lower)

@@ -38,32 +38,30 @@ class Feedback:
 
     def of_counts(self, counts: Any, sums: Any, deviations: Any) -> Outcomes:
         """Return the outcomes that per-arm arrays sum up."""
-        shape = (*self._shape, self._n_arms)
-        arrays = [
-            _floats(name, values, shape).reshape(-1, self._n_arms).T
-            for name, values in zip(ARRIVALS, (counts, sums, deviations), strict=True)
-        ]
-        arrays = [np.ascontiguousarray(values) for values in arrays]
-        if not _are_arrivals(*arrays):
+        by_arm = self._by_arm
+        outcomes = Outcomes.from_arrivals(
+            by_arm("counts", counts), by_arm("sums", sums), by_arm("squared_deviations", deviations)
+        )
+        _, _, n, totals, spreads = outcomes
+        if not _are_valid(n, totals, spreads, self._low, self._high):
+            if _are_valid(n, np.zeros_like(n), spreads, 0.0, 0.0):
+                self._check_rewards(outcomes)
             raise ValueError(
                 "counts must be whole numbers of at least 0, with sums of 0 where they are 0, and "
                 f"squared_deviations finite and at least 0; got counts {shown(counts)}, "
                 f"sums {shown(sums)} and squared_deviations {shown(deviations)}"
             )
-        outcomes = Outcomes.from_arrivals(*arrays)
-        self._check_rewards(outcomes)
         return outcomes
 
     def of_step(self, arm: Any, reward: Any, info: Mapping[str, Any]) -> Outcomes:
         """Return what a step revealed, under either autoreset mode."""
-        ended, final = self.mask(info, "_final_info"), info.get("final_info", {})
-        if ARRIVALS[0] in final:
-            rows = ended.reshape(*self._shape, 1)
+        if "final_info" in info and ARRIVALS[0] in (final := info["final_info"]):
+            rows = self.mask(info, "_final_info").reshape(*self._shape, 1)
             return self.of_counts(*(np.where(rows, final[k], info.get(k, 0)) for k in ARRIVALS))
         if ARRIVALS[0] in info:
-            return self.of_counts(*(info.get(key) for key in ARRIVALS))
+            return self.of_counts(*map(info.get, ARRIVALS))
         self._fill(arm, reward)
-        outcomes = self._each.of_runs(ended | ~self.mask(info, RESET))
+        outcomes = self._each.of_runs(self.mask(info, "_final_info") | ~self.mask(info, RESET))
         self._check_rewards(outcomes)
         return outcomes
 
@@ -83,7 +81,7 @@ class Feedback:
         if self._n_runs is None:
             self._each.cells[0] = one_arm("arm", arm, self._n_arms)
             if type(reward) is not float:
-                reward = _floats("reward", reward, ()).item()
+                reward = _numbers("reward", reward, ()).item()
             self._each.sums[0] = reward
             return self._low <= reward <= self._high
         as_envs_give = (
@@ -95,10 +93,15 @@ class Feedback:
         if as_envs_give and fill(arm, reward, *self._range):
             return True
         arms = arm_array("arm", arm, self._n_arms, self._n_runs)
-        return fill(arms, _floats("reward", reward, self._shape), *self._range)
+        return fill(arms, _numbers("reward", reward, self._shape), *self._range)
+
+    def _by_arm(self, name: str, values: Any) -> Floats:
+        """Return per-arm values as ``(n_runs, n_arms)``."""
+        array = _numbers(name, values, (*self._shape, self._n_arms))
+        return array if self._shape else array[None]
 
     def _check_rewards(self, outcomes: Outcomes) -> None:
-        if _within(outcomes.counts, outcomes.sums, self._low, self._high):
+        if _are_valid(*outcomes[2:], self._low, self._high):
             return
         means = outcomes.sums / outcomes.counts
         bad = means[~((means >= self._low) & (means <= self._high))][0]
@@ -110,28 +113,21 @@ class Feedback:
         raise ValueError(f"reward must be a finite number within ±{_LARGEST:g}, got {bad:g}")
 
 
-def _floats(name: str, values: Any, shape: tuple[int, ...]) -> Floats:
+def _numbers(name: str, values: Any, shape: tuple[int, ...]) -> Floats:
     array = np.asarray(values)
     if array.shape != shape or array.dtype.kind not in "biuf":
         wanted = f"numbers of shape {shape}" if shape else "one number"
         raise ValueError(f"{name} must be {wanted}, got {shown(values)}")
-    return array.astype(float, copy=False)
+    return array if array.dtype is FLOAT or array.dtype is INT else array.astype(FLOAT)
 
 
 @kernel
-def _within(counts: Floats, sums: Floats, low: float, high: float) -> bool:
-    inside = 0
-    for i in range(len(sums)):
-        inside += (sums[i] >= low * counts[i]) & (sums[i] <= high * counts[i])
-    return inside == len(sums)
-
-
-@kernel
-def _are_arrivals(counts: Floats, sums: Floats, deviations: Floats) -> bool:
+def _are_valid(counts: Floats, sums: Floats, deviations: Floats, low: float, high: float) -> bool:
     valid = 0
-    for arm in range(counts.shape[0]):
-        for run in range(counts.shape[1]):
-            n, spread = counts[arm, run], deviations[arm, run]
-            whole = (n >= 0) & (n < 2.0**53) & (n == np.floor(n))
-            valid += whole & ((n > 0) | (sums[arm, run] == 0)) & (spread >= 0) & (spread < np.inf)
-    return valid == counts.size
+    for i in range(len(counts)):
+        n, total, spread = counts[i], sums[i], deviations[i]
+        whole = (n >= 1) & (n < 2.0**53) & (n == np.floor(n))
+        valid += (
+            whole & (total >= low * n) & (total <= high * n) & (spread >= 0) & (spread < np.inf)
+        )
+    return valid == len(counts)

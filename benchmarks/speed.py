@@ -28,6 +28,7 @@ PYMAB_POLICIES: dict[str, Callable[..., Any]] = {
     "ucb1": policies.UCBPolicy,
     "epsilon-greedy": partial(policies.EpsilonGreedyPolicy, epsilon=0.1),
     "softmax": partial(policies.SoftmaxPolicy, temperature=0.1),
+    "thompson": policies.BernoulliThompsonSamplingPolicy,
 }
 
 Work = tuple[Callable[[], object], int]
@@ -125,6 +126,9 @@ def main() -> None:
             board.add(
                 f"{agent}, normal, K={n_arms}: pymab", *times, at_least=target * (n_arms == 10)
             )
+
+    times = best_times(ours("thompson", 10, "bernoulli"), with_pymab("thompson", 10, "bernoulli"))
+    board.add("thompson, Bernoulli, K=10: pymab", *times, at_least=20)
 
     gym.register("Empty-v0", EmptyEnv)
     check_env(gym.make("Empty-v0").unwrapped)

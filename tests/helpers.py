@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from gym_bandits.experiments import Estimate
 
@@ -49,3 +50,11 @@ def python(*arguments, **options):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def real_data(name):
+    """A file of other people's data, which is kept beside the checkout and never in it."""
+    path = ROOT.parent / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip(f"{name} is not here")
+    return path

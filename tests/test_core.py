@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from gym_bandits.core import maths, streams
+from gym_bandits.core import maths, samplers, streams
 from gym_bandits.core.text import percentages, printable
 
 LEVEL = 1e-4  # about four standard errors
@@ -78,3 +78,14 @@ def test_percentages_stay_close_and_sum_to_100(weights):
 
 def test_control_characters_are_spelt_out():
     assert printable("a\x1b[31m\nσ") == "a\\x1b[31m\\nσ"
+
+
+@pytest.mark.parametrize("shape", [0.05, 0.5, 1, 3.7, 1e6])
+def test_gamma(shape):
+    values = draws(samplers.gamma, keys(200_000), float(shape))
+    assert stats.kstest(values, stats.gamma(shape).cdf).pvalue > LEVEL
+
+
+def test_beta_odds():
+    values = draws(samplers.beta_odds, keys(200_000), 2.0, 5.0)
+    assert stats.kstest(values, stats.betaprime(2, 5).cdf).pvalue > LEVEL

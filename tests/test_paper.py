@@ -1,8 +1,9 @@
+import numpy as np
 import pytest
 from helpers import near, reference
 
 from gym_bandits.experiments import compare, reproduce_paper
-from gym_bandits.experiments.paper import benchmark
+from gym_bandits.experiments.paper import benchmark, trial
 from gym_bandits.report import report_of
 
 
@@ -39,3 +40,23 @@ def test_differences_from_the_printed_figures_are_told(study):
     answer = " ".join(report_of(study).answer)
     assert "first K pulls" in answer
     assert "pursuit differs in 12 settings" in answer
+
+
+@pytest.mark.parametrize("cohort", ["inpatient", "outpatient"])
+def test_the_trials_scores_are_within_2_percent_of_the_printed_ones(study, cohort):
+    for design, printed in trial.printed_tables(cohort).items():
+        for score in ("ARSW", "VAS"):
+            ours = study.parts[cohort][design].estimate(f"mean {score}").mean
+            assert ours == pytest.approx(printed[score], rel=0.02)
+
+
+@pytest.mark.parametrize("cohort", ["inpatient", "outpatient"])
+def test_retention_and_adverse_effects_under_the_coin(study, cohort):
+    """Within half a point of retention and 0.03 effects a day of the even mix of the two arms."""
+    rows = [row for row in reference("trial_days.csv") if row["cohort"] == cohort]
+    shares = np.reshape([int(row["retained"]) / int(row["enrolled"]) for row in rows], (2, 13))
+    adverse = np.reshape([float(row["adverse"]) for row in rows], (2, 13))
+    ours = study.parts[cohort]["uniform"].per_run
+    assert ours["retention"].mean(axis=0)[1:] == pytest.approx(shares.mean(axis=0), abs=0.005)
+    mixed = np.average(adverse, axis=0, weights=shares)
+    assert ours["adverse_effects"].mean(axis=0) == pytest.approx(mixed, abs=0.03)

@@ -31,12 +31,11 @@ class Outcomes(NamedTuple):
         return cls(runs, runs.copy(), np.ones(n_runs), np.zeros(n_runs), np.zeros(n_runs))
 
     @classmethod
-    def from_arrivals(cls, counts: Floats, sums: Floats, deviations: Floats) -> "Outcomes":
-        """Collect the groups of three ``(n_arms, n_runs)`` arrays."""
-        runs, cells = np.empty((2, counts.size), dtype=np.uint64)
-        values = np.empty((3, counts.size))
-        found = _collect(counts, sums, deviations, runs, cells, values)
-        return cls(runs[:found], cells[:found], *values[:, :found])
+    def from_arrivals(cls, counts: Floats | Ints, sums: Floats, deviations: Floats) -> "Outcomes":
+        """Collect the groups of three ``(n_runs, n_arms)`` arrays, as ``info`` has them."""
+        places, values = np.empty((2, counts.size), np.uint64), np.empty((3, counts.size))
+        n = _collect(counts, sums, deviations, places, values)
+        return cls(places[0, :n], places[1, :n], values[0, :n], values[1, :n], values[2, :n])
 
     def of_runs(self, keep: Bools) -> "Outcomes":
         """Return the groups of the runs that a mask selects."""
@@ -60,19 +59,20 @@ def fill(
 
 @kernel
 def _collect(
-    counts: Floats, sums: Floats, deviations: Floats, runs: Indices, cells: Indices, values: Floats
+    counts: Floats, sums: Floats, deviations: Floats, places: Indices, values: Floats
 ) -> int:
-    n_arms, n_runs = counts.shape
-    found = np.uint64(0)
+    n_runs, n_arms = counts.shape
+    n = np.uint64(0)
     for run in range(n_runs):
         for arm in range(n_arms):
-            runs[found], cells[found] = run, arm * n_runs + run
-            found += np.uint64(counts[arm, run] != 0)  # keeps that entry, without a branch
-    for i in range(found):
-        at = cells[i]
-        values[0, i], values[1, i] = counts.flat[at], sums.flat[at]
-        values[2, i] = deviations.flat[at]
-    return int(found)
+            places[0, n], places[1, n] = run, arm  # kept only if n moves on: no branch
+            n += np.uint64((counts[run, arm] != 0) | (sums[run, arm] != 0))
+    for i in range(n):
+        run, arm = places[0, i], places[1, i]
+        places[1, i] = arm * np.uint64(n_runs) + run
+        values[0, i], values[1, i] = counts[run, arm], sums[run, arm]
+        values[2, i] = deviations[run, arm]
+    return int(n)
 
 
 @kernel

@@ -13,6 +13,7 @@ from gym_bandits.data.values import NO, UNKNOWN, YES, as_number, code, numbers
 from gym_bandits.envs.cohort import Cohort
 
 MAX_ARMS = 100
+_FEW = 3
 _FAILURE, _SUCCESS, _MISSING = range(3)
 
 Names = str | Sequence[str]
@@ -72,7 +73,11 @@ def read_records(
     for name, values in (days | measures).items():
         if unknown := sum(map(math.isnan, values)):
             note += f" {name} is unknown for {unknown:,}, who are left out of its figures."
-    order = np.lexsort([*measures.values(), *days.values(), outcomes, arm])  # rows have no order
+    for name in np.array(names)[np.bincount(arm) < _FEW]:
+        note += f" {name} has under {_FEW} patients: if it is a misspelling, merge it."
+    order = np.lexsort(
+        np.vstack([*measures.values(), *days.values(), outcomes, arm])
+    )  # any row order
     return Cohort(
         names=names,
         arm=arm[order],

@@ -23,8 +23,13 @@ Row = tuple[Any, list[str]]
 
 
 def folded(text: str) -> str:
-    """Return the form under which names are the same: no case, and plain single spaces."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """Return the form under which names are the same: no case, and a space for an underscore."""
+    return _clean(unicodedata.normalize("NFKC", text).casefold().replace("_", " "))
+
+
+def _clean(cell: object) -> str:
+    """Return a cell's text with plain single spaces, and without invisible padding."""
+    return " ".join(str(cell).split()).strip("\0\u200b\ufeff ")
 
 
 @dataclass(frozen=True)
@@ -76,8 +81,8 @@ def read_table(source: Source, likeness: Callable[[Sequence[str]], float], encod
     """
     if isinstance(source, pd.DataFrame):
         cells = source.astype(object).where(source.notna(), "").itertuples(name=None)
-        rows = ((label, [str(value).strip() for value in row]) for label, *row in cells)
-        return _table([str(title).strip() for title in source.columns], rows, ",")
+        rows: Iterator[Row] = ((label, list(map(_clean, row))) for label, *row in cells)
+        return _table(list(map(_clean, source.columns)), rows, ",")
     text = _read_text(Path(source), encoding)
     candidates = [
         ((likeness(cells), sum(map(bool, cells)) > 1, -position, len(cells)), delimiter, position)
@@ -113,7 +118,7 @@ def _rows(text: str, delimiter: str, strict: bool) -> Iterator[Row]:
     line = 1
     try:
         for row in reader:
-            cells = [cell.strip() for cell in row]
+            cells = list(map(_clean, row))
             if any(cells):
                 yield line, cells
             line = reader.line_num + 1

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.arrays import Bools, Floats, Indices, Ints
 from gym_bandits.core.jit import kernel
 from gym_bandits.envs.world import Arrivals, World
 
@@ -18,7 +18,7 @@ class DelayedWorld(World):
     Attributes:
         days: When each patient arrives, ``(n_patients, n_runs)``.
         arms: Each patient's arm, in the same shape.
-        outcomes: Each patient's outcome, 0 or 1, in the same shape.
+        outcomes: Whether each patient is a success, in the same shape.
     """
 
     default_observation: ClassVar[str] = "statistics"
@@ -26,7 +26,7 @@ class DelayedWorld(World):
     unit = "patient"
 
     days: Floats
-    outcomes: Floats
+    outcomes: Bools
 
     def __init__(self, n_runs: int, n_arms: int, n_patients: int, delay_days: float) -> None:
         checks.fits("patients × runs", n_patients, n_runs)
@@ -41,7 +41,7 @@ class DelayedWorld(World):
     def step(self, t: int, actions: Ints) -> tuple[Floats, Arrivals]:
         """Assign patient ``t``, whose outcome must be set, and collect what falls due."""
         self.arms[t] = actions
-        shape = (self.n_arms, self.n_runs)
+        shape = (self.n_runs, self.n_arms)
         rewards = np.zeros(self.n_runs)
         arrivals = np.zeros(shape, dtype=np.int64), np.zeros(shape), np.empty(shape)
         patients = self.days, self.arms, self.outcomes
@@ -57,7 +57,7 @@ class Replay(DelayedWorld):
     """A finished trial again: each patient keeps their arrival and outcome, on whatever arm."""
 
     def __init__(
-        self, n_runs: int, n_arms: int, days: Floats, outcomes: Floats, delay_days: float
+        self, n_runs: int, n_arms: int, days: Floats, outcomes: Bools, delay_days: float
     ) -> None:
         super().__init__(n_runs, n_arms, len(days), delay_days)
         self.days, self.outcomes = days, outcomes
@@ -69,25 +69,23 @@ def _collect_due(
     delay: float,
     days: Floats,
     arms: Ints,
-    outcomes: Floats,
-    known: Ints,
+    outcomes: Bools,
+    known: Indices,
     rewards: Floats,
     counts: Ints,
     sums: Floats,
     deviations: Floats,
 ) -> None:
-    n_patients, n_runs = days.shape
-    for run in range(n_runs):
-        now = days[t + 1, run] if t + 1 < n_patients else np.inf
+    for run in range(len(known)):
+        now = days[t + 1, run] if t + 1 < len(days) else np.inf
         patient = known[run]
         while patient <= np.uint64(t) and days[patient, run] + delay <= now:
             arm, outcome = np.uint64(arms[patient, run]), outcomes[patient, run]
-            counts[arm, run] += 1
-            sums[arm, run] += outcome
+            counts[run, arm] += 1
+            sums[run, arm] += outcome
             rewards[run] += outcome
             patient += np.uint64(1)
         known[run] = patient
-    for k in range(len(counts)):
-        for run in range(n_runs):
-            n = np.float64(np.int32(counts[k, run]))
-            deviations[k, run] = sums[k, run] * (n - sums[k, run]) / max(n, 1.0)
+    for i in range(counts.size):
+        count, total = np.float64(np.int32(counts.flat[i])), sums.flat[i]
+        deviations.flat[i] = total * (count - total) / max(count, 1.0)

@@ -5,7 +5,7 @@ Buprenorphine-naloxone (bupnal) against clonidine over 13 days: Ling et al. (200
 Kuleshov and Precup (2014), and the daily figures are read off their plots, so are approximate.
 """
 
-from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -73,7 +73,8 @@ COHORTS = {
 }
 
 
-def reconstructed_cohort(name: str, successes: Sequence[int] | None = None) -> Cohort:
+@cache
+def reconstructed_cohort(name: str, successes: tuple[int, ...] | None = None) -> Cohort:
     """Build "inpatient" or "outpatient" records, with the published successes unless given."""
     arms = COHORTS[name]
     sizes = [arm.enrolled for arm in arms]

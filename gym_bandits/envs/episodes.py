@@ -95,7 +95,7 @@ class Episodes:
         # A loop hands agents the steps' infos only, so the first step repeats the news.
         info = self._redrawn() if self.t == 0 else {}
         if arrivals is not None:
-            info.update(zip(ARRIVALS, [values.T for values in arrivals], strict=True))
+            info.update(zip(ARRIVALS, arrivals, strict=True))
         if self._history is not None:
             self._history.add(actions, rewards, arrivals)
         self.t += 1

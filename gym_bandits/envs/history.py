@@ -40,7 +40,7 @@ class History:
                 actions, rewards, self._world.n_arms, -_BOUND, _BOUND, outcomes.cells, outcomes.sums
             )
         else:
-            outcomes = Outcomes.from_arrivals(arrivals[0].astype(float), *arrivals[1:])
+            outcomes = Outcomes.from_arrivals(*arrivals)
         add_to_deviations(*outcomes[1:], self.counts, self.means, self._deviations)
         add_to_means(*outcomes[1:4], self.counts, self._sums, self.means)
         if arrivals is None or self._world.batched:

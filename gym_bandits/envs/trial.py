@@ -115,7 +115,7 @@ class Trial(DelayedWorld):
             derive_all(keys, _RECORDS),
         )
         self.days = _arrival_days(derive_all(keys, _ARRIVALS), self.horizon, self.accrual_days)
-        self.outcomes = np.zeros((self.horizon, self.n_runs))
+        self.outcomes = np.zeros((self.horizon, self.n_runs), dtype=bool)
         if self.redraw:
             drawn = draw_means("uniform", derive_all(keys, _RATES), self.n_arms)
             self._first_rates = drawn * (1 - abs(self.drift)) - min(self.drift, 0)
@@ -124,16 +124,9 @@ class Trial(DelayedWorld):
     def step(self, t: int, actions: Ints) -> tuple[Floats, Arrivals]:
         """Draw patient ``t``'s outcome at the current rate, and reveal the ones that are due."""
         truth = self.means, self._no_sigmas, self._best
-        pay(
-            BERNOULLI,
-            self._outcome_keys,
-            t,
-            actions,
-            *truth,
-            self.regret,
-            self.optimal,
-            self.outcomes[t],
-        )
+        drawn = np.empty(self.n_runs)
+        pay(BERNOULLI, self._outcome_keys, t, actions, *truth, self.regret, self.optimal, drawn)
+        np.greater(drawn, 0, out=self.outcomes[t])
         if self.drift and t + 1 < self.horizon:
             self._move_to(t + 1)
         return super().step(t, actions)
@@ -147,7 +140,7 @@ class Trial(DelayedWorld):
         if self.records is None:
             raise ValueError("this trial has success rates but no records")
         uniforms = _uniforms(self._record_keys, self.horizon)
-        return self.records.draw(self.arms.astype(np.int64), self.outcomes > 0, uniforms)
+        return self.records.draw(self.arms.astype(np.int64), self.outcomes, uniforms)
 
 
 @kernel

@@ -98,7 +98,9 @@ class VectorEnv(gym.vector.VectorEnv):
         return observations, rewards, self._all.copy(), none.copy(), info
 
     def _with_masks(self, info: Info) -> Info:
-        return {**info, **{f"_{key}": self._all.copy() for key in info}}
+        for key in list(info):
+            info["_" + key] = self._all.copy()
+        return info
 
     def render(self) -> tuple[Any, ...]:
         """Return each sub-env's picture."""

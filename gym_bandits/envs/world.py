@@ -12,7 +12,7 @@ from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.pulls import arm_array
 
 Arrivals = tuple[Ints, Floats, Floats]
-"""Counts, sums and squared deviations of the outcomes that arrived, each ``(n_arms, n_runs)``."""
+"""Counts, sums and squared deviations of the outcomes that arrived, each ``(n_runs, n_arms)``."""
 
 
 class World(ABC):

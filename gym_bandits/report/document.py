@@ -46,9 +46,7 @@ class Column:
             return f"{100 * value:z.{1 if self.decimals is None else self.decimals}f}%"
         if self.decimals is not None:
             return f"{value:z,.{self.decimals}f}"
-        return (
-            f"{value:,}" if isinstance(value, int) else f"{value:.{2 if abs(value) < 1e-3 else 6}g}"
-        )
+        return f"{value:,}" if isinstance(value, int) else f"{value:.{2 if abs(value) < 1 else 6}g}"
 
 
 AGENT = Column("agent", "Agent")

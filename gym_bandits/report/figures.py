@@ -64,7 +64,7 @@ def band(axes: "Axes", x: ArrayLike, mean: ArrayLike, error: ArrayLike, **style:
     axes.plot(x, mean, **{"marker": "o" if mean.size == 1 else "", **style})
     step: Any = "pre" if style.get("drawstyle") == "steps-pre" else None
     axes.fill_between(
-        x, mean - reach, mean + reach, color=style["color"], alpha=0.18, lw=0, step=step
+        x, mean - reach, mean + reach, color=style["color"], alpha=0.13, lw=0, step=step
     )
 
 

@@ -17,7 +17,7 @@ def settings() -> dict[str, Setting]:
     """Return each cohort's env. Its records are rebuilt, so that retention stays as published."""
     envs = {}
     for name, successes in IMPLIED_SUCCESSES.items():
-        records = detox.reconstructed_cohort(name, [round(n) for n in successes])
+        records = detox.reconstructed_cohort(name, tuple(map(round, successes)))
         rates = successes / records.count(True)
         envs[name] = trial_setting(
             records=records, success_rates=rates, delay_days=detox.DELAY_DAYS

@@ -13,7 +13,7 @@ from gym_bandits.experiments.jobs import Played, play
 from gym_bandits.experiments.seeds import as_seeds
 
 LEVEL = 0.05
-_BLOCK = 1000  # reruns played together
+_BLOCK = 2500  # reruns played together
 
 
 def table_of(world: Any) -> tuple[Floats, Floats]:
@@ -22,7 +22,7 @@ def table_of(world: Any) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _table(arms: Ints, outcomes: Floats, n_arms: int) -> tuple[Floats, Floats]:
+def _table(arms: Ints, outcomes: Bools, n_arms: int) -> tuple[Floats, Floats]:
     patients, successes = np.zeros((arms.shape[1], n_arms)), np.zeros((arms.shape[1], n_arms))
     for patient in range(arms.shape[0]):
         for run in range(arms.shape[1]):

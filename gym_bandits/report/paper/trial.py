@@ -36,7 +36,7 @@ def sections(study: PaperStudy, palette: Palette) -> list[Section]:
         items: list[Item] = [
             f"{patients.setup_text(trial)} The success rates are those that the paper's tables "
             f"imply, {rates}, not the published ones. It gives no parameters; we use "
-            f"{listed(spec for spec in DESIGNS.values() if ':' in spec)}, and otherwise the defaults.",
+            f"{listed(spec for spec in DESIGNS.values() if ':' in spec)}, and otherwise defaults.",
             trial["records"]["note"],
             *_beside_printed(study, name),
             *patients.curve_items(name, trial, study.parts[name], palette),

@@ -6,7 +6,7 @@ from gym_bandits.report.document import listed
 
 ENOUGH_POWER = 0.8
 _POWER_GIVEN_UP = 0.05  # what a design may lose against the fair coin and still be put first
-_OFTEN = 0.2  # the share of trials that the test cannot tell, from which it is worth a sentence
+_OFTEN = 0.05  # the share of trials that the test cannot tell, from which it is worth a sentence
 
 
 def lead(study: TrialStudy, name: str) -> str:
@@ -39,9 +39,8 @@ def lead(study: TrialStudy, name: str) -> str:
         return text + " No adaptive design clearly helps more patients." * bool(adaptive)
     keeping = [d for d in helpful if study.power(d, name).mean >= coin.mean - _POWER_GIVEN_UP]
     for design in dict.fromkeys([*keeping[:1], helpful[0]]):
-        text += (
-            f" {design} helps {study.gain(design, name).text(1)} more patients, {power(design)}."
-        )
+        helped = study.gain(design, name).text(1)
+        text += f" {design} helps {helped} more patients, {power(design)}."
     return text
 
 
@@ -51,8 +50,8 @@ def cautions(study: TrialStudy, name: str) -> list[str]:
     shares = {d: result.estimate("cannot_tell").mean for d, result in study.results(name).items()}
     if stiff := [f"{design} ({share:.0%})" for design, share in shares.items() if share >= _OFTEN]:
         sentences.append(
-            f"In many trials the test cannot tell under {listed(stiff)}: too many reruns end in the "
-            "same table, as when a rule has too little randomness. That is not a finding of no "
+            f"In some trials the test cannot tell under {listed(stiff)}: too many reruns end in "
+            "the same table, as when a rule has too little randomness. That is not a finding of no "
             "effect. A floor adds randomness."
         )
     drifting = study.results(name, DRIFTING)

@@ -90,7 +90,7 @@ def curve_items(name: str, trial: Trial, results: Results, palette: Palette) -> 
     series = {label: _series(trial, result) for label, result in results.items()}
     present = next(iter(series.values()))
 
-    def chart(suffix: str, caption: str, curves: list[str]) -> Chart:
+    def chart(suffix: str, caption: str, curves: Sequence[str]) -> Chart:
         def draw(figure: "Figure") -> None:
             row = figure.subplots(1, len(curves), squeeze=False)[0]
             for axes, curve in zip(row, curves, strict=True):

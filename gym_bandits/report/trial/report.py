@@ -32,20 +32,20 @@ def trial_report(study: TrialStudy) -> Report:
     settings, palette = study.settings, Palette(study.settings["designs"])
     leads, cautions, sections = [], [], []
     for name in settings["trials"]:
-        prefix = f"{_TITLES[name]} (reconstructed records). " if name in _TITLES else ""
+        prefix = f"{_TITLES[name]}, from reconstructed records. " if name in _TITLES else ""
         leads.append(prefix + answer.lead(study, name))
         if settings["sweep"]:
             leads.append(answer.patients_needed(study, name))
         if warnings := answer.cautions(study, name):
-            cautions.append(" ".join([f"{_TITLES[name]}."] * (name in _TITLES) + warnings))
+            cautions.append(prefix + " ".join(warnings))
         sections += _sections(study, name, palette)
     method = (
         f"{counted(settings['n_runs'], 'trial')} of each design in each scenario, seed "
         f"{settings['seed']}; ± is one standard error. The verdict is the re-randomization test at "
         f"5%: each patient keeps their arrival and outcome, the allocation is rerun up to "
-        f"{settings['reruns']} times, and the trial's χ² is ranked among the reruns'. It shows that "
-        "the arms differ, not which is best. It cannot tell where over 5% of reruns tie with the "
-        "trial. This is a simulation aid, not a system for enrolling patients."
+        f"{settings['reruns']} times, and the trial's χ² is ranked among the reruns'. It shows "
+        "that the arms differ, not which is best. It cannot tell where over 5% of reruns "
+        "tie with the trial. This is a simulation aid, not a system for enrolling patients."
     )
     sections.append(Section("Method", [method]))
     return Report(study, "Adaptive trial designs", leads + cautions, sections, palette)
@@ -117,7 +117,7 @@ def _false_positives(study: TrialStudy, name: str) -> Table:
         "chi_squared_false_positives_drift": "Paper's χ²: with drift",
         "chi_squared_power": "Paper's χ²: power",
     }
-    rows = [
+    rows: list[list[Value]] = [
         [
             label,
             *(
@@ -130,8 +130,8 @@ def _false_positives(study: TrialStudy, name: str) -> Table:
         for label, result in study.results(name).items()
     ]
     caption = (
-        f"False positives with all arms at {study.settings['trials'][name]['pooled_rate']:.1%}, and "
-        f"when they drift together by {100 * study.settings['drift']:g} points. 5% is right."
+        f"False positives with all arms at {study.settings['trials'][name]['pooled_rate']:.1%}, "
+        f"and when they drift together by {100 * study.settings['drift']:g} points. 5% is right."
     )
     columns = [AGENT, *(Column(*names, percent=True) for names in headers.items())]
     return Table(f"{name}_false_positives", caption, columns, rows)
@@ -152,13 +152,13 @@ def _risks(study: TrialStudy, name: str) -> Table:
             for k, arm in enumerate(trial["arms"])
         ),
     ]
-    rows = [
+    rows: list[list[Value]] = [
         [label, *map(result.estimate, ("optimal_share", "worse_leads")), *result.estimates("bias")]
         for label, result in study.results(name).items()
     ]
     caption = (
-        "Allocation and estimates. A worse arm leads when it gets more patients than the best, by a "
-        "tenth of the trial. Bias is an arm's observed rate minus its true one."
+        "Allocation and estimates. A worse arm leads when it gets more patients than the best, by "
+        "a tenth of the trial. Bias is an arm's observed rate minus its true one."
     )
     return Table(f"{name}_risks", caption, columns, rows)
 
@@ -169,9 +169,9 @@ def _trade_off(study: TrialStudy, name: str, palette: Palette) -> Chart:
         for label in study.results(name):
             gain, power = study.gain(label, name), study.power(label, name)
             colour = palette.colour(label)
-            reach = 2 * np.nan_to_num([power.error, gain.error])
             fill = "white" if palette.is_dashed(label) else colour
-            drawn = axes.errorbar(gain.mean, power.mean, *reach, "o", color=colour, mfc=fill, ms=7)
+            x, y = 2 * np.nan_to_num([gain.error, power.error])
+            drawn = axes.errorbar(gain.mean, power.mean, y, x, "o", color=colour, mfc=fill, ms=7)
             handles.append(drawn[0])
         axes.axhline(answer.ENOUGH_POWER, color="#888888", linewidth=0.8, linestyle=":")
         axes.set(xlabel="Patients helped beyond a fair coin", ylabel="Power", ylim=(0, 1.04))

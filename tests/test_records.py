@@ -1,0 +1,160 @@
+import io
+import json
+
+import gymnasium as gym
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import real_data
+
+from gym_bandits.data import read_records, table
+
+# Synthetic patients.
+CLEAN = """arm,result,days,bleed,score
+Drug,1,3,no,1.5
+Drug,1,14,yes,2.25
+Drug,0,14,no,
+Placebo,0,7,no,4
+Placebo,,2,yes,5
+Placebo,1,14,no,6
+"""
+COLUMNS = {"days_column": "days", "adverse_columns": "bleed", "score_columns": "score"}
+FORMS = {
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "title and empty rows": "Our trial, 2020\n,,,,\n" + CLEAN.replace("\n", "\n\n"),
+    "letter case": CLEAN.replace("arm,result", "ARM,Result").replace("Drug,0", "DRUG,0"),
+    "spaces": CLEAN.replace(",", " , "),
+    "floats and words": CLEAN.replace(",1,3", ",1.0,3")
+    .replace(",0,7", ",FALSE,7")
+    .replace(",,2", ",NA,2"),
+    "row order": "\n".join([CLEAN.split()[0], *CLEAN.split()[:0:-1]]),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, arm="arm", **options):
+        (tmp_path / "patients.csv").write_bytes(text.encode() if isinstance(text, str) else text)
+        return read_records(tmp_path / "patients.csv", arm, "result", **options)
+
+    return read
+
+
+def content(cohort):
+    return {key: value for key, value in cohort.summary().items() if key != "note"}
+
+
+def test_a_clean_file(read):
+    cohort = read(CLEAN, **COLUMNS)
+    summary = cohort.summary()
+    assert summary["arms"] == ["Drug", "Placebo"]
+    assert [summary[key] for key in ("patients", "successes", "missing")] == [
+        [3, 3],
+        [2, 1],
+        [0, 1],
+    ]
+    assert "As failure: '0' (2). As missing, and so as failure: empty (1)." in cohort.note
+    assert sorted(cohort.days[cohort.success]) == [3, 14, 14]  # leaving early changes no outcome
+    assert (cohort.measures["bleed"].sum(), np.nansum(cohort.measures["score"])) == (2, 18.75)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_file_as_people_save_it(read, form):
+    assert content(read(FORMS[form], **COLUMNS)) == content(read(CLEAN, **COLUMNS))
+
+
+def test_a_dataframe(read):
+    frame = pd.read_csv(io.StringIO(CLEAN))
+    assert content(read_records(frame, "arm", "result", **COLUMNS)) == content(
+        read(CLEAN, **COLUMNS)
+    )
+
+
+def test_another_encoding_is_named_not_guessed(read):
+    content = CLEAN.replace("Drug", "Café").encode("cp1252")
+    with pytest.raises(ValueError, match="--encoding"):
+        read(content)
+    assert read(content, encoding="cp1252").names[0] == "Café"
+
+
+def test_crossed_and_merged_arms_with_coded_outcomes(read):
+    text = "a,h,result\nY,H,3\nY,M,1\nN,M,4\nN,L,9\nN,L,2\n"
+    cohort = read(text, ["a", "h"], success=[3, 4], missing=9, merge={"H": "M"})
+    assert cohort.names == ("a=N, h=L", "a=N, h=M", "a=Y, h=M")
+    assert cohort.rates.tolist() == [0, 1, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (CLEAN.replace(",0,7", ",2,7"), {}, "row 5, column 'result': '2' is not a known outcome"),
+        (CLEAN.replace(",0,7", ",O,7"), {"success": 1}, "row 5, column 'result': 'O'"),
+        (CLEAN, {"success": 7}, "no 'result' is 7; its values are"),
+        (CLEAN, {"success": 1, "missing": 1}, "two meanings"),
+        (
+            CLEAN.replace(",7,", ",a week,"),
+            COLUMNS,
+            "row 5, column 'days': 'a week' is not a number",
+        ),
+        (CLEAN.replace(",7,", ",-7,"), COLUMNS, "row 5, column 'days': '-7' is below 0"),
+        (CLEAN.replace("2.25", '"2,250"'), COLUMNS, "row 3, .* decimals or thousands"),
+        (CLEAN.replace("2.25", "2,25"), {}, "row 3 has 6 cells where the header has 5"),
+        (CLEAN.replace("Drug,0", ",0"), {}, "row 4, column 'arm': the empty cell names no arm"),
+        (CLEAN + "Source: our clinic,,,,\n", {}, "row 8, .* a footnote"),
+        (CLEAN.replace("days", "Result"), {}, "2 columns are named 'result'"),
+        (
+            CLEAN.replace("result", "outcome"),
+            {},
+            "no column 'result'; the columns are 'arm', 'outcome'",
+        ),
+        (CLEAN.replace("Placebo", "drug"), {}, "from 2 to 100 arms, found 1"),
+        (CLEAN, {"merge": {"Sham": "Drug"}}, "cannot merge 'Sham'"),
+        ("arm,result\n", {}, "no rows"),
+        ("\n", {}, "is empty"),
+    ],
+)
+def test_what_cannot_be_read_is_named(read, text, options, message):
+    with pytest.raises(ValueError, match=message):
+        read(text, **options)
+
+
+def test_a_file_past_the_limit(read):
+    with pytest.raises(ValueError, match="limit of 50 MB"):
+        read(bytes(table.MAX_BYTES + 1))
+
+
+def test_a_rate_needs_records_of_its_outcome(read):
+    cohort = read(CLEAN.replace("Placebo,1", "Placebo,0"), **COLUMNS)
+    env = gym.make("ClinicalTrial-Inpatient-v0", records=cohort, delay_days=5)
+    assert env.unwrapped.means == pytest.approx([2 / 3, 0])
+    with pytest.raises(ValueError, match="'Placebo' have no success"):
+        gym.make("ClinicalTrial-Inpatient-v0", records=cohort, delay_days=5, drift=0.1)
+
+
+QUICK = ["--runs", "100", "--reruns", "39", "--agent", "thompson"]
+
+
+def test_ctn0027_has_retention_curves(command, tmp_path):
+    columns = ["--arm-column", "treatment", "--outcome-column", "success"]
+    columns += ["--days-column", "days_in_treatment", "--delay-days", "84"]
+    file = real_data("ctn0027.csv")
+    printed = json.loads(
+        command("trial", "--records", file, *columns, *QUICK, "--json", "--out", tmp_path)
+    )
+    read = [(row["patients"], row["successes"]) for row in printed["tables"]["trial_arms"]]
+    assert read == [(529, 217), (740, 200)]
+    assert (tmp_path / "trial_retention.png").exists()
+
+
+def test_ist_has_six_arms_and_no_clear_winner(command):
+    columns = ["--arm-column", "RXASP", "--arm-column", "RXHEP", "--merge", "H=M"]
+    columns += ["--outcome-column", "OCCODE", "--success", "3,4", "--missing", "0,9"]
+    file = real_data("ist.csv")
+    printed = json.loads(
+        command("trial", "--records", file, *columns, "--delay-days", "180", *QUICK, "--json")
+    )
+    arms = printed["tables"]["trial_arms"]
+    assert (len(arms), sum(row["missing"] for row in arms)) == (6, 150)
+    assert "no clear winner" in printed["answer"][0]

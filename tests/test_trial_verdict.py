@@ -1,0 +1,152 @@
+import json
+import math
+
+import numpy as np
+import pytest
+from helpers import near
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from agents import AGENTS, UCB1
+from gym_bandits.experiments import simulate_trial
+from gym_bandits.experiments.jobs import jobs_for
+from gym_bandits.experiments.trial.measures import TrialMeasures
+from gym_bandits.experiments.trial.study import trial_setting
+from gym_bandits.experiments.trial.verdict import chi_squared_p, pearson
+from gym_bandits.report import report_of
+
+
+def verdicts(design, n_runs, reruns=199, **kwargs):
+    job = jobs_for(trial_setting(**kwargs), design, n_runs, 0, 1, TrialMeasures(reruns))[design]
+    return job.play(range(n_runs))
+
+
+def too_often(rejects):
+    return rejects.mean() > 0.05 + 4 * math.sqrt(0.05 * 0.95 / len(rejects))
+
+
+@given(st.lists(st.tuples(st.integers(1, 50), st.integers(1, 50)), min_size=2, max_size=5))
+def test_chi_squared_is_scipys_over_the_arms_with_patients(table):
+    table = np.array(table, dtype=float)
+    patients, successes = np.append(table.sum(axis=1), 0), np.append(table[:, 0], 0)
+    plain = stats.chi2_contingency(table, correction=False)
+    assert pearson(patients, successes) == pytest.approx(plain.statistic)
+    papers = stats.chi2_contingency(table, correction=table.min() < 5)
+    assert chi_squared_p(patients, successes) == pytest.approx(papers.pvalue)
+
+
+def test_the_papers_p_value_follows_from_its_table():
+    assert chi_squared_p(np.array([336.2, 23.8]), np.array([231.6, 4.0])) == pytest.approx(
+        7.8e-7, rel=0.01
+    )
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("n_arms", [2, 4])
+@pytest.mark.parametrize("drift", [0, 0.25])
+def test_equal_arms_are_rejected_at_most_one_time_in_twenty(agent, n_arms, drift):
+    kwargs = {"success_rates": [0.3] * n_arms, "n_patients": 231, "delay_days": 10, "drift": drift}
+    result = verdicts(agent, 500, **kwargs).per_run
+    assert not too_often(result["rejects"])
+    if drift and agent in ("epsilon-greedy", "ucb1", "thompson"):
+        assert too_often(result["chi_squared_rejects"])
+
+
+SMALL = {"success_rates": [0.3, 0.5], "n_patients": 148, "accrual_days": 148, "delay_days": 11}
+
+
+@pytest.mark.parametrize(
+    ("design", "kwargs", "power", "successes"),
+    [
+        ("uniform", SMALL, 0.70, 59.2),
+        ("thompson", SMALL, 0.27, 68.4),
+        ("thompson:floor=0.2", SMALL, 0.61, 64.9),
+        ("ucb1:floor=0.2", SMALL, 0.62, 64.3),
+        ("ucb1-tuned", {"cohort": "inpatient"}, 0.84, 268.1),
+        ("thompson", {"cohort": "inpatient"}, 0.97, 267.5),
+        ("epsilon-greedy:epsilon=0.05", {"cohort": "outpatient"}, 0.75, 99.3),
+        ("ucb1", {"cohort": "outpatient"}, 0.81, 88.2),
+        ("ucb1-tuned", {"cohort": "outpatient"}, 0.56, 99.0),
+        ("thompson", {"cohort": "outpatient"}, 0.70, 99.5),
+    ],
+)
+def test_power_agrees_with_an_independent_simulation(design, kwargs, power, successes):
+    """That simulation is good to ±4 points, which is two standard errors of 500 trials."""
+    result = verdicts(design, 500, **kwargs)
+    assert near(result.per_run["rejects"], power, math.sqrt(power * (1 - power) / 500))
+    assert near(result.total_reward, successes, result.estimate("total_reward").error)
+
+
+def test_a_verdict_does_not_depend_on_the_block():
+    few, many = (verdicts("ucb1", n, 99, **SMALL).per_run for n in (7, 120))
+    assert all(np.array_equal(few[name], many[name][:7]) for name in ("rejects", "cannot_tell"))
+
+
+def test_a_rule_without_randomness_cannot_tell():
+    study = simulate_trial(None, [0.2, 0.6], ["ucb1"], delay_days=0, n_patients=80, n_runs=50)
+    assert study.power("ucb1").mean == 0
+    assert study.results()["ucb1"].estimate("cannot_tell").mean > 0.9
+    assert "too little randomness for the test to tell" in report_of(study).answer[0]
+
+
+def test_a_plain_agent_gets_the_same_verdicts():
+    designs = {"ours": "ucb1", "plain": lambda n_arms, seed: UCB1(n_arms, seed=seed)}
+    results = simulate_trial(
+        None, [0.2, 0.8], designs, n_patients=40, reruns=19, n_runs=4
+    ).results()
+    np.testing.assert_equal(results["ours"].per_run, results["plain"].per_run)
+
+
+def test_the_risks_of_a_design():
+    coin = verdicts("uniform", 4000, 0, success_rates=[0.5, 0.4], n_patients=100).per_run
+    assert near(coin["worse_leads"], stats.binom.sf(54, 100, 0.5))
+    assert near(coin["bias"][:, 0], 0)
+    assert near(coin["top_is_best"], stats.norm.cdf(0.1 / math.sqrt(0.49 / 50)))
+    bias = verdicts("thompson", 4000, 0, success_rates=[0.3, 0.3]).estimates("bias")[0]
+    assert bias.mean < -4 * bias.error
+
+
+def test_the_command_with_a_sweep(command, tmp_path):
+    options = [
+        "--agent",
+        "thompson:floor=0.2",
+        "--sweep",
+        "20,400",
+        "--runs",
+        "40",
+        "--patients",
+        "100",
+    ]
+    printed = command("trial", "--rates", "0.3,0.55", *options, "--out", tmp_path)
+    assert "400 for uniform and thompson:floor=0.2" in " ".join(printed.split())
+    assert "bupnal" not in printed
+    assert {"trial_power.png", "trial_sweep.png"} < {path.name for path in tmp_path.iterdir()}
+
+
+def test_the_default_command_says_that_its_records_are_reconstructed(command):
+    printed = json.loads(command("trial", "--runs", "4", "--reruns", "19", "--json"))
+    assert all("reconstructed" in paragraph for paragraph in printed["answer"][:2])
+    designs = [row["agent"] for row in printed["tables"]["outpatient_designs"]]
+    assert {"uniform", "pursuit", "thompson:floor=0.1", "ucb1:floor=0.2"} < set(designs)
+
+
+def test_no_successes_and_an_arm_without_patients(command, tmp_path):
+    options = ["--patients", "1", "--runs", "1", "--agent", "ucb1", "--out", tmp_path]
+    printed = command("trial", "--rates", "0,0,0", *options)
+    assert "no data" in printed
+    assert "nan" not in printed.lower().split()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["--records", "x.csv", "--arm-column", "a", "--outcome-column", "b"], "--delay-days"),
+        (["--arm-column", "a"], "--records"),
+        (["--cohort", "day"], "inpatient, outpatient"),
+        (["--rates", "0.3,high"], "'high'"),
+        (["--sweep", "0"], "sweep"),
+    ],
+)
+def test_bad_options(refusal, arguments, named):
+    assert named in refusal("trial", *arguments)
