@@ -1,6 +1,6 @@
 """ε-greedy."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from agents._index import IndexAgent, Terms
 from gym_bandits.core import checks
@@ -18,6 +18,8 @@ class EpsilonGreedy(IndexAgent, name="epsilon-greedy"):
         initial_value: An arm's mean before its first outcome.
         **common: ``floor``, ``n_runs`` and ``seed``, as for every agent.
     """
+
+    grid: ClassVar = {"epsilon": (0, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4)}
 
     def __init__(
         self, n_arms: int, epsilon: float = 0.1, initial_value: float = 1.0, **common: Any

@@ -1,6 +1,6 @@
 """Pursuit."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Pursuit(WeightedAgent, name="pursuit"):
     """
 
     unfit_for_batches = "it steps once an outcome, so one batch makes it greedy"
+    grid: ClassVar = {"beta": (0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.8, 1)}
 
     def __init__(
         self, n_arms: int, beta: float = 0.05, initial_value: float = 1.0, **common: Any

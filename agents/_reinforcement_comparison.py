@@ -1,6 +1,6 @@
 """Reinforcement comparison."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class ReinforcementComparison(BoltzmannAgent, name="reinforcement-comparison"):
     """
 
     unfit_for_batches = "it steps once an outcome, so one batch locks it onto an arm"
+    grid: ClassVar = {"alpha": (0.003, 0.01, 0.03, 0.1, 0.4), "beta": (0.1, 0.25, 0.5, 1, 2, 4, 8)}
 
     def __init__(
         self,

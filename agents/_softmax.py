@@ -1,6 +1,6 @@
 """Softmax, or Boltzmann exploration."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from agents._boltzmann import BoltzmannAgent
 from gym_bandits.core import checks
@@ -19,6 +19,8 @@ class Softmax(BoltzmannAgent, name="softmax"):
         initial_value: An arm's mean before its first outcome.
         **common: ``floor``, ``n_runs`` and ``seed``, as for every agent.
     """
+
+    grid: ClassVar = {"temperature": (0, 0.0003, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)}
 
     def __init__(
         self, n_arms: int, temperature: float = 0.1, initial_value: float = 1.0, **common: Any

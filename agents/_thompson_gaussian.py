@@ -1,6 +1,6 @@
 """Thompson sampling for rewards of any size."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -23,6 +23,8 @@ class ThompsonGaussian(IndexAgent, name="thompson-gaussian"):
         prior_sigma: Its standard deviation.
         **common: ``floor``, ``n_runs`` and ``seed``, as for every agent.
     """
+
+    grid: ClassVar = {"sigma": (0.003, 0.01, 0.03, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 1, 2)}
 
     def __init__(
         self,

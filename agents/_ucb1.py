@@ -1,7 +1,7 @@
 """UCB1."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 from agents._index import IndexRule, Terms
 from agents._ucb import UpperBoundAgent
@@ -27,6 +27,7 @@ class UCB1(UpperBoundAgent, name="ucb1"):
     """
 
     _rule = _ucb1
+    grid: ClassVar = {"scale": (0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 1, 1.5)}
 
     def __init__(self, n_arms: int, scale: float = 1.0, **common: Any) -> None:
         self.scale = checks.number("scale", scale, 0)

@@ -1,6 +1,9 @@
 """The commands about bandits in general."""
 
 from functools import partial
+from typing import Annotated, Any
+
+from typer import Option
 
 from gym_bandits.cli.common import (
     EnvId,
@@ -40,12 +43,43 @@ def compare(
     Without --agent, it takes every classic agent that suits the env, at its defaults.
     """
     from gym_bandits import experiments
+
+    kwargs = env_kwargs(sets)
+    agents = agent or _suitable(env, kwargs)
+    deliver(partial(experiments.compare, env, agents, kwargs, runs, seed), jobs, json, out)
+
+
+def tune(
+    env: EnvId,
+    agent: Specs = None,
+    grid: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=V,V", help="Values to try, in place of the usual ones; repeatable."),
+    ] = None,
+    sets: Sets = None,
+    runs: Runs = 1000,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    json: Json = False,
+    out: Out = None,
+) -> None:
+    """Choose parameters on some runs, and report on fresh ones.
+
+    Parameters that a spec sets stay fixed. Without --agent, it takes all classic agents that suit.
+    """
+    from gym_bandits import experiments
+    from gym_bandits.experiments.specs import parse_grid
+
+    kwargs, axes = env_kwargs(sets), parse_grid(grid or [])
+    agents = agent or _suitable(env, kwargs)
+    deliver(partial(experiments.tune, env, agents, axes, kwargs, runs, seed), jobs, json, out)
+
+
+def _suitable(env: str, kwargs: dict[str, Any]) -> list[str]:
     from gym_bandits.experiments.contenders import suitable_agents
     from gym_bandits.experiments.setting import Setting
 
-    kwargs = env_kwargs(sets)
-    agents = agent or suitable_agents(Setting(env, kwargs).world)
-    deliver(partial(experiments.compare, env, agents, kwargs, runs, seed), jobs, json, out)
+    return suitable_agents(Setting(env, kwargs).world)
 
 
 def list_all(json: Json = False) -> None:

@@ -92,6 +92,11 @@ def parameter_names(function: Callable[..., Any], but: Collection[str] = ()) -> 
     ]
 
 
+def takes_any_keyword(function: Callable[..., Any]) -> bool:
+    """Return whether a function or class has ``**kwargs``."""
+    return any(p.kind is p.VAR_KEYWORD for p in inspect.signature(function).parameters.values())
+
+
 def known_parameters(owner: str, given: Iterable[str], allowed: Collection[str]) -> None:
     """Refuse a parameter that ``owner`` does not take."""
     for name in given:

@@ -7,7 +7,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from gym_bandits.core.arrays import Floats, Ints
-from gym_bandits.core.jit import kernel
+from gym_bandits.core.jit import inlined, kernel
 from gym_bandits.core.outcomes import Outcomes, add_to_deviations, add_to_means, fill
 from gym_bandits.envs.world import Arrivals, World
 
@@ -54,6 +54,12 @@ class History:
         return _statistics(*totals, self._world.binary, self._world.horizon, time_left)
 
 
+@inlined
+def posterior_mean(successes: float, count: float) -> float:
+    """Return a success rate's posterior mean, from a flat prior."""
+    return (successes + 1) / (count + 2)
+
+
 @kernel
 def _statistics(
     pulls: Floats,
@@ -70,7 +76,7 @@ def _statistics(
         for arm in range(n_arms):
             n = counts[arm, run]
             if binary:  # the Beta posterior from a flat prior
-                estimate = (sums[arm, run] + 1) / (n + 2)
+                estimate = posterior_mean(sums[arm, run], n)
                 uncertainty = math.sqrt(estimate * (1 - estimate) / (n + 3))
             else:  # the sample mean, and its error with one made-up deviation of 1
                 estimate = sums[arm, run] / max(n, 1.0)

@@ -7,6 +7,7 @@ from gym_bandits.experiments.paper.study import PaperStudy, reproduce_paper
 from gym_bandits.experiments.results import Result, Study
 from gym_bandits.experiments.seeds import run_seeds
 from gym_bandits.experiments.trial.study import TrialStudy, simulate_trial
+from gym_bandits.experiments.tuning import Tuning, tune
 
 __all__ = [
     "Comparison",
@@ -15,8 +16,10 @@ __all__ = [
     "Result",
     "Study",
     "TrialStudy",
+    "Tuning",
     "compare",
     "reproduce_paper",
     "run_seeds",
     "simulate_trial",
+    "tune",
 ]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +14,9 @@ from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.envs.single import info_of_run
 from gym_bandits.envs.world import World
 from gym_bandits.experiments.specs import parse_spec
+
+ONLINE = ("ppo", "a2c", "dqn", "recurrent-ppo")
+META = "meta"
 
 Factory = Callable[..., Any]
 Agents = str | Iterable[str] | Mapping[str, str | Factory]
@@ -60,6 +64,11 @@ class _OneEach:
             agent.update(actions[run], rewards.item(run), info_of_run(info, run))
 
 
+def known_agent(name: str) -> str:
+    """Return ``name`` if a spec may start with it."""
+    return checks.one_of("the agent", name, [*sorted(AGENTS), *ONLINE, META])
+
+
 def suitable_agents(world: World) -> list[str]:
     """Return the names of the classic agents that can play a world."""
     return [
@@ -99,20 +108,35 @@ def contender(agent: str | Factory, world: World) -> Contender:
     except ValueError as error:
         raise ValueError(f"{spec}: {error}" if spec else str(error)) from error
     name = spec or type(probe).__name__
+    wish = getattr(probe, "observation", None)
+    observation = wish if isinstance(wish, str) else None
     if hasattr(probe, "play"):
-        return Contender(factory, "episode", spec=spec)
+        return Contender(factory, "episode", observation, spec)
     needed = ["probabilities" if world.batched else "act", "update"]
     if not all(hasattr(probe, method) for method in needed):
         raise ValueError(f"{name} needs the methods {' and '.join(needed)} to play this env")
     if world.batched and getattr(probe, "unfit_for_batches", None):
         raise ValueError(f"{name} cannot split a batch: {probe.unfit_for_batches}")
-    if (factory.func if isinstance(factory, partial) else factory) in AGENTS.values():
-        return Contender(factory, "block", "constant", spec)
-    return Contender(factory, "single", spec=spec)
+    cls = factory.func if isinstance(factory, partial) else factory
+    if cls in AGENTS.values() or getattr(cls, "name", None) == META:
+        return Contender(factory, "block", observation or "constant", spec)
+    return Contender(factory, "single", observation, spec)
 
 
 def _factory_of(spec: str) -> Factory:
     name, parameters = parse_spec(spec)
-    cls = AGENTS[checks.one_of("the agent", name, AGENTS)]
-    checks.known_parameters(name, parameters, cls.defaults())
-    return partial(cls, **parameters)
+    if known_agent(name) in AGENTS:
+        checks.known_parameters(name, parameters, AGENTS[name].defaults())
+        return partial(AGENTS[name], **parameters)
+    from gym_bandits import sb3  # loads torch
+
+    if name in ONLINE:
+        for taken in {"seed", "n_arms", "algorithm"} & set(parameters):
+            raise ValueError(f"{spec}: each run sets {taken}, so a spec cannot")
+        return sb3.online(name, **parameters)
+    checks.known_parameters(name, parameters, sb3.MetaAgent.defaults())
+    if "path" not in parameters:
+        raise ValueError("meta needs a saved policy: meta:path=policy.zip")
+    # The content travels with the job, since a worker may not see the file.
+    parameters["path"] = Path(str(parameters["path"])).expanduser().read_bytes()
+    return partial(sb3.MetaAgent, **parameters)

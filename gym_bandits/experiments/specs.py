@@ -31,6 +31,17 @@ def parse_pairs(pairs: Iterable[str]) -> dict[str, Any]:
     return values
 
 
+def parse_grid(pairs: Iterable[str]) -> dict[str, list[Any]]:
+    """Read ``key=value,value`` texts."""
+    grid: dict[str, list[Any]] = {}
+    for pair in pairs:
+        key, _, text = pair.partition("=")
+        if not text.strip():
+            raise ValueError(f"expected key=value,value, got {pair!r}")
+        grid.setdefault(key.strip(), []).extend(map(parse_value, _split(text)))
+    return grid
+
+
 def parse_spec(spec: str) -> tuple[str, dict[str, Any]]:
     """Return a spec's name and parameters."""
     name, _, rest = spec.partition(":")

@@ -8,11 +8,13 @@ from gym_bandits.report.comparison import comparison_report
 from gym_bandits.report.document import Report
 from gym_bandits.report.paper.report import paper_report
 from gym_bandits.report.trial.report import trial_report
+from gym_bandits.report.tuning import tuning_report
 
 _REPORTS: dict[str, Callable[[Any], Report]] = {
     "compare": comparison_report,
     "paper": paper_report,
     "trial": trial_report,
+    "tune": tuning_report,
 }
 
 

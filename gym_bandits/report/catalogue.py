@@ -6,6 +6,7 @@ import json
 from agents import AGENTS
 from gym_bandits import ENVS
 from gym_bandits.envs.episodes import parameters_of
+from gym_bandits.experiments.contenders import META, ONLINE
 from gym_bandits.report.document import Column, Table
 from gym_bandits.report.terminal import plain_console, rich_table
 
@@ -40,4 +41,9 @@ def _agents() -> Table:
     for name, cls in sorted(AGENTS.items()):
         defaults = [f"{key}={value}" for key, value in cls.defaults().items()]
         rows.append([name, (inspect.getdoc(cls) or "").partition("\n")[0], ", ".join(defaults)])
+    online = "Stable-Baselines3, learning from scratch (extra sb3)"
+    rows += [[name, online, "defaults=bandit, and any SB3 argument"] for name in ONLINE]
+    rows.append(
+        [META, "A policy from `gym-bandits train` (extra sb3)", "path, deterministic=False"]
+    )
     return Table("agents", "", columns, rows)

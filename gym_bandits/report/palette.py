@@ -16,8 +16,13 @@ _KNOWN = {
     "thompson": "#332288",
     "thompson-gaussian": "#882255",
     "kl-ucb": "#999933",
+    "ppo": "#EE3377",
+    "a2c": "#8C564B",
+    "dqn": "#117733",
+    "recurrent-ppo": "#AA4499",
+    "meta": "#CC3311",
 }
-_SPARE = ("#000000", "#AA4499", "#8C564B", "#117733", "#EE3377", "#44AA99", "#6699CC", "#DDAA33")
+_SPARE = ("#000000", "#44AA99", "#DDAA33", "#6699CC")
 _FLOOR = re.compile(r"[:,]floor=[^,]*")
 
 

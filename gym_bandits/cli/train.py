@@ -1,0 +1,46 @@
+"""The ``train`` command."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from gym_bandits.cli.common import (
+    EnvId,
+    Jobs,
+    Json,
+    Out,
+    Runs,
+    Seed,
+    Sets,
+    Specs,
+    deliver,
+    env_kwargs,
+)
+
+
+def train(
+    env: EnvId,
+    sets: Sets = None,
+    steps: Annotated[int, Option(help="Pulls to train on.")] = 2_000_000,
+    save: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The policy's file: policy.zip, in --out if that is given."),
+    ] = None,
+    agent: Specs = None,
+    runs: Runs = 4000,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    json: Json = False,
+    out: Out = None,
+) -> None:
+    """Meta-train a policy, and compare it on unseen bandits.
+
+    It is compared with Thompson sampling and UCB1, or with the agents given. Needs the sb3 extra.
+    """
+    from gym_bandits.experiments.meta import train_and_compare
+
+    path = save or (out or Path()) / "policy.zip"
+    study = partial(train_and_compare, env, path, env_kwargs(sets), steps, agent, runs, seed)
+    deliver(study, jobs, json, out)

@@ -1,0 +1,49 @@
+"""Meta-train a policy, save it, and compare it on bandits that it has not seen."""
+
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Unpack
+
+from gym_bandits.core.files import check_writable, write_atomically
+from gym_bandits.experiments.comparison import Comparison, compare
+from gym_bandits.experiments.contenders import META
+from gym_bandits.experiments.jobs import jobs_for
+from gym_bandits.experiments.runner import Execution
+from gym_bandits.experiments.setting import Setting
+from gym_bandits.experiments.specs import format_spec
+
+
+def train_and_compare(
+    env_id: str,
+    path: Path,
+    env_kwargs: Mapping[str, Any],
+    steps: int,
+    rivals: Sequence[str] | None,
+    n_runs: int,
+    seed: int,
+    overwrite: bool = False,
+    **execution: Unpack[Execution],
+) -> Comparison:
+    """Do what ``gym-bandits train`` does. All that can be checked is, before training starts."""
+    from gym_bandits import sb3  # loads torch
+
+    kwargs = {**env_kwargs, "redraw": True}
+    setting = Setting(env_id, kwargs)
+    rivals = rivals or ["thompson" if setting.world.binary else "thompson-gaussian", "ucb1"]
+    jobs_for(setting, rivals, n_runs, seed)
+    spec = format_spec(META, {"path": str(path)})
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder; the policy needs a file name")
+    if path.exists() and not overwrite:
+        raise ValueError(f"{path} exists: compare it as --agent {spec}, or pass --overwrite")
+    check_writable(path.parent)
+    model = sb3.train(
+        setting.env_id, env_kwargs, steps, seed, progress=execution.get("progress", True)
+    )
+    model.save(content := io.BytesIO())
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, content.getvalue())
+    comparison = compare(env_id, [spec, *rivals], kwargs, n_runs, seed, **execution)
+    comparison.settings["training_steps"] = steps
+    return comparison
