@@ -35,11 +35,11 @@ _FOR_BANDITS: dict[type, dict[str, Any]] = {
     },
     DQN: {
         "learning_rate": 0.1,
-        "learning_starts": 10,
-        "train_freq": 4,
+        "learning_starts": 30,
+        "train_freq": 2,
         "batch_size": 128,
         "exploration_fraction": 0.05,
-        "exploration_final_eps": 0.0,
+        "exploration_final_eps": 0.005,
     },
 }
 _DELAYED_GAMMA = 0.95  # a reward that comes late must reach back to its action
