@@ -1,15 +1,19 @@
 """What all agents share: seeds, the floor, and the counts and means of each arm."""
 
 import inspect
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from pathlib import Path
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from agents._feedback import Feedback
+from agents._saving import from_json, to_json
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Bools, Floats, Ints
+from gym_bandits.core.files import write_atomically
 from gym_bandits.core.jit import kernel
 from gym_bandits.core.outcomes import REDRAWN, Outcomes, add_to_means
 from gym_bandits.core.streams import (
@@ -127,6 +131,29 @@ class Agent(ABC):
     def record(self, arm: Any, reward: Any) -> None:
         """Learn one outcome for each run, outside any env."""
         self._learn(self._feedback.of_pulls(arm, reward))
+
+    def record_counts(self, counts: Any, sums: Any, squared_deviations: Any = None) -> None:
+        """Learn many outcomes at once, outside any env. They add to those already recorded.
+
+        Args:
+            counts: Each arm's new outcomes, such as visitors.
+            sums: Their sum, such as conversions.
+            squared_deviations: Their squared deviations from their mean. Without these, each
+                outcome is taken to be 0 or 1.
+        """
+        self._learn(self._feedback.of_totals(counts, sums, squared_deviations))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the agent as versioned JSON, atomically."""
+        write_atomically(Path(path), to_json(self).encode())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a saved agent, which goes on exactly as the original would have."""
+        agent = from_json(Path(path).read_bytes(), cls.registry)
+        if not isinstance(agent, cls):
+            raise ValueError(f"{path} holds {agent.name}, not {cls.name}")
+        return agent
 
     def probabilities(self) -> Floats:
         """Return the chance that ``act`` picks each arm. It uses none of the agent's randomness."""

@@ -53,6 +53,18 @@ class Feedback:
             )
         return outcomes
 
+    def of_totals(self, counts: Any, sums: Any, deviations: Any) -> Outcomes:
+        """The same, where no deviations means that each outcome is 0 or 1."""
+        if deviations is None:
+            n, wins = self._by_arm("counts", counts), self._by_arm("sums", sums)
+            if not np.all((wins >= 0) & (wins <= n) & np.isfinite(n)):
+                raise ValueError(
+                    f"sums must be from 0 to counts, got {shown(sums)} of {shown(counts)}; "
+                    "for rewards other than 0 and 1, give squared_deviations"
+                )
+            deviations = (wins * (1 - wins / np.maximum(n, 1))).reshape(np.shape(sums))
+        return self.of_counts(counts, sums, deviations)
+
     def of_step(self, arm: Any, reward: Any, info: Mapping[str, Any]) -> Outcomes:
         """Return what a step revealed, under either autoreset mode."""
         if "final_info" in info and ARRIVALS[0] in (final := info["final_info"]):

@@ -28,6 +28,12 @@ ENVS = {
         {"mean_distribution": "standard-normal", "sigma": 1.0},
         "Sutton and Barto's testbed: 10 normal arms, means N(0,1)",
     ),
+    "ABTest-v0": Entry(
+        "gym_bandits.envs.ab_test:ABTest", {}, "three subject lines, 10,000 visitors"
+    ),
+    "ABTest-Batched-v0": Entry(
+        "gym_bandits.envs.ab_test:BatchedABTest", {}, "the same; a step splits a batch of visitors"
+    ),
     **{
         f"ClinicalTrial-{name.title()}-v0": Entry(
             "gym_bandits.envs.trial:Trial",

@@ -89,3 +89,11 @@ def test_gamma(shape):
 def test_beta_odds():
     values = draws(samplers.beta_odds, keys(200_000), 2.0, 5.0)
     assert stats.kstest(values, stats.betaprime(2, 5).cdf).pvalue > LEVEL
+
+
+@pytest.mark.parametrize(("n", "p"), [(5, 0.3), (17, 0.9), (1000, 0.01), (10**9, 0.4)])
+def test_binomial(n, p):
+    values, law = draws(samplers.binomial, keys(100_000), n, p), stats.binom(n, p)
+    edges = np.unique([-1, *law.ppf(np.linspace(0.02, 0.98, 30)), n])
+    expected = len(values) * np.diff(law.cdf(edges))
+    assert stats.chisquare(np.histogram(values, edges + 0.5)[0], expected).pvalue > LEVEL

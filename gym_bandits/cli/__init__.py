@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from gym_bandits.cli import bandits, train, trial
+from gym_bandits.cli import ab, bandits, train, trial
 from gym_bandits.core.text import printable
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app.command()(bandits.paper)
 app.command()(bandits.compare)
 app.command()(bandits.tune)
 app.command()(trial.trial)
+app.command()(ab.ab)
 app.command()(train.train)
 app.command("list")(bandits.list_all)
 

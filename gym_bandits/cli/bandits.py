@@ -20,12 +20,19 @@ from gym_bandits.cli.common import (
 
 
 def paper(
-    runs: Runs = 1000, seed: Seed = 0, jobs: Jobs = None, json: Json = False, out: Out = None
+    full: Annotated[
+        bool, Option("--full", help="Retune every agent, and judge its claims.")
+    ] = False,
+    runs: Runs = 1000,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    json: Json = False,
+    out: Out = None,
 ) -> None:
     """Rerun Kuleshov and Precup's study, beside its figures."""
     from gym_bandits.experiments import reproduce_paper
 
-    deliver(partial(reproduce_paper, runs, seed), jobs, json, out)
+    deliver(partial(reproduce_paper, runs, seed, full), jobs, json, out)
 
 
 def compare(

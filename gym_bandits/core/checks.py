@@ -102,3 +102,14 @@ def known_parameters(owner: str, given: Iterable[str], allowed: Collection[str])
     for name in given:
         if name not in allowed:
             raise ValueError(f"{owner} has no parameter {name!r}; it takes {', '.join(allowed)}")
+
+
+def format_version(saved: Any, name: str, newest: int) -> None:
+    """Refuse saved content of another format, or of a version that this release cannot read."""
+    if not isinstance(saved, dict) or saved.get("format") != name:
+        raise ValueError(f"this is not a saved {name}")
+    if saved.get("version") not in range(1, newest + 1):
+        raise ValueError(
+            f"this {name} has format version {shown(saved.get('version'))}, and this release reads "
+            f"up to {newest}: upgrade gymnasium-bandits"
+        )

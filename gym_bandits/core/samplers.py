@@ -2,7 +2,7 @@
 
 import math
 
-from gym_bandits.core.jit import inlined
+from gym_bandits.core.jit import inlined, kernel
 from gym_bandits.core.streams import derive, normal, uniform
 
 
@@ -26,3 +26,25 @@ def gamma(key: int, shape: float) -> float:
 def beta_odds(key: int, a: float, b: float) -> float:
     """Draw x / (1 − x), for x from Beta(a, b)."""
     return gamma(derive(key, 0), a) / gamma(derive(key, 1), b)
+
+
+@kernel
+def binomial(key: int, n: int, p: float) -> int:
+    """Draw how many of ``n`` uniforms fall below ``p``, in time that grows as log n.
+
+    Their median is a Beta draw, which settles half of them at once (Devroye 1986, X.4.3).
+    """
+    below = 0
+    while n > 16 and 0 < p < 1:
+        rank = (n + 1) // 2
+        odds = beta_odds(derive(key, 0), float(rank), float(n + 1 - rank))
+        median, key = odds / (1 + odds), derive(key, 1)
+        if median <= p:
+            below, n, p = below + rank, n - rank, (p - median) / (1 - median)
+        else:
+            n, p = rank - 1, p / median
+    if not 0 < p < 1:
+        return below + n * (p >= 1)
+    for i in range(n):
+        below += uniform(derive(key, i)) < p
+    return below

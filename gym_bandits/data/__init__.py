@@ -1,5 +1,6 @@
 """Reads the tables that users bring."""
 
+from gym_bandits.data.counts import Counts, read_counts
 from gym_bandits.data.records import read_records
 
-__all__ = ["read_records"]
+__all__ = ["Counts", "read_counts", "read_records"]

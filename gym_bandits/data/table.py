@@ -29,7 +29,7 @@ def folded(text: str) -> str:
 
 def _clean(cell: object) -> str:
     """Return a cell's text with plain single spaces, and without invisible padding."""
-    return " ".join(str(cell).split()).strip("\0\u200b\ufeff ")
+    return " ".join(unicodedata.normalize("NFC", str(cell)).split()).strip("\0\u200b\ufeff ")
 
 
 @dataclass(frozen=True)

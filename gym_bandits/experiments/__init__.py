@@ -1,6 +1,8 @@
 """Run, tune and summarise: comparisons of agents, and the studies built from them."""
 
 from gym_bandits.experiments import _clash  # noqa: F401  (must come first)
+from gym_bandits.experiments.ab.blog import BlogStudy, reproduce_blog
+from gym_bandits.experiments.ab.study import AbStudy, analyse_ab
 from gym_bandits.experiments.comparison import Comparison, compare
 from gym_bandits.experiments.estimate import Estimate
 from gym_bandits.experiments.paper.study import PaperStudy, reproduce_paper
@@ -10,6 +12,8 @@ from gym_bandits.experiments.trial.study import TrialStudy, simulate_trial
 from gym_bandits.experiments.tuning import Tuning, tune
 
 __all__ = [
+    "AbStudy",
+    "BlogStudy",
     "Comparison",
     "Estimate",
     "PaperStudy",
@@ -17,7 +21,9 @@ __all__ = [
     "Study",
     "TrialStudy",
     "Tuning",
+    "analyse_ab",
     "compare",
+    "reproduce_blog",
     "reproduce_paper",
     "run_seeds",
     "simulate_trial",

@@ -17,6 +17,7 @@ from gym_bandits.experiments.specs import parse_spec
 
 ONLINE = ("ppo", "a2c", "dqn", "recurrent-ppo")
 META = "meta"
+FIXED = "uniform"  # a trial's fair coin, an A/B test's fixed split
 
 Factory = Callable[..., Any]
 Agents = str | Iterable[str] | Mapping[str, str | Factory]
@@ -95,6 +96,14 @@ def labelled(agents: Agents) -> dict[str, str | Factory]:
     if not by_label:
         raise ValueError("give at least one agent")
     return by_label
+
+
+def with_fixed_split(agents: Agents) -> dict[str, str | Factory]:
+    """Return agents by label, after the fixed split that they are measured against."""
+    by_label = labelled(agents)
+    if by_label.get(FIXED, FIXED) != FIXED:
+        raise ValueError(f"the label {FIXED!r} is kept for the fixed split")
+    return {FIXED: FIXED, **by_label}
 
 
 def contender(agent: str | Factory, world: World) -> Contender:

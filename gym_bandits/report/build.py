@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from gym_bandits.experiments import Study
+from gym_bandits.report.ab.blog import blog_report
+from gym_bandits.report.ab.report import ab_report
 from gym_bandits.report.comparison import comparison_report
 from gym_bandits.report.document import Report
 from gym_bandits.report.paper.report import paper_report
@@ -11,6 +13,8 @@ from gym_bandits.report.trial.report import trial_report
 from gym_bandits.report.tuning import tuning_report
 
 _REPORTS: dict[str, Callable[[Any], Report]] = {
+    "ab": ab_report,
+    "blog": blog_report,
     "compare": comparison_report,
     "paper": paper_report,
     "trial": trial_report,

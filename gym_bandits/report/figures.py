@@ -31,6 +31,7 @@ _STYLE: dict[Any, Any] = {
     "lines.linewidth": 1.5,
 }
 _LONGEST_LABEL = 48
+INK = "#3B4F63"  # for marks that stand for no agent
 
 
 def as_png(chart: Chart) -> bytes:
@@ -83,12 +84,6 @@ def curves(axes: "Axes", results: Results, name: str, palette: Palette) -> None:
 def percent_axis(axis: Any) -> None:
     """Label an axis of shares in percent."""
     axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
-
-
-def log_axis(axis: Any) -> None:
-    """Label a logarithmic axis with plain numbers, since maths text is off."""
-    axis.set_major_formatter(lambda value, _: f"{value:g}")
-    axis.set_minor_formatter("")
 
 
 def legend(figure: "Figure", labels: Iterable[str], palette: Palette) -> None:

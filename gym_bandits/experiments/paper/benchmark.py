@@ -59,11 +59,11 @@ def printed_regret(cell: Cell, agent: str) -> str:
     return _PRINTED[cell][agent][1]
 
 
-def agrees(ours: Estimate, printed: str) -> bool:
+def agrees(ours: Estimate, printed: str, tolerance: float = TOLERANCE) -> bool:
     """Whether a printed mean of 1000 runs is within tolerance, after its rounding."""
     combined = ours.error * math.sqrt(1 + ours.n / PAPER_RUNS)
     rounding = 0.5 * 10.0 ** -len(printed.partition(".")[2])
-    return not abs(ours.mean - float(printed)) > TOLERANCE * combined + rounding
+    return not abs(ours.mean - float(printed)) > tolerance * combined + rounding
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from gym_bandits.core import checks
 from gym_bandits.envs import detox
 from gym_bandits.envs.cohort import Cohort
 from gym_bandits.envs.trial import MAX_PATIENTS, Trial
-from gym_bandits.experiments.contenders import Agents, labelled
+from gym_bandits.experiments.contenders import FIXED, Agents, with_fixed_split
 from gym_bandits.experiments.estimate import Estimate
 from gym_bandits.experiments.jobs import Job, jobs_for
 from gym_bandits.experiments.results import Results, Study
@@ -17,9 +17,8 @@ from gym_bandits.experiments.runner import Execution, run
 from gym_bandits.experiments.setting import Setting, plain
 from gym_bandits.experiments.trial.measures import TrialMeasures, day_marks
 
-COIN = "uniform"
 PAPER_DESIGNS = (
-    COIN,
+    FIXED,
     "epsilon-greedy:epsilon=0.05",
     "softmax:temperature=0.1",
     "pursuit",
@@ -82,7 +81,7 @@ class TrialStudy(Study):
     def gain(self, design: str, trial: str | None = None) -> Estimate:
         """Return a design's successes beyond the fair coin's, paired by run."""
         results = self.results(trial)
-        return results[design].minus(results[COIN], "total_reward")
+        return results[design].minus(results[FIXED], "total_reward")
 
 
 def simulate_trial(
@@ -130,18 +129,16 @@ def simulate_trial(
     plan, trials = {}, {}
     for name, setting in _settings(records, given).items():
         world: Any = setting.world
-        agents = labelled(default_designs(world.n_arms) if designs is None else designs)
-        if agents.get(COIN, COIN) != COIN:
-            raise ValueError(f"the label {COIN!r} is kept for the fair coin")
+        agents = with_fixed_split(default_designs(world.n_arms) if designs is None else designs)
         scenarios = _scenarios(world, success_rates is None, drift, sizes)
         for scenario, its in {TRUE: setting, **scenarios}.items():
             full = scenario == TRUE
             measure = TrialMeasures(reruns, full, full and with_records)
-            jobs = jobs_for(its, {COIN: COIN, **agents}, n_runs, seed, 1, measure)
+            jobs = jobs_for(its, agents, n_runs, seed, 1, measure)
             plan[f"{name}: {scenario}"] = _rerunnable(jobs)
         trials[name] = describe_trial(setting, with_records)
         trials[name]["pooled_rate"] = scenarios[EQUAL].world.means.item(0)
-    settings = {"trials": trials, "designs": [*{COIN: 0, **agents}], "drift": drift, "sweep": sizes}
+    settings = {"trials": trials, "designs": list(agents), "drift": drift, "sweep": sizes}
     settings |= {"reruns": reruns, "n_runs": int(n_runs), "seed": seed}
     return TrialStudy(plain(settings), run(plan, execution))
 

@@ -1,9 +1,9 @@
 """The trial's part of the paper's report."""
 
 from gym_bandits.experiments import PaperStudy
+from gym_bandits.experiments.contenders import FIXED
 from gym_bandits.experiments.paper.trial import DESIGNS, printed_tables
 from gym_bandits.experiments.trial.measures import MEAN
-from gym_bandits.experiments.trial.study import COIN
 from gym_bandits.report.document import AGENT, Column, Item, Section, Table, Value, listed
 from gym_bandits.report.palette import Palette
 from gym_bandits.report.trial import patients
@@ -15,7 +15,7 @@ def answer(study: PaperStudy) -> str:
     for name in study.settings["trials"]:
         results = study.parts[name]
         best = max(results, key=lambda design: results[design].total_reward.mean())
-        gain = results[best].minus(results[COIN], "total_reward")
+        gain = results[best].minus(results[FIXED], "total_reward")
         gains.append(f"{gain.text(1)} more {name}s than a fair coin ({best})")
         for design, printed in printed_tables(name).items():
             gaps.append(abs(results[design].total_reward.mean() / printed["successes"] - 1))
@@ -61,7 +61,7 @@ def _beside_printed(study: PaperStudy, name: str) -> list[Table]:
                 row += [values[key, header], printed.get(design, {}).get(key.removeprefix(MEAN))]
         return Table(f"{name}_{suffix}", caption, columns, rows)
 
-    measures = list(ours[COIN])
+    measures = list(ours[FIXED])
     main = [m for m in measures if m[0] == "successes" or m[0].startswith(MEAN)]
     cells = [m for m in measures if m not in main]
     return [

@@ -1,7 +1,8 @@
 """The trial's answer in words."""
 
 from gym_bandits.experiments import TrialStudy
-from gym_bandits.experiments.trial.study import COIN, DRIFTING
+from gym_bandits.experiments.contenders import FIXED
+from gym_bandits.experiments.trial.study import DRIFTING
 from gym_bandits.report.document import listed
 
 ENOUGH_POWER = 0.8
@@ -12,8 +13,8 @@ _OFTEN = 0.05  # the share of trials that the test cannot tell, from which it is
 def lead(study: TrialStudy, name: str) -> str:
     """Say what a design gains, and whether the trial would still find a difference."""
     trial, results = study.settings["trials"][name], study.results(name)
-    n, coin = trial["n_patients"], study.power(COIN, name)
-    adaptive = sorted(set(results) - {COIN}, key=lambda d: (-study.gain(d, name).mean, d))
+    n, coin = trial["n_patients"], study.power(FIXED, name)
+    adaptive = sorted(set(results) - {FIXED}, key=lambda d: (-study.gain(d, name).mean, d))
 
     def power(design: str) -> str:
         if results[design].estimate("cannot_tell").mean > 0.5:
@@ -24,13 +25,13 @@ def lead(study: TrialStudy, name: str) -> str:
         return "The arms have the same rate: no design can help, and every finding is a false one."
     fair = f"a fair coin finds a difference in {coin.text(percent=True)} of trials"
     if coin.mean < 0.5:
-        right = results[COIN].estimate("top_is_best").text(percent=True)
+        right = results[FIXED].estimate("top_is_best").text(percent=True)
         text = (
             f"Expect no clear winner from {n:,} patients: {fair}, and its top arm is the truly "
             f"best one in {right}."
         )
     else:
-        successes = results[COIN].estimate("total_reward").text(1)
+        successes = results[FIXED].estimate("total_reward").text(1)
         text = f"With {n:,} patients, {fair} and has {successes} successes."
         if coin.mean < ENOUGH_POWER:
             text += f" That is short of the usual {ENOUGH_POWER:.0%}."

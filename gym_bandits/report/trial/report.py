@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gym_bandits.experiments import TrialStudy
-from gym_bandits.experiments.trial.study import COIN, DRIFTING, EQUAL
+from gym_bandits.experiments.contenders import FIXED
+from gym_bandits.experiments.trial.study import DRIFTING, EQUAL
 from gym_bandits.report import figures
 from gym_bandits.report.document import (
     AGENT,
@@ -58,7 +59,7 @@ def _sections(study: TrialStudy, name: str, palette: Palette) -> list[Section]:
     if study.settings["sweep"]:
         designs += _sweep(study, name, palette)
     followed = patients.curve_items(name, trial, results, palette)
-    if scores := patients.scores_of(results[COIN]):
+    if scores := patients.scores_of(results[FIXED]):
         rows = [[label, *patients.scores_of(r).values()] for label, r in results.items()]
         columns = [AGENT, *(Column(*names) for names in scores)]
         followed.append(Table(f"{name}_scores", "Means over a trial's patients.", columns, rows))
@@ -99,7 +100,7 @@ def _designs(study: TrialStudy, name: str) -> Table:
         [
             label,
             result.estimate("total_reward"),
-            None if label == COIN else study.gain(label, name),
+            None if label == FIXED else study.gain(label, name),
             *map(result.estimate, ("rejects", "cannot_tell", "top_is_best")),
         ]
         for label, result in study.results(name).items()
@@ -187,7 +188,7 @@ def _sweep(study: TrialStudy, name: str, palette: Palette) -> list[Item]:
     sizes, designs = study.settings["sweep"], list(study.results(name))
     at = [study.results(name, n) for n in sizes]
     powers = {d: [results[d].estimate("rejects") for results in at] for d in designs}
-    gains = {d: [r[d].minus(r[COIN], "total_reward") for r in at] for d in designs}
+    gains = {d: [r[d].minus(r[FIXED], "total_reward") for r in at] for d in designs}
 
     def draw(figure: "Figure") -> None:
         left, right = figure.subplots(1, 2)

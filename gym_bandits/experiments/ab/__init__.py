@@ -1,0 +1,1 @@
+"""A/B tests: what the counts say, and what a bandit would gain."""

@@ -1,0 +1,136 @@
+"""What a table of counts says of its variants, pooled or within periods."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize, special
+
+from agents import ThompsonBeta
+from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.experiments.estimate import ratio
+
+CLEAR = 0.95  # the chance of being best above which a variant is called clearly ahead
+_TAILS = np.array([0.025, 0.975])
+_QUANTILES = (np.arange(2000) + 0.5) / 2000
+_NORMAL_QUANTILES = special.ndtri(_QUANTILES)
+
+
+class Evidence(NamedTuple):
+    """An entry for each variant. Intervals are 95%, as ``(n_variants, 2)``.
+
+    Attributes:
+        observed: Conversions over visitors, all periods pooled.
+        observed_intervals: Its posterior interval from a flat prior.
+        rates: The rates to compare: as observed, or with the periods' effect taken out.
+        lifts: Each rate over the control's, minus 1.
+        lift_intervals: Their intervals.
+        chances: Each variant's chance of being the best.
+    """
+
+    observed: Floats
+    observed_intervals: Floats
+    rates: Floats
+    lifts: Floats
+    lift_intervals: Floats
+    chances: Floats
+
+
+def weigh(visitors: Ints, conversions: Ints, control: int) -> Evidence:
+    """Weigh ``(n_periods, n_variants)`` counts, within periods if there are several."""
+    n, c = visitors.sum(axis=0), conversions.sum(axis=0)
+    a, b = c + 1.0, n - c + 1.0
+    rates = comparable_rates(visitors, conversions, control)
+    lifts = ratio(rates, rates[control]) - 1
+    if len(visitors) == 1:
+        intervals = np.array(
+            [_ratio_interval(*ab, a[control], b[control]) for ab in zip(a, b, strict=True)]
+        )
+    else:
+        intervals = _ratio_intervals_within(visitors, conversions, control, rates)
+    observed_intervals = special.betaincinv(a[:, None], b[:, None], _TAILS)
+    chances = chances_of_best(visitors, conversions)
+    return Evidence(c / n, observed_intervals, rates, lifts, intervals - 1, chances)
+
+
+def chances_of_best(visitors: Ints, conversions: Ints) -> Floats:
+    """Return each variant's chance of being the best, from flat priors.
+
+    Within periods, a variant is best if its lead over every other is positive. Those leads are
+    taken as normal, and correlated through the variant's own noise.
+    """
+    n_periods, n_variants = visitors.shape
+    if n_periods == 1:
+        thompson = ThompsonBeta(n_variants)
+        thompson.record_counts(visitors[0], conversions[0])
+        return thompson.probabilities()
+    chances = np.empty(n_variants)
+    for k in range(n_variants):
+        _, _, z, own = (np.delete(x, k) for x in _leads(visitors, conversions, k))
+        ahead = special.ndtr((np.sqrt(own) * _NORMAL_QUANTILES[:, None] - z) / np.sqrt(1 - own))
+        chances[k] = ahead.prod(axis=1).mean()
+    return chances / chances.sum()
+
+
+def comparable_rates(visitors: Ints, conversions: Ints, control: int) -> Floats:
+    """Return rates whose differences are those within periods, around the overall rate."""
+    if len(visitors) == 1:
+        return conversions[0] / visitors[0]
+    leads = _leads(visitors, conversions, control)[0]
+    centred = leads - np.average(leads, weights=visitors.sum(axis=0))
+    return np.clip(conversions.sum() / visitors.sum() + centred, 0, 1)
+
+
+def seeming_gains(
+    visitors: Ints, conversions: Ints, control: int, n_runs: int, seed: int
+) -> Floats:
+    """Simulate identical variants with this traffic; return each run's best rate minus its mean."""
+    rng = np.random.default_rng(seed)
+    common = conversions.sum(axis=1) / np.maximum(visitors.sum(axis=1), 1)
+    tables = (rng.binomial(visitors, common[:, None]) for _ in range(n_runs))
+    rates = np.array([comparable_rates(visitors, table, control) for table in tables])
+    return rates.max(axis=1) - rates.mean(axis=1)
+
+
+def _leads(visitors: Ints, conversions: Ints, k: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """Compare every variant with variant ``k`` in the periods that both were shown in.
+
+    The z is the sum of the periods' z scores over √periods. It weights periods equally: an adaptive
+    split makes a period's information depend on earlier results, so weighting by it would bias z.
+
+    Returns:
+        Each variant's lead in rate, its error, its z, and the share of its variance that is k's.
+    """
+    n, c = visitors.astype(float), conversions.astype(float)
+    n_k, c_k = n[:, [k]], c[:, [k]]
+    both = np.maximum(n + n_k, 1)
+    pooled, pairs = (c + c_k) / both, n * n_k
+    used = (pairs > 0) & (pooled > 0) & (pooled < 1)
+    weights = np.sqrt(
+        np.divide(pairs / both, pooled * (1 - pooled), out=np.zeros_like(n), where=used)
+    )
+    total = (weights * (c * n_k - c_k * n) / np.maximum(pairs, 1)).sum(axis=0)
+    periods = used.sum(axis=0)
+    root, weight = np.sqrt(np.maximum(periods, 1)), weights.sum(axis=0)
+    own = np.nan_to_num(ratio((used * n / both).sum(axis=0), periods), nan=0.5)
+    return np.nan_to_num(ratio(total, weight)), ratio(root, weight), total / root, own
+
+
+def _ratio_interval(a: float, b: float, control_a: float, control_b: float) -> Floats:
+    """The posterior interval of one Beta over another."""
+    controls = special.betaincinv(control_a, control_b, _QUANTILES)
+
+    def excess(log_ratio: float, level: float) -> float:
+        return special.betainc(a, b, np.minimum(np.exp(log_ratio) * controls, 1)).mean() - level
+
+    return np.exp([optimize.brentq(excess, -60, 60, (level,)) for level in _TAILS])
+
+
+def _ratio_intervals_within(
+    visitors: Ints, conversions: Ints, control: int, rates: Floats
+) -> Floats:
+    """Intervals on the log scale that leave out 1 just when |z| > 1.96 (Miettinen 1976)."""
+    errors = _leads(visitors, conversions, control)[1]
+    positive = np.where(rates > 0, rates, np.nan)
+    log_ratios = np.log(positive / positive[control])
+    log_errors = errors / (positive[control] * special.exprel(log_ratios))
+    return np.exp(log_ratios[:, None] + special.ndtri(_TAILS) * log_errors[:, None])

@@ -1,0 +1,155 @@
+"""``analyse_ab``: read the counts so far, and simulate the traffic to come."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from gym_bandits.core import checks
+from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.envs.ab_test import MAX_BATCHES, MAX_VISITORS
+from gym_bandits.experiments.ab.evidence import Evidence, comparable_rates, seeming_gains, weigh
+from gym_bandits.experiments.contenders import FIXED, Agents, with_fixed_split
+from gym_bandits.experiments.estimate import Estimate, ratio
+from gym_bandits.experiments.jobs import Played, jobs_for
+from gym_bandits.experiments.picks import picks_best
+from gym_bandits.experiments.results import Results, Study
+from gym_bandits.experiments.runner import Execution, run
+from gym_bandits.experiments.setting import Setting, plain
+
+if TYPE_CHECKING:
+    from gym_bandits.data import Counts
+
+_SEEMING_RUNS = 2000
+
+
+@dataclass(frozen=True)
+class _Pick:
+    """Whether the variant with the best observed rate at the end is the best."""
+
+    passes = 1
+
+    def __call__(self, played: Played) -> dict[str, Floats]:
+        world = played.world
+        return {"picks_best": picks_best(ratio(world.conversions, world.visitors), world.means.T)}
+
+
+class AbStudy(Study):
+    """What the counts say, and how agents would do if their rates were the true ones."""
+
+    kind = "ab"
+
+    @property
+    def results(self) -> Results:
+        """The agents' results over the coming traffic."""
+        return self.parts["coming traffic"]
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        """Rates, lifts and chances of being best."""
+        return weigh(*self._counts())
+
+    @property
+    def next_split(self) -> Floats:
+        """Each variant's share of the next batch: Thompson sampling with a floor."""
+        floor, chances = self.settings["floor"], self.evidence.chances
+        return floor + (1 - len(chances) * floor) * chances
+
+    @property
+    def most_gain(self) -> float:
+        """The conversions that always showing the best variant would gain over a fixed split."""
+        rates = np.array(self.settings["rates"])
+        return float((rates.max() - rates).mean()) * self.settings["visitors"]
+
+    @cached_property
+    def seeming_gains(self) -> Floats:
+        """``most_gain`` in simulated tests of this size whose variants are identical."""
+        gains = seeming_gains(*self._counts(), _SEEMING_RUNS, self.settings["seed"])
+        return gains * self.settings["visitors"]
+
+    def gain(self, agent: str) -> Estimate:
+        """Return an agent's expected conversions beyond the fixed split's."""
+        return self.results[FIXED].minus(self.results[agent])
+
+    def _counts(self) -> tuple[Ints, Ints, int]:
+        counts = self.settings["counts"]
+        if counts is None:
+            raise ValueError("this study has rates but no counts")
+        return np.array(counts["visitors"]), np.array(counts["conversions"]), counts["control"]
+
+
+def analyse_ab(
+    counts: "Counts | None" = None,
+    rates: Sequence[float] | None = None,
+    agents: Agents | None = None,
+    *,
+    control: str | None = None,
+    visitors: int = 100_000,
+    batches: int = 20,
+    floor: float | None = None,
+    n_runs: int = 1000,
+    seed: int = 0,
+    **execution: Unpack[Execution],
+) -> AbStudy:
+    """Answer from counts, or from rates alone.
+
+    Args:
+        counts: From ``gym_bandits.data.read_counts``.
+        rates: The variants' conversion rates, in place of counts.
+        agents: As for ``compare``. The fixed split, "uniform", is always among them. Each starts
+            the coming traffic knowing nothing.
+        control: The name of the control: by default "control" if there is one, else the first.
+        visitors: The traffic to come.
+        batches: How often it is reallocated.
+        floor: Any variant's least share of the next batch: 0.2/K unless given.
+        n_runs: The number of runs.
+        seed: Picks the runs.
+        **execution: See ``Execution``.
+    """
+    if (counts is None) == (rates is None):
+        raise ValueError("give either counts or rates")
+    read: dict[str, Any] | None = None
+    if counts is not None:
+        index = _control(counts, control)
+        rates = comparable_rates(counts.visitors, counts.conversions, index).tolist()
+        read = {**vars(counts), "control": index}
+    elif control is not None:
+        raise ValueError("a control needs counts; with rates alone it is the first")
+    means = checks.per_arm("rates", rates, 0, 1)
+    visitors = checks.whole("visitors", visitors, 1, MAX_VISITORS)
+    batches = checks.whole("batches", batches, 1, min(visitors, MAX_BATCHES))
+    usual = float(f"{0.2 / len(means):.3g}")
+    floor = checks.number("floor", usual if floor is None else floor, 0, 1 / len(means))
+    if agents is None:
+        floored = [f"thompson:floor={floor}"] if floor else []
+        agents = [*floored, "thompson", "epsilon-greedy:epsilon=0.1"]
+    kwargs = {"means": means, "names": counts and counts.names}
+    setting = Setting("ABTest-Batched-v0", {**kwargs, "horizon": visitors, "n_batches": batches})
+    jobs = jobs_for(setting, with_fixed_split(agents), n_runs, seed, measure=_Pick())
+    settings: dict[str, Any] = {
+        "names": setting.world.names,
+        "rates": means,
+        "counts": read,
+        "agents": list(jobs),
+    }
+    settings |= {"visitors": visitors, "batches": batches, "floor": floor}
+    settings |= {"n_runs": int(n_runs), "seed": seed}
+    return AbStudy(plain(settings), run({"coming traffic": jobs}, execution))
+
+
+def _control(counts: "Counts", name: str | None) -> int:
+    """Return the control's index, and check that every variant can be compared with it."""
+    names = [each.casefold() for each in counts.names]
+    if name is not None and name.casefold() not in names:
+        checks.one_of("the control", name, counts.names)
+    wanted = "control" if name is None else name.casefold()
+    index = names.index(wanted) if wanted in names else 0
+    shown = counts.visitors > 0
+    for k in np.flatnonzero(~(shown & shown[:, [index]]).any(axis=0)):
+        raise ValueError(
+            f"{counts.names[k]!r} shares no period with the control {counts.names[index]!r}, so "
+            "they cannot be compared within periods; --period-column '' pools the counts"
+        )
+    return index

@@ -1,0 +1,1 @@
+"""The reports of ``gym-bandits ab``."""
