@@ -72,8 +72,13 @@ def called_clear(tests):
 def test_drift_under_an_adaptive_split_finds_no_more_differences(n_variants, floor):
     fixed = called_clear(drifting_tests(n_variants, 1 / n_variants))
     adaptive = drifting_tests(n_variants, floor)
-    assert near(called_clear(adaptive), *fixed[:2])
-    assert not near(called_clear(adaptive.sum(axis=2, keepdims=True)), *fixed[:2])
+
+    def is_more_often(tests):
+        share = called_clear(tests)
+        return share.mean > fixed.mean and not near(share, *fixed[:2])
+
+    assert not is_more_often(adaptive)
+    assert is_more_often(adaptive.sum(axis=2, keepdims=True))  # pooling the periods is the trap
 
 
 def test_upworthy_and_the_gain_that_identical_variants_seem_to_give():

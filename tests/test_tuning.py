@@ -24,7 +24,7 @@ def test_an_edge_and_a_tie_are_told():
     edge = tune(ID, "epsilon-greedy", {"epsilon": [0.3, 0.6, 0.9]}, SHORT, 100)
     assert edge.choice("epsilon-greedy")[1:] == ({"epsilon": 0.3}, ["epsilon"], [])
     assert "edge of the grid" in report_of(edge).answer[1]
-    tie = tune(ID, "ucb1", {"scale": [0.1, 0.1 + 1e-12, 2]}, SHORT, 100)
+    tie = tune(ID, "ucb1", {"scale": [0.1, 0.100000000001, 2]}, SHORT, 100)
     assert tie.choice("ucb1").tied == ["ucb1:scale=0.100000000001"]
     assert "cannot tell it from" in report_of(tie).answer[1]
 

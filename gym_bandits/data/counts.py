@@ -78,6 +78,11 @@ def read_counts(
             row, columns[CONVERSIONS], f"is more than its {counts[row, 0]:,} visitors"
         )
     rows = _without_totals(table, columns[NAME], names, periods, counts)
+    seen: dict[tuple[str, str], int] = {}
+    for row in rows:
+        if (earlier := seen.setdefault((periods[row], names[row]), row)) != row:
+            hint = "in its period" if PERIOD in columns else "(for periods, give --period-column)"
+            raise table.error(row, columns[NAME], f"repeats row {table.rows[earlier][0]} {hint}")
     first_rows = {names[row]: row for row in reversed(rows)}
     variants = {name: k for k, name in enumerate(dict.fromkeys(names[row] for row in rows))}
     times = {period: p for p, period in enumerate(sorted({periods[row] for row in rows}))}
@@ -87,11 +92,7 @@ def read_counts(
             f"found {len(variants):,} and {len(times):,}"
         )
     grid = np.zeros((2, len(times), len(variants)), dtype=np.int64)
-    seen: dict[tuple[str, str], int] = {}
     for row in rows:
-        if (earlier := seen.setdefault((periods[row], names[row]), row)) != row:
-            hint = "in its period" if PERIOD in columns else "(for periods, give --period-column)"
-            raise table.error(row, columns[NAME], f"repeats row {table.rows[earlier][0]} {hint}")
         grid[:, times[periods[row]], variants[names[row]]] = counts[row]
     for name, k in variants.items():
         if not grid[0, :, k].any():

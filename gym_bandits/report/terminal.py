@@ -59,7 +59,7 @@ def rich_table(table: Table) -> RichTable:
             Text(header),
             justify="left" if table.is_text(i) else "right",
             overflow="fold",
-            max_width=max(10, *map(len, texts[i] + header.split())),  # a long header wraps
+            max_width=min(max(10, *map(len, texts[i] + header.split())), 60),  # long ones wrap
         )
     for row in zip(*texts.values(), strict=True):
         shown.add_row(*map(Text, row))

@@ -33,7 +33,7 @@ TABLE_1 = {  # softmax's printed regret at K=10, by σ
 }
 
 TUNABLE = tuple(agent for agent, spec in paper_specs(SIDE_CELL).items() if spec != agent)
-SCALED_UCB, THOMPSON = "ucb1, tuned scale", "thompson-gaussian"
+SCALED_UCB, THOMPSON = "scaled-ucb1", "thompson-gaussian"
 FIELD = (*benchmark.AGENTS, SCALED_UCB, THOMPSON)
 UNEQUAL = "K=10, unequal σ"
 UNEQUAL_SIGMAS = np.geomspace(0.01, 1, 10)
@@ -53,27 +53,33 @@ def _searches(specs: Mapping[str, str]) -> dict[str, Search]:
     }
 
 
-def _settings() -> dict[str, tuple[Setting, dict[str, Search]]]:
-    settings = {str(cell): (cell.setting(), _searches(paper_specs(cell))) for cell in CELLS}
-    return settings | {
-        UNEQUAL: (SIDE_CELL.setting(sigma=UNEQUAL_SIGMAS), _searches(paper_specs(SIDE_CELL)))
-    }
+def _settings() -> dict[str, tuple[Setting, dict[str, str]]]:
+    """Return each env with the paper's specs for it, which for unequal σ there are none of."""
+    settings = {str(cell): (cell.setting(), paper_specs(cell)) for cell in CELLS}
+    return settings | {UNEQUAL: (SIDE_CELL.setting(sigma=UNEQUAL_SIGMAS), {})}
 
 
 def retune(n_runs: int, seed: int, execution: Execution) -> dict[str, dict[str, str]]:
     """Return each agent's best spec in each setting, chosen on runs that are never reported."""
-    settings = _settings()
-    runs = min(_TUNING_RUNS * n_runs, 20_000)
+    settings, runs = _settings(), min(_TUNING_RUNS * n_runs, 20_000)
+    searches = {
+        (name, agent): search
+        for name, (_, specs) in settings.items()
+        for agent, search in _searches(specs or paper_specs(SIDE_CELL)).items()
+    }
     plan = {
-        f"{name}: {agent}": jobs_for(setting, list(search.candidates()), runs, tuning_seed(seed), 1)
-        for name, (setting, searches) in settings.items()
-        for agent, search in searches.items()
+        str(key): jobs_for(settings[key[0]][0], [*search.candidates()], runs, tuning_seed(seed), 1)
+        for key, search in searches.items()
     }
-    parts = run(plan, execution)
-    return {
-        name: {agent: s.choose(parts[f"{name}: {agent}"]).spec for agent, s in searches.items()}
-        for name, (_, searches) in settings.items()
-    }
+    tuned: dict[str, dict[str, str]] = {name: {} for name in settings}
+    for ((name, agent), search), results in zip(
+        searches.items(), run(plan, execution).values(), strict=True
+    ):
+        best = search.choose(results).spec
+        papers = settings[name][1].get(agent, best)
+        # The least of many noisy means flatters itself, so a change needs clear evidence.
+        tuned[name][agent] = best if results[best].minus(results[papers]).is_clear else papers
+    return tuned
 
 
 def mistunings() -> list[tuple[Cell, Cell]]:

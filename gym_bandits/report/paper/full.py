@@ -38,7 +38,7 @@ def answer(study: PaperStudy) -> list[str]:
         f"On fresh runs, retuning is clearly better than the paper's parameters in {better} of "
         f"{len(changes)} cases, and clearly worse "
         f"{'for ' + listed(worse) if worse else 'in none'}. Thompson sampling or UCB1 with a tuned "
-        f"bonus beats all six in {newcomers} of {len(CELLS)} settings. Table 1 agrees in "
+        f"bonus has the least regret in {newcomers} of {len(CELLS)} settings. Table 1 agrees in "
         f"{len(table) - len(differing)} of {len(table)} cells"
         + (f"; it differs at {'; '.join(differing)}." if differing else "."),
     ]
@@ -50,9 +50,10 @@ def sections(study: PaperStudy, palette: Palette) -> list[Section]:
     columns = [Column("claim", "Claim"), Column("verdict", "Verdict")]
     columns += [Column("evidence", "Evidence"), Column("rule", "Rule", detail=True)]
     method = (
-        "Each agent's parameters are chosen on other runs, from its usual grid and the paper's "
-        "values. Clearly means that the 95% interval of a paired difference leaves out zero. "
-        f"{full.SCALED_UCB} and {full.THOMPSON} go beyond the paper."
+        "Each agent's parameters are chosen on other runs, from its usual grid; the paper's values "
+        "stay unless others are clearly better there. Clearly means that the 95% interval of a "
+        f"paired difference leaves out zero. {full.SCALED_UCB} (UCB1 with a tuned bonus) and "
+        f"{full.THOMPSON} go beyond the paper."
     )
     variants = {"normal rewards": str(full.SIDE_CELL), **{name: name for name in full.VARIANTS}}
     rows: list[list[Value]] = [
