@@ -1,6 +1,9 @@
 """What importing loads, and living beside other packages named ``agents``."""
 
-from helpers import python
+import ast
+
+import pytest
+from helpers import ROOT, python
 
 
 def loaded_by(code, *modules):
@@ -42,3 +45,40 @@ except ImportError as error:
     print(error)
 """
     assert "hides the agents package" in python("-c", code, cwd=tmp_path)
+
+
+# Each part may import its own modules and those of the parts listed for it.
+MAY_IMPORT = {
+    "core": [],
+    "agents": ["core"],
+    "envs": ["core"],
+    "data": ["core", "envs"],
+    "sb3": ["core", "envs", "agents"],
+    "experiments": ["core", "envs", "agents", "data", "sb3"],
+    "report": ["core", "envs", "agents", "experiments"],
+    "cli": ["core", "data", "experiments", "report"],
+}
+TORCH = {"torch", "stable_baselines3", "sb3_contrib"}
+
+
+def imports_of(path):
+    """Yields the part or library of everything that a file imports, also inside functions."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            assert not getattr(node, "level", 0), f"{path} has a relative import"
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            for alias in node.names:
+                yield (prefix + alias.name).removeprefix("gym_bandits.").partition(".")[0]
+
+
+@pytest.mark.parametrize("part", MAY_IMPORT)
+def test_imports_point_one_way(part):
+    forbidden = set(MAY_IMPORT) - {part, *MAY_IMPORT[part]} | (set() if part == "sb3" else TORCH)
+    paths = list((ROOT / (part if part == "agents" else f"gym_bandits/{part}")).rglob("*.py"))
+    assert paths
+    assert [(p.name, name) for p in paths for name in imports_of(p) if name in forbidden] == []
+
+
+def test_every_part_has_its_rule():
+    parts = {path.parent.name for path in ROOT.glob("gym_bandits/*/__init__.py")}
+    assert parts | {"agents"} == set(MAY_IMPORT)

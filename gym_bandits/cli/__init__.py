@@ -2,10 +2,11 @@
 
 import io
 import sys
+from concurrent.futures import BrokenExecutor
 
 import typer
 
-from gym_bandits.cli import ab, bandits, train, trial
+from gym_bandits.cli import ab, bandits, report, train, trial
 from gym_bandits.core.text import printable
 
 app = typer.Typer(
@@ -20,7 +21,8 @@ app.command()(bandits.tune)
 app.command()(trial.trial)
 app.command()(ab.ab)
 app.command()(train.train)
-app.command("list")(bandits.list_all)
+app.command()(report.report)
+app.command("list")(report.list_all)
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -32,8 +34,8 @@ def main(arguments: list[str] | None = None) -> int:
         return app(arguments or ["--help"], prog_name="gym-bandits", standalone_mode=False) or 0
     except typer.TyperException as error:
         return _fail(error.format_message(), 2)
-    except (ValueError, OSError, ImportError) as error:
-        return _fail(str(error), 1)
+    except (ValueError, OSError, ImportError, MemoryError, BrokenExecutor) as error:
+        return _fail(str(error).strip().partition("\n")[0] or type(error).__name__, 1)
 
 
 def _fail(message: str, code: int) -> int:

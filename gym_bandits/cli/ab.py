@@ -6,12 +6,20 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from gym_bandits.cli.common import Encoding, Jobs, Json, Out, Runs, Seed, Specs, deliver, values
+from gym_bandits.cli.common import (
+    Common,
+    Encoding,
+    Specs,
+    simulation,
+    values,
+)
 
 Column = Annotated[str | None, Option(metavar="COLUMN", help="If it is not found by itself.")]
 
 
+@simulation(runs=1000)
 def ab(
+    common: Common,
     counts: Annotated[
         Path | None, Argument(metavar="[FILE]", help="A CSV of name, visitors and conversions.")
     ] = None,
@@ -26,11 +34,6 @@ def ab(
     period_column: Column = None,
     encoding: Encoding = "utf-8",
     agent: Specs = None,
-    runs: Runs = 1000,
-    seed: Seed = 0,
-    jobs: Jobs = None,
-    json: Json = False,
-    out: Out = None,
 ) -> None:
     """Read an A/B test, and say what a bandit would gain.
 
@@ -57,11 +60,11 @@ def ab(
     if counts is None and rates is None:
         if plan:
             raise ValueError(f"--{next(iter(plan))} needs a file of counts, or --rates")
-        deliver(partial(reproduce_blog, agent or BLOG_AGENT, runs, seed), jobs, json, out)
+        common.deliver(partial(reproduce_blog, agent or BLOG_AGENT), agent)
         return
     from gym_bandits.data import read_counts
 
     read = None if counts is None else read_counts(counts, encoding=encoding, **columns)
     given = None if rates is None else values(rates)
-    study = partial(analyse_ab, read, given, agent or None, n_runs=runs, seed=seed, **plan)
-    deliver(study, jobs, json, out)
+    study = partial(analyse_ab, read, given, agent or None, **plan)
+    common.deliver(study, agent)

@@ -6,44 +6,34 @@ from typing import Annotated, Any
 from typer import Option
 
 from gym_bandits.cli.common import (
+    Common,
     EnvId,
-    Jobs,
-    Json,
-    Out,
-    Runs,
-    Seed,
     Sets,
     Specs,
-    deliver,
     env_kwargs,
+    simulation,
 )
 
 
+@simulation(runs=1000)
 def paper(
+    common: Common,
     full: Annotated[
         bool, Option("--full", help="Retune every agent, and judge its claims.")
     ] = False,
-    runs: Runs = 1000,
-    seed: Seed = 0,
-    jobs: Jobs = None,
-    json: Json = False,
-    out: Out = None,
 ) -> None:
     """Rerun Kuleshov and Precup's study, beside its figures."""
     from gym_bandits.experiments import reproduce_paper
 
-    deliver(partial(reproduce_paper, runs, seed, full), jobs, json, out)
+    common.deliver(partial(reproduce_paper, full=full), None)
 
 
+@simulation(runs=1000)
 def compare(
+    common: Common,
     env: EnvId,
     agent: Specs = None,
     sets: Sets = None,
-    runs: Runs = 1000,
-    seed: Seed = 0,
-    jobs: Jobs = None,
-    json: Json = False,
-    out: Out = None,
 ) -> None:
     """Compare agents on the same bandits and noise.
 
@@ -53,10 +43,12 @@ def compare(
 
     kwargs = env_kwargs(sets)
     agents = agent or _suitable(env, kwargs)
-    deliver(partial(experiments.compare, env, agents, kwargs, runs, seed), jobs, json, out)
+    common.deliver(partial(experiments.compare, env, agents, kwargs), agent)
 
 
+@simulation(runs=1000)
 def tune(
+    common: Common,
     env: EnvId,
     agent: Specs = None,
     grid: Annotated[
@@ -64,11 +56,6 @@ def tune(
         Option(metavar="KEY=V,V", help="Values to try, in place of the usual ones; repeatable."),
     ] = None,
     sets: Sets = None,
-    runs: Runs = 1000,
-    seed: Seed = 0,
-    jobs: Jobs = None,
-    json: Json = False,
-    out: Out = None,
 ) -> None:
     """Choose parameters on some runs, and report on fresh ones.
 
@@ -79,7 +66,7 @@ def tune(
 
     kwargs, axes = env_kwargs(sets), parse_grid(grid or [])
     agents = agent or _suitable(env, kwargs)
-    deliver(partial(experiments.tune, env, agents, axes, kwargs, runs, seed), jobs, json, out)
+    common.deliver(partial(experiments.tune, env, agents, axes, kwargs), agent)
 
 
 def _suitable(env: str, kwargs: dict[str, Any]) -> list[str]:
@@ -87,10 +74,3 @@ def _suitable(env: str, kwargs: dict[str, Any]) -> list[str]:
     from gym_bandits.experiments.setting import Setting
 
     return suitable_agents(Setting(env, kwargs).world)
-
-
-def list_all(json: Json = False) -> None:
-    """List the envs and the agents, with their parameters."""
-    from gym_bandits.report.catalogue import print_catalogue
-
-    print_catalogue(json)

@@ -1,14 +1,17 @@
 """The options that every simulation takes, and what is done with its result."""
 
+import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from gym_bandits.experiments import Study
+    from gym_bandits.report.document import Report
 
 EnvId = Annotated[str, Argument(metavar="ENV", help="An id from `gym-bandits list`.")]
 Sets = Annotated[
@@ -19,31 +22,90 @@ Specs = Annotated[
     Option("--agent", metavar="SPEC", help="An agent as name:key=value,key=value; repeatable."),
 ]
 Encoding = Annotated[str, Option(help="The file's text encoding.")]
-Runs = Annotated[int, Option(help="Simulated runs.")]
-Seed = Annotated[int, Option(help="Picks the runs.")]
-Jobs = Annotated[
-    int | None, Option(help="Worker processes; -1 is one a core. By default, as many as pay.")
-]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 Out = Annotated[
-    Path | None, Option(metavar="DIR", help="Write report.html, figures, CSVs and results here.")
+    Path | None,
+    Option(metavar="DIR", help="Write report.html, figures, CSVs and results here; resumable."),
 ]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace another result, or files.")]
 
 
-def deliver(
-    simulate: Callable[..., "Study"], jobs: int | None, json: bool, out: Path | None
-) -> None:
-    """Run a study, then print it and write it."""
-    from gym_bandits.report import print_report, report_of, write_report
+@dataclass(frozen=True)
+class Common:
+    """The options of every simulation."""
+
+    runs: Annotated[int, Option(help="Simulated runs.")]
+    seed: Annotated[int, Option(help="Picks the runs.")] = 0
+    jobs: Annotated[
+        int | None, Option(help="Worker processes; -1 is one a core. By default, as many as pay.")
+    ] = None
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None
+    json: Json = False
+    out: Out = None
+    overwrite: Overwrite = False
+
+    def deliver(self, study: partial[Any], agents: Sequence[str] | None) -> None:
+        """Run a study, which lacks only these options; then write it and print it."""
+        from gym_bandits.experiments.identity import behind
+        from gym_bandits.report import report_of
+        from gym_bandits.report.folder import Folder
+
+        folder = None
+        if self.out is not None:
+            request = [study.func.__name__, study.args, study.keywords, self.seed]
+            request += map(behind, agents or [])
+            folder = Folder(self.out, request, self.runs, self.overwrite)
+        try:
+            finished = study(
+                n_runs=self.runs,
+                seed=self.seed,
+                n_jobs=self.jobs,
+                scheduler=self.scheduler,
+                checkpoint=folder and folder.checkpoint,
+            )
+            report = report_of(finished)
+            if folder is not None:
+                folder.write(report)
+        except KeyboardInterrupt:
+            how = "the same command goes on from here" if folder else "--out keeps finished work"
+            print(f"interrupted: {how}", file=sys.stderr)
+            raise
+        show(report, self.json, self.out)
+
+
+def simulation(runs: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command the options of ``Common``, which it takes as its first argument."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        own = list(inspect.signature(command).parameters.values())[1:]
+        first, *rest = inspect.signature(Common).parameters.values()
+        shared = [first.replace(default=runs), *rest]
+
+        @wraps(command, assigned=("__name__", "__doc__"))
+        def with_options(**options: Any) -> None:
+            command(Common(**{p.name: options.pop(p.name) for p in shared}), **options)
+
+        with_options.__dict__["__signature__"] = inspect.Signature([*own, *shared])
+        with_options.__annotations__ = {p.name: p.annotation for p in [*own, *shared]}
+        return with_options
+
+    return decorate
+
+
+def show(report: "Report", json: bool, folder: Path | None) -> None:
+    """Print a report, and on a terminal say where its page is."""
+    from gym_bandits.core.text import printable
+    from gym_bandits.report import print_report
     from gym_bandits.report.files import as_json
 
-    report = report_of(simulate(n_jobs=jobs))
-    if out is not None:
-        write_report(report, out)
     if json:
         sys.stdout.write(as_json(report))
     else:
         print_report(report)
+    if folder is not None and sys.stderr.isatty():
+        print(printable(f"Wrote {folder / 'report.html'}"), file=sys.stderr)
 
 
 def env_kwargs(sets: list[str] | None) -> dict[str, Any]:

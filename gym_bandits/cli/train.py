@@ -7,20 +7,18 @@ from typing import Annotated
 from typer import Option
 
 from gym_bandits.cli.common import (
+    Common,
     EnvId,
-    Jobs,
-    Json,
-    Out,
-    Runs,
-    Seed,
     Sets,
     Specs,
-    deliver,
     env_kwargs,
+    simulation,
 )
 
 
+@simulation(runs=4000)
 def train(
+    common: Common,
     env: EnvId,
     sets: Sets = None,
     steps: Annotated[int, Option(help="Pulls to train on.")] = 2_000_000,
@@ -29,11 +27,6 @@ def train(
         Option(metavar="FILE", help="The policy's file: policy.zip, in --out if that is given."),
     ] = None,
     agent: Specs = None,
-    runs: Runs = 4000,
-    seed: Seed = 0,
-    jobs: Jobs = None,
-    json: Json = False,
-    out: Out = None,
 ) -> None:
     """Meta-train a policy, and compare it on unseen bandits.
 
@@ -41,6 +34,6 @@ def train(
     """
     from gym_bandits.experiments.meta import train_and_compare
 
-    path = save or (out or Path()) / "policy.zip"
-    study = partial(train_and_compare, env, path, env_kwargs(sets), steps, agent, runs, seed)
-    deliver(study, jobs, json, out)
+    path = save or (common.out or Path()) / "policy.zip"
+    study = partial(train_and_compare, env, path, env_kwargs(sets), steps, agent, common.overwrite)
+    common.deliver(study, agent)

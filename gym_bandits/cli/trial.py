@@ -7,15 +7,11 @@ from typing import Annotated, Any
 from typer import Option
 
 from gym_bandits.cli.common import (
+    Common,
     Encoding,
-    Jobs,
-    Json,
-    Out,
-    Runs,
-    Seed,
     Specs,
-    deliver,
     items,
+    simulation,
     values,
 )
 
@@ -30,7 +26,9 @@ def _values(meaning: str) -> Any:
     return Option(metavar="V,V", help=f"Outcome values that mean {meaning}.")
 
 
+@simulation(runs=500)
 def trial(
+    common: Common,
     cohort: Annotated[
         str | None, Option(help="inpatient or outpatient: one reconstructed cohort, not both.")
     ] = None,
@@ -62,11 +60,6 @@ def trial(
     drift: Annotated[float, Option(help="Drift of equal arms, to check false positives.")] = 0.25,
     reruns: Annotated[int, Option(help="Reruns of the re-randomization test.")] = 199,
     agent: Specs = None,
-    runs: Runs = 500,
-    seed: Seed = 0,
-    jobs: Jobs = None,
-    json: Json = False,
-    out: Out = None,
 ) -> None:
     """Weigh adaptive trial designs: patients helped against power."""
     from gym_bandits.experiments import simulate_trial
@@ -110,10 +103,8 @@ def trial(
         drift=drift,
         sweep=values(sweep),
         reruns=reruns,
-        n_runs=runs,
-        seed=seed,
     )
-    deliver(study, jobs, json, out)
+    common.deliver(study, agent)
 
 
 def _merges(pairs: list[str]) -> dict[str, str]:

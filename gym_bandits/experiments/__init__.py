@@ -7,6 +7,7 @@ from gym_bandits.experiments.comparison import Comparison, compare
 from gym_bandits.experiments.estimate import Estimate
 from gym_bandits.experiments.paper.study import PaperStudy, reproduce_paper
 from gym_bandits.experiments.results import Result, Study
+from gym_bandits.experiments.saving import load, save
 from gym_bandits.experiments.seeds import run_seeds
 from gym_bandits.experiments.trial.study import TrialStudy, simulate_trial
 from gym_bandits.experiments.tuning import Tuning, tune
@@ -23,9 +24,11 @@ __all__ = [
     "Tuning",
     "analyse_ab",
     "compare",
+    "load",
     "reproduce_blog",
     "reproduce_paper",
     "run_seeds",
+    "save",
     "simulate_trial",
     "tune",
 ]

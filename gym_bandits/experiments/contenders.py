@@ -144,8 +144,12 @@ def _factory_of(spec: str) -> Factory:
             raise ValueError(f"{spec}: each run sets {taken}, so a spec cannot")
         return sb3.online(name, **parameters)
     checks.known_parameters(name, parameters, sb3.MetaAgent.defaults())
+    # The content travels with the job, since a worker may not see the file.
+    return partial(sb3.MetaAgent, **{**parameters, "path": policy_content(parameters)})
+
+
+def policy_content(parameters: Mapping[str, Any]) -> bytes:
+    """Return the file that a meta spec names."""
     if "path" not in parameters:
         raise ValueError("meta needs a saved policy: meta:path=policy.zip")
-    # The content travels with the job, since a worker may not see the file.
-    parameters["path"] = Path(str(parameters["path"])).expanduser().read_bytes()
-    return partial(sb3.MetaAgent, **parameters)
+    return Path(str(parameters["path"])).expanduser().read_bytes()

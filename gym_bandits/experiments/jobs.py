@@ -10,8 +10,9 @@ from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.envs.single import SingleEnv, Step
 from gym_bandits.envs.vector import VectorEnv
+from gym_bandits.envs.world import World
 from gym_bandits.experiments.contenders import Agents, Contender, contender, labelled
-from gym_bandits.experiments.results import Result
+from gym_bandits.experiments.results import CURVES, Result
 from gym_bandits.experiments.seeds import block_seeds
 from gym_bandits.experiments.setting import Setting
 from gym_bandits.experiments.tally import Tally
@@ -36,6 +37,9 @@ class Measure(Protocol):
     @property
     def passes(self) -> float:
         """Roughly how many times over it plays the block."""
+
+    def width(self, n_arms: int) -> int:
+        """Return the most numbers that it keeps of a run."""
 
     def __call__(self, played: Played) -> dict[str, Floats]:
         """Return the arrays by name."""
@@ -72,6 +76,13 @@ class Job:
             most = min(most, 250)
         return max(min(most, 2**21 // self.setting.world.values_per_run()), 1)
 
+    @property
+    def values_kept(self) -> int:
+        """How many numbers its result holds."""
+        world = self.setting.world
+        width = 3 + (0 if self.measure is None else self.measure.width(world.n_arms))
+        return self.n_runs * width + 2 * len(CURVES) * min(self.curve_points, world.n_steps)
+
     def seconds(self, n_runs: int) -> float:
         """Guess the time that so many runs take, to weigh progress and to choose workers."""
         world = self.setting.world
@@ -80,23 +91,31 @@ class Job:
         passes = 1 if self.measure is None else self.measure.passes
         return world.n_steps * (1e-5 + a_run * n_runs * passes)
 
-    def play(self, runs: range) -> Result:
-        """Play consecutive runs."""
+    def play(self, runs: range, advance: Callable[[float], None] = lambda _: None) -> Result:
+        """Play consecutive runs, and on the way tell ``advance`` their ``seconds`` in parts."""
+        seconds = self.seconds(len(runs))
+        by_steps = 0 if self.measure is not None and self.measure.passes > 1 else seconds
+
+        def tally_of(world: World) -> Tally:
+            return Tally(world, self.curve_points, lambda share: advance(share * by_steps))
+
         instances, noises, agent_seeds = block_seeds(self.seed, runs)
         kwargs = self.setting.kwargs(instances, self.contender.observation)
         n_arms = self.setting.world.n_arms
         if self.contender.kind == "episode":
-            scored = _ScoredEnv(noises.item(), self.curve_points, **kwargs)
+            scored = _ScoredEnv(noises.item(), tally_of, **kwargs)
             agent = self.contender.factory(n_arms=n_arms, seed=agent_seeds.item())
             agent.play(scored)
             world, tally = scored.world, scored.tally
         else:
             env = VectorEnv(len(runs), "disabled", **kwargs)
             agent = self.contender.block(n_arms, agent_seeds)
-            world, tally = env.world, Tally(env.world, self.curve_points)
+            world, tally = env.world, tally_of(env.world)
             play(env, agent, noises, tally.add)
         played = Played(world, agent, self.contender, agent_seeds)
-        return tally.result({} if self.measure is None else self.measure(played))
+        result = tally.result({} if self.measure is None else self.measure(played))
+        advance(seconds - by_steps)
+        return result
 
 
 def jobs_for(
@@ -120,11 +139,11 @@ def jobs_for(
 class _ScoredEnv(SingleEnv):
     """One run's env, for an agent that owns its loop. Only the first episode counts."""
 
-    def __init__(self, seed: int, curve_points: int, **kwargs: Any) -> None:
+    def __init__(self, seed: int, tally_of: Callable[[World], Tally], **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._seed, self._shortcut = seed, None
         self._scoring, self._started = True, False
-        self.tally = Tally(self.world, curve_points)
+        self.tally = tally_of(self.world)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
         """Start the run's own episode, whatever the seed; after it, further ones."""

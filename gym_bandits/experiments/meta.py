@@ -20,9 +20,9 @@ def train_and_compare(
     env_kwargs: Mapping[str, Any],
     steps: int,
     rivals: Sequence[str] | None,
+    overwrite: bool,
     n_runs: int,
     seed: int,
-    overwrite: bool = False,
     **execution: Unpack[Execution],
 ) -> Comparison:
     """Do what ``gym-bandits train`` does. All that can be checked is, before training starts."""

@@ -130,7 +130,11 @@ class Study:
     """
 
     kind: ClassVar[str]
+    kinds: ClassVar[dict[str, type["Study"]]] = {}
 
     settings: dict[str, Any]
     parts: Mapping[str, Results] = field(repr=False)
     versions: dict[str, str] = field(default_factory=current_versions, repr=False)
+
+    def __init_subclass__(cls) -> None:
+        Study.kinds.setdefault(cls.kind, cls)

@@ -1,6 +1,8 @@
 """An env id with its arguments, from which any run's env can be made."""
 
+import os
 from collections.abc import Mapping
+from dataclasses import is_dataclass
 from typing import Any
 
 import gymnasium as gym
@@ -18,6 +20,10 @@ def plain(value: Any) -> Any:
         return value.tolist()
     if isinstance(value, Cohort):
         return value.summary()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if is_dataclass(value):
+        return plain(vars(value))
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
@@ -39,7 +45,7 @@ class Setting:
         picked = any(self._kwargs.get(name) is not None for name in ("means", "instance"))
         self.draws_instances = "instance" in allowed and not picked and not self.world.redraw
 
-    def kwargs(self, instances: Ints, observation: str | None) -> dict[str, Any]:
+    def kwargs(self, instances: Ints | None, observation: str | None) -> dict[str, Any]:
         """Return the env's arguments for some runs. An observation that was given is kept."""
         kwargs = {"observation": observation, **self._kwargs}
         return {**kwargs, "instance": instances} if self.draws_instances else kwargs

@@ -1,5 +1,7 @@
 """Keeps the score of a block of runs, in memory that does not grow with the horizon."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from gym_bandits.core.arrays import Floats
@@ -7,12 +9,17 @@ from gym_bandits.core.jit import kernel, reduction
 from gym_bandits.envs.world import World
 from gym_bandits.experiments.results import CURVES, Result
 
+_TICK = 4096  # steps between reports of progress
+
 
 class Tally:
-    """Totals for each run, and moments over the runs at up to ``curve_points`` steps."""
+    """Totals for each run, and moments over the runs at up to ``curve_points`` steps.
 
-    def __init__(self, world: World, curve_points: int) -> None:
-        self._world = world
+    Now and then it tells ``advance`` what share of the episode has been played since.
+    """
+
+    def __init__(self, world: World, curve_points: int, advance: Callable[[float], None]) -> None:
+        self._world, self._advance = world, advance
         n_points = min(curve_points, world.n_steps)
         self._marks = -(-np.arange(1, n_points + 1) * world.n_steps // n_points)
         self._every_step = n_points == world.n_steps
@@ -32,11 +39,14 @@ class Tally:
                 self._marked[:] = totals
                 self._point += 1
         self._steps += 1
+        if not self._steps % _TICK:
+            self._advance(_TICK / world.n_steps)
 
     def result(self, extra: dict[str, Floats]) -> Result:
         """Return the finished block, with further arrays for ``per_run``."""
         if self._steps != self._world.n_steps:
             raise ValueError(f"the agent played {self._steps} of {self._world.n_steps} steps")
+        self._advance(self._steps % _TICK / self._steps)
         regret, optimal, reward = self._totals
         pulls = self._world.pulls_after(self._marks)
         between = np.diff(pulls, prepend=0).astype(float)[:, None, None]

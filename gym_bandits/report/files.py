@@ -1,12 +1,12 @@
-"""Writes a report as files: the page, its figures, tidy CSVs and JSON."""
+"""A report as files: the page, its figures, tidy CSVs and JSON."""
 
 import csv
 import io
 import json
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
+from gym_bandits.experiments import archive
 from gym_bandits.report.document import Chart, Data, Report, Table, tidy
 from gym_bandits.report.figures import as_png
 from gym_bandits.report.page import as_html
@@ -17,6 +17,8 @@ def as_json(report: Report) -> str:
     study = report.study
     tables = {item.name: item.records() for item in report.items() if isinstance(item, Table)}
     content = {
+        "format": archive.FORMAT,
+        "version": archive.VERSION,
         "kind": study.kind,
         "settings": study.settings,
         "versions": study.versions,
@@ -52,10 +54,3 @@ def report_files(report: Report) -> dict[str, bytes]:
     files["report.html"] = as_html(report, images).encode("utf-8")
     files["results.json"] = as_json(report).encode("utf-8")
     return files
-
-
-def write_report(report: Report, folder: Path) -> None:
-    """Write a report's files."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in report_files(report).items():
-        (folder / name).write_bytes(content)

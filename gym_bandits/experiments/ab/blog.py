@@ -21,6 +21,9 @@ class _Beliefs:
 
     passes = 1
 
+    def width(self, n_arms: int) -> int:
+        return 2 * n_arms
+
     def __call__(self, played: Played) -> dict[str, Floats]:
         counts = played.agent.counts
         estimates = np.where(counts > 0, played.agent.means, np.nan)

@@ -31,6 +31,9 @@ class _Pick:
 
     passes = 1
 
+    def width(self, n_arms: int) -> int:
+        return 1
+
     def __call__(self, played: Played) -> dict[str, Floats]:
         world = played.world
         return {"picks_best": picks_best(ratio(world.conversions, world.visitors), world.means.T)}

@@ -72,6 +72,9 @@ class _FirstRound:
 
     passes = 1
 
+    def width(self, n_arms: int) -> int:
+        return 1
+
     def __call__(self, played: Played) -> dict[str, Floats]:
         means = played.world.means
         return {"first_round": (means.max(axis=0) - means).cumsum(axis=0)[-1]}

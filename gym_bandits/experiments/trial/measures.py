@@ -46,6 +46,10 @@ class TrialMeasures:
         """Equal arms stop early, so they take fewer reruns than this."""
         return 1 + self.reruns * (1 if self.details else 0.4)
 
+    def width(self, n_arms: int) -> int:
+        """Return roughly the most numbers that it keeps of a run."""
+        return 3 * n_arms + 5 + (self.details + self.records) * (_POINTS + 10)
+
     def __call__(self, played: Played) -> dict[str, Floats]:
         """Return arrays by name, with the run as their first axis."""
         world: Trial = played.world

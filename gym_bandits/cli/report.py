@@ -1,0 +1,34 @@
+"""The commands that run no simulation."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from gym_bandits.cli.common import Json, Out, Overwrite, show
+
+
+def report(
+    saved: Annotated[Path, Argument(metavar="DIR", help="An --out folder, or its study.npz.")],
+    json: Json = False,
+    out: Out = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Print a saved result and redraw its report, without rerunning it."""
+    from gym_bandits.experiments import load
+    from gym_bandits.report import report_of, write_report
+    from gym_bandits.report.folder import redraw
+
+    drawn = report_of(load(saved))
+    if out is not None and out.resolve() != saved.resolve():
+        write_report(drawn, out, overwrite)
+    elif saved.is_dir():
+        redraw(drawn, out := saved, overwrite)
+    show(drawn, json, out)
+
+
+def list_all(json: Json = False) -> None:
+    """List the envs and the agents, with their parameters."""
+    from gym_bandits.report.catalogue import print_catalogue
+
+    print_catalogue(json)

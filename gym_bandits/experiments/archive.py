@@ -1,0 +1,51 @@
+"""Results in NumPy's zip format, which needs no pickle."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.core import checks
+from gym_bandits.experiments.results import Result, Results
+
+FORMAT, VERSION = "gymnasium-bandits study", 1
+
+
+def pack(header: Mapping[str, Any], parts: Mapping[str, Results]) -> bytes:
+    """Return an archive: JSON in ``header``, and result ``i``'s arrays in ``i/...``."""
+    arrays: dict[str, Any] = {}
+    index: list[dict[str, Any]] = []
+    for part, results in parts.items():
+        for label, result in results.items():
+            own = [result.pulls, result.moments, *result.per_run.values()]
+            arrays |= {f"{len(index)}/{j}": array for j, array in enumerate(own)}
+            index.append({"part": part, "label": label, "per_run": list(result.per_run)})
+    text = json.dumps({"format": FORMAT, "version": VERSION, **header, "results": index})
+    content = io.BytesIO()
+    np.savez(content, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+    return content.getvalue()
+
+
+def unpack(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, Result]]]:
+    """Return an archive's header and results, or raise ValueError."""
+    parts: dict[str, dict[str, Result]] = {}
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+            header = json.loads(arrays["header"].tobytes())
+            checks.format_version(header, FORMAT, VERSION)
+            for i, entry in enumerate(header["results"]):
+                pulls, moments, *rest = (
+                    arrays[f"{i}/{j}"] for j in range(2 + len(entry["per_run"]))
+                )
+                per_run = dict(zip(entry["per_run"], rest, strict=True))
+                parts.setdefault(entry["part"], {})[entry["label"]] = Result(
+                    per_run, pulls, moments
+                )
+    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError) as error:
+        raise ValueError(f"{path} is not a whole saved study: {error}") from None
+    return header, parts
