@@ -1,6 +1,7 @@
 """The course of an episode, the same for every world: seeds, time, observations and ``info``."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import gymnasium as gym
@@ -21,10 +22,11 @@ METADATA: dict[str, Any] = {"render_modes": ["rgb_array", "ansi"], "render_fps":
 Info = dict[str, Any]
 
 
-def parameters_of(world: str) -> list[str]:
+@cache
+def parameters_of(world: str) -> tuple[str, ...]:
     """Return the keyword arguments that users may give the envs of a world."""
     own = checks.parameter_names(load_env_creator(world), but=["n_runs"])
-    return [*_for_users(own), "observation", "render_mode"]
+    return *_for_users(own), "observation", "render_mode"
 
 
 def _for_users(names: Iterable[str]) -> list[str]:
