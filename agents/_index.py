@@ -71,6 +71,8 @@ def _settle(leaders: Ints, start: int, keys: Ints, draw: int, n_tied: Ints, arms
     """Pick among a group's leaders and the ``n_tied`` earlier ones, all equally likely."""
     for run in range(len(arms)):
         bits = leaders[run]
+        if not bits:
+            raise ValueError("an arm's index is NaN")
         if bits & (bits - 1):
             earlier = n_tied[run] if bits & _EARLIER else 0
             n_tied[run] = earlier + count_bits(bits & ~_EARLIER)

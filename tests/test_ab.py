@@ -53,6 +53,19 @@ def test_steady_periods_say_what_the_pooled_counts_say():
     assert within.lift_intervals[1:] == pytest.approx(pooled.lift_intervals[1:], abs=0.005)
 
 
+def test_sparse_periods_under_a_steady_split_give_the_pooled_rates():
+    visitors = np.full((60, 2), 100)
+    conversions = np.random.default_rng(0).binomial(visitors, [0.002, 0.004])
+    assert weigh(visitors, conversions, 0).rates == pytest.approx(conversions.sum(axis=0) / 6000)
+
+
+def test_variants_that_share_no_period_are_compared_through_the_control():
+    visitors = 100_000 * np.array([[1, 1, 0], [1, 0, 1]])
+    assert weigh(visitors, np.array([[5000, 10_000, 0], [5000, 0, 5300]]), 0).chances[1] > 0.999
+    cycle = np.array([[2, 1, 0], [0, 2, 1], [1, 0, 2]])
+    assert chances_of_best(10**6 * (cycle > 0), 10**5 * cycle) == pytest.approx([1 / 3] * 3)
+
+
 def drifting_tests(n_variants, floor, n_runs=1500):
     """Equal variants that drift from 4% to 5% over 14 Thompson batches."""
     rng, agent = np.random.default_rng(0), ThompsonBeta(n_variants, floor=floor, n_runs=n_runs)

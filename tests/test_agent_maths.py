@@ -9,7 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
 
-from agents import UCB1, EpsilonGreedy, Pursuit, ReinforcementComparison, Softmax, UCB1Tuned
+from agents import (
+    UCB1,
+    EpsilonGreedy,
+    IndexAgent,
+    Pursuit,
+    ReinforcementComparison,
+    Softmax,
+    UCB1Tuned,
+)
 
 HISTORIES = st.lists(st.tuples(st.integers(0, 2), st.floats(-50, 50)), max_size=25)
 
@@ -163,3 +171,21 @@ def test_bad_arrivals(info):
     with pytest.raises(ValueError, match="must be"):
         agent.update(0, 0.0, info)
     assert not agent.counts.any()
+
+
+@pytest.mark.parametrize("n_arms", [61, 125])
+def test_ties_are_fair_across_groups_of_arms(n_arms):
+    n, best = 20_000, [3, 59, n_arms - 1]
+    agent = EpsilonGreedy(n_arms, epsilon=0, initial_value=0, n_runs=n, seed=0)
+    for arm in best:
+        agent.record(np.full(n, arm), np.ones(n))
+    assert has_shares(agent.act(None), np.isin(range(n_arms), best) / 3)
+
+
+def test_an_index_of_nan_is_an_error():
+    class Broken(IndexAgent):
+        def _terms(self):
+            return (np.full((3, 1), np.nan),)
+
+    with pytest.raises(ValueError, match="NaN"):
+        Broken(3).act(None)

@@ -7,9 +7,11 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import ROOT
 
@@ -96,6 +98,24 @@ def test_other_settings_versions_and_users_code_reuse_nothing(played, tmp_path, 
     assert [is_played({"mine": UCB1}), is_played({"mine": UCB1})] == [True, True]
     monkeypatch.setattr(gym_bandits, "__version__", "9.9")
     assert is_played()
+
+
+def test_long_series_of_means_are_told_apart(played, tmp_path):
+    for best in (30, 31):
+        means = pd.Series(np.arange(70) == best, dtype=float)
+        save(
+            compare(ID, "ucb1", {"means": means, **SHORT}, 2, checkpoint=tmp_path),
+            tmp_path / str(best),
+        )
+    assert len(played) == 2
+
+
+def test_another_result_under_the_same_label_is_not_replaced(tmp_path):
+    first, second = (compare(ID, {"mine": partial(UCB1, scale=s)}, SHORT, 3) for s in (0, 1))
+    for _ in range(2):
+        write_report(report_of(first), tmp_path)
+    with pytest.raises(FileExistsError):
+        write_report(report_of(second), tmp_path)
 
 
 def test_a_damaged_block_is_played_again(tmp_path):

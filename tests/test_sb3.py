@@ -218,3 +218,10 @@ def test_the_train_command_on_trials(command, refusal, tmp_path):
         "trial", "--rates", "0.2,0.6", "--patients", "30", "--runs", "4", "--agent", design
     )
     assert "owns its loop" in refusal("trial", "--agent", "ppo")
+
+
+def test_train_with_out_goes_on_from_its_policy(command, tmp_path, monkeypatch):
+    arguments = ["train", BERNOULLI, "--set", "horizon=10", "--steps", "1", "--runs", "9"]
+    printed = command(*arguments, "--out", tmp_path)
+    monkeypatch.delattr("gym_bandits.sb3.train")
+    assert command(*arguments, "--out", tmp_path) == printed

@@ -54,7 +54,8 @@ class Common:
 
         folder = None
         if self.out is not None:
-            request = [study.func.__name__, study.args, study.keywords, self.seed]
+            keywords = {k: value for k, value in study.keywords.items() if k != "overwrite"}
+            request = [study.func.__name__, study.args, keywords, self.seed]
             request += map(behind, agents or [])
             folder = Folder(self.out, request, self.runs, self.overwrite)
         try:

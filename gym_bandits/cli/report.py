@@ -20,7 +20,7 @@ def report(
     from gym_bandits.report.folder import redraw
 
     drawn = report_of(load(saved))
-    if out is not None and out.resolve() != saved.resolve():
+    if out is not None:
         write_report(drawn, out, overwrite)
     elif saved.is_dir():
         redraw(drawn, out := saved, overwrite)

@@ -35,5 +35,7 @@ def train(
     from gym_bandits.experiments.meta import train_and_compare
 
     path = save or (common.out or Path()) / "policy.zip"
-    study = partial(train_and_compare, env, path, env_kwargs(sets), steps, agent, common.overwrite)
+    study = partial(
+        train_and_compare, env, path, env_kwargs(sets), steps, agent, overwrite=common.overwrite
+    )
     common.deliver(study, agent)

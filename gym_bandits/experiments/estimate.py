@@ -38,6 +38,8 @@ class Estimate(NamedTuple):
         mean, error = (100 * self.mean, 100 * self.error) if percent else self[:2]
         if decimals is None:
             decimals = 1 if percent else _decimals(error if error > 0 else abs(mean) / 100)
+        if percent and 0 < error < 0.5 * 10.0**-decimals:  # it would be shown as zero
+            decimals += 1
         unit = "%" if percent else ""
         spread = "?" if math.isnan(error) else f"{error:,.{decimals}f}"
         return f"{mean:z,.{decimals}f}{unit} ± {spread}"

@@ -18,7 +18,7 @@ from gym_bandits.experiments.specs import parse_spec
 def digest(value: Any) -> str:
     """Return a short digest of bytes, or of anything that ``plain`` turns into JSON."""
     if not isinstance(value, bytes):
-        value = json.dumps(plain(value), default=repr).encode()
+        value = json.dumps(plain(value)).encode()
     return hashlib.sha256(value).hexdigest()[:20]
 
 

@@ -35,15 +35,19 @@ def train_and_compare(
     spec = format_spec(META, {"path": str(path)})
     if path.is_dir():
         raise ValueError(f"{path} is a folder; the policy needs a file name")
-    if path.exists() and not overwrite:
+    folder = execution.get("checkpoint")
+    kept = None if folder is None else Path(folder, "policy.zip")
+    content = kept.read_bytes() if kept is not None and kept.exists() else None
+    if path.exists() and not overwrite and path.read_bytes() != content:
         raise ValueError(f"{path} exists: compare it as --agent {spec}, or pass --overwrite")
     check_writable(path.parent)
-    model = sb3.train(
-        setting.env_id, env_kwargs, steps, seed, progress=execution.get("progress", True)
-    )
-    model.save(content := io.BytesIO())
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, content.getvalue())
+    if content is None:
+        progress, file = execution.get("progress", True), io.BytesIO()
+        sb3.train(setting.env_id, env_kwargs, steps, seed, progress=progress).save(file)
+        content = file.getvalue()
+    for target in filter(None, [kept, path]):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(target, content)
     comparison = compare(env_id, [spec, *rivals], kwargs, n_runs, seed, **execution)
     comparison.settings["training_steps"] = steps
     return comparison

@@ -1,8 +1,9 @@
 """An env id with its arguments, from which any run's env can be made."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import is_dataclass
+from numbers import Real
 from typing import Any
 
 import gymnasium as gym
@@ -26,9 +27,9 @@ def plain(value: Any) -> Any:
         return plain(vars(value))
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | range):
+    if isinstance(value, Iterable) and not isinstance(value, str):
         return [plain(item) for item in value]
-    return value
+    return float(value) if isinstance(value, Real) and not isinstance(value, int) else value
 
 
 class Setting:

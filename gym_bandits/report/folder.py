@@ -121,6 +121,8 @@ def write_report(report: Report, folder: str | os.PathLike[str], overwrite: bool
 
     A folder that holds another result or other files is refused, unless ``overwrite`` is set.
     """
-    settings = dict(report.study.settings)
-    n_runs = settings.pop("n_runs")
-    Folder(Path(folder), [report.study.kind, settings], n_runs, overwrite).write(report)
+    path, content = Path(folder), saving.as_bytes(report.study)
+    if _holds(path / saving.FILE, content):
+        redraw(report, path, overwrite)
+    else:
+        Folder(path, identity.digest(content), 0, overwrite).write(report)

@@ -49,7 +49,7 @@ def tuning_report(study: Tuning) -> Report:
     method = (
         f"Parameters are chosen for the least total regret on {counted(settings['n_runs'], 'run')} "
         f"of {env_text(settings)}. The chosen ones are then run on as many fresh ones, those of "
-        f"`compare` with seed {settings['seed']}; ± is one standard error."
+        f"compare with seed {settings['seed']}; ± is one standard error."
     )
     search: list[Item] = [_candidates(study)]
     if any(s.grid for s in study.searches.values()):

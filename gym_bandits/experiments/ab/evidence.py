@@ -48,27 +48,33 @@ def weigh(visitors: Ints, conversions: Ints, control: int) -> Evidence:
     else:
         intervals = _ratio_intervals_within(visitors, conversions, control, rates)
     observed_intervals = special.betaincinv(a[:, None], b[:, None], _TAILS)
-    chances = chances_of_best(visitors, conversions)
+    chances = chances_of_best(visitors, conversions, control)
     return Evidence(c / n, observed_intervals, rates, lifts, intervals - 1, chances)
 
 
-def chances_of_best(visitors: Ints, conversions: Ints) -> Floats:
+def chances_of_best(visitors: Ints, conversions: Ints, control: int = 0) -> Floats:
     """Return each variant's chance of being the best, from flat priors.
 
     Within periods, a variant is best if its lead over every other is positive. Those leads are
-    taken as normal, and correlated through the variant's own noise.
+    taken as normal, and correlated through the variant's own noise. Two variants that share no
+    period are compared through the control.
     """
     n_periods, n_variants = visitors.shape
     if n_periods == 1:
         thompson = ThompsonBeta(n_variants)
         thompson.record_counts(visitors[0], conversions[0])
         return thompson.probabilities()
-    chances = np.empty(n_variants)
+    leads, errors = _leads(visitors, conversions, control)
+    variances, shown = np.maximum(errors**2, 1e-30), visitors > 0
+    log_chances = np.empty(n_variants)
     for k in range(n_variants):
-        _, _, z, own = (np.delete(x, k) for x in _leads(visitors, conversions, k))
-        ahead = special.ndtr((np.sqrt(own) * _NORMAL_QUANTILES[:, None] - z) / np.sqrt(1 - own))
-        chances[k] = ahead.prod(axis=1).mean()
-    return chances / chances.sum()
+        z, own = _z_scores(visitors, conversions, k)
+        apart, both = ~(shown & shown[:, [k]]).any(axis=0), variances + variances[k]
+        z = np.delete(np.where(apart, (leads - leads[k]) / np.sqrt(both), z), k)
+        own = np.delete(np.where(apart, variances[k] / both, own), k).clip(1e-9, 1 - 1e-9)
+        ahead = special.log_ndtr((np.sqrt(own) * _NORMAL_QUANTILES[:, None] - z) / np.sqrt(1 - own))
+        log_chances[k] = special.logsumexp(ahead.sum(axis=1))
+    return special.softmax(log_chances)
 
 
 def comparable_rates(visitors: Ints, conversions: Ints, control: int) -> Floats:
@@ -91,28 +97,41 @@ def seeming_gains(
     return rates.max(axis=1) - rates.mean(axis=1)
 
 
-def _leads(visitors: Ints, conversions: Ints, k: int) -> tuple[Floats, Floats, Floats, Floats]:
-    """Compare every variant with variant ``k`` in the periods that both were shown in.
+def _by_period(visitors: Ints, conversions: Ints, k: int) -> tuple[Floats, Floats, Floats]:
+    """Compare every variant with variant ``k`` in each period.
+
+    Returns:
+        The root of the pair's effective size (0 unless both were shown), the lead in rate times
+        that root, and the variance of that product.
+    """
+    n, c = visitors.astype(float), conversions.astype(float)
+    both, pairs = np.maximum(n + n[:, [k]], 1), n * n[:, [k]]
+    roots, pooled = np.sqrt(pairs / both), (c + c[:, [k]]) / both
+    leads = (c * n[:, [k]] - c[:, [k]] * n) / np.maximum(pairs, 1)
+    return roots, roots * leads, pooled * (1 - pooled) * (pairs > 0)
+
+
+def _leads(visitors: Ints, conversions: Ints, k: int) -> tuple[Floats, Floats]:
+    """Return each variant's lead in rate over variant ``k``, and its error.
+
+    The weights hold no conversions, or periods without any would drop out and inflate the lead.
+    """
+    weight, total, variance = (x.sum(axis=0) for x in _by_period(visitors, conversions, k))
+    return ratio(total, weight), ratio(np.sqrt(variance), weight)
+
+
+def _z_scores(visitors: Ints, conversions: Ints, k: int) -> tuple[Floats, Floats]:
+    """Return each variant's z against variant ``k``, and the share of its variance that is k's.
 
     The z is the sum of the periods' z scores over √periods. It weights periods equally: an adaptive
     split makes a period's information depend on earlier results, so weighting by it would bias z.
-
-    Returns:
-        Each variant's lead in rate, its error, its z, and the share of its variance that is k's.
     """
-    n, c = visitors.astype(float), conversions.astype(float)
-    n_k, c_k = n[:, [k]], c[:, [k]]
-    both = np.maximum(n + n_k, 1)
-    pooled, pairs = (c + c_k) / both, n * n_k
-    used = (pairs > 0) & (pooled > 0) & (pooled < 1)
-    weights = np.sqrt(
-        np.divide(pairs / both, pooled * (1 - pooled), out=np.zeros_like(n), where=used)
-    )
-    total = (weights * (c * n_k - c_k * n) / np.maximum(pairs, 1)).sum(axis=0)
-    periods = used.sum(axis=0)
-    root, weight = np.sqrt(np.maximum(periods, 1)), weights.sum(axis=0)
-    own = np.nan_to_num(ratio((used * n / both).sum(axis=0), periods), nan=0.5)
-    return np.nan_to_num(ratio(total, weight)), ratio(root, weight), total / root, own
+    _, scaled, variances = _by_period(visitors, conversions, k)
+    used = variances > 0
+    periods = np.maximum(used.sum(axis=0), 1)
+    shares = used * visitors / np.maximum(visitors + visitors[:, [k]], 1)
+    z = np.nansum(ratio(scaled, np.sqrt(variances)), axis=0) / np.sqrt(periods)
+    return z, shares.sum(axis=0) / periods
 
 
 def _ratio_interval(a: float, b: float, control_a: float, control_b: float) -> Floats:
@@ -128,7 +147,7 @@ def _ratio_interval(a: float, b: float, control_a: float, control_b: float) -> F
 def _ratio_intervals_within(
     visitors: Ints, conversions: Ints, control: int, rates: Floats
 ) -> Floats:
-    """Intervals on the log scale that leave out 1 just when |z| > 1.96 (Miettinen 1976)."""
+    """Intervals on the log scale that leave out 1 when the lead's leaves out 0 (Miettinen 1976)."""
     errors = _leads(visitors, conversions, control)[1]
     positive = np.where(rates > 0, rates, np.nan)
     log_ratios = np.log(positive / positive[control])

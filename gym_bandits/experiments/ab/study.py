@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from gym_bandits.data import Counts
 
 _SEEMING_RUNS = 2000
+_SEEMING_CELLS = 2 * 10**7  # a very large table gets fewer runs
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,9 @@ class AbStudy(Study):
     @cached_property
     def seeming_gains(self) -> Floats:
         """``most_gain`` in simulated tests of this size whose variants are identical."""
-        gains = seeming_gains(*self._counts(), _SEEMING_RUNS, self.settings["seed"])
+        counts = self._counts()
+        n_runs = min(max(_SEEMING_CELLS // counts[0].size, 100), _SEEMING_RUNS)
+        gains = seeming_gains(*counts, n_runs, self.settings["seed"])
         return gains * self.settings["visitors"]
 
     def gain(self, agent: str) -> Estimate:

@@ -47,8 +47,9 @@ def _beats(one: Result, other: Result) -> bool:
     return difference.is_clear and difference.mean < 0
 
 
-def _best(results: Results, agents: Iterable[str]) -> Result:
-    return min((results[agent] for agent in agents), key=lambda result: result.total_regret.mean())
+def _outdoes(results: Results, group: Iterable[str], rivals: Iterable[str]) -> bool:
+    """Whether one of a group clearly beats every rival."""
+    return any(all(_beats(results[a], results[b]) for b in rivals) for a in group)
 
 
 def _where(cells: list[Cell]) -> str:
@@ -58,7 +59,7 @@ def _where(cells: list[Cell]) -> str:
 
 
 def _heuristics_win(cells: Mapping[Cell, Results]) -> Claim:
-    won = [c for c, r in cells.items() if _beats(_best(r, _HEURISTICS), _best(r, _UCB))]
+    won = [c for c, r in cells.items() if _outdoes(r, _HEURISTICS, _UCB)]
     return Claim(
         "Simple heuristics beat the UCB family in most settings.",
         _verdict(len(won) > 6, len(won) >= 3),
@@ -82,7 +83,7 @@ def _softmax_halves(cells: Mapping[Cell, Results]) -> Claim:
 
 
 def _ucb_niche(cells: Mapping[Cell, Results]) -> Claim:
-    niche = [c for c, r in cells.items() if _beats(_best(r, _UCB), _best(r, _HEURISTICS))]
+    niche = [c for c, r in cells.items() if _outdoes(r, _UCB, _HEURISTICS)]
     suits = Cell(ARMS[0], SIGMAS[-1]) in niche and all(
         c.sigma == SIGMAS[-1] and c.n_arms < ARMS[-1] for c in niche
     )

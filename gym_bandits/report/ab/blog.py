@@ -42,7 +42,7 @@ def blog_report(study: BlogStudy) -> Report:
         'Gesino, "Multi-Armed Bandits for Optimizing Experiments" (2023): three subject lines with '
         f"click rates {listed(f'{rate:.0%}' for rate in settings['rates'])}. These are the means "
         f"of {counted(settings['n_runs'], 'run')}; ± is one standard error. uniform is the fixed "
-        "split. For your own test, give `gym-bandits ab` a file of counts."
+        "split. For your own test, give the ab command a file of counts."
     )
     columns = [
         AGENT,

@@ -27,7 +27,7 @@ def answer(study: PaperStudy) -> list[str]:
         f"{sum(f.agrees for f in findings)} of the paper's {len(findings)} regret figures are "
         f"reproduced as printed, and {sum(f.cause is not None for f in findings)} more under "
         "another reading of the paper.",
-        f"Of its {len(CELLS)} settings, the least regret goes to {winners}.",
+        f"At its parameters, the least regret goes to {winners} of its {len(CELLS)} settings.",
     ]
     differing = [f for f in findings if not f.agrees]
     if first_round := [f for f in differing if f.cause == benchmark.FIRST_ROUND]:

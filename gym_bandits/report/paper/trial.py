@@ -22,7 +22,7 @@ def answer(study: PaperStudy) -> str:
     return (
         f"In its trial of 360 patients, on reconstructed records, the best design helps "
         f"{listed(gains)}. Our successes are within {max(gaps):.1%} of all {len(gaps)} printed "
-        "figures. `gym-bandits trial` shows what that gain costs in power."
+        "figures. The trial command shows what that gain costs in power."
     )
 
 
