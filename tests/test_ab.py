@@ -21,14 +21,29 @@ def counts(visitors, conversions):
 
 def test_rates_lifts_and_chances_agree_with_posterior_draws():
     evidence = weigh(np.array([[200, 300, 50]]), np.array([[10, 24, 0]]), control=0)
-    posterior = stats.beta([11, 25, 1], [191, 277, 51])
-    assert pytest.approx(posterior.ppf([[0.025], [0.975]])) == evidence.observed_intervals.T
+    flat = stats.beta([11, 25], [191, 277])
+    assert np.allclose(evidence.observed_intervals[:2].T, flat.ppf([[0.025], [0.975]]))
+    assert (evidence.observed_intervals[2, 0], evidence.lift_intervals[2, 0]) == (0, -1)
+    posterior = stats.beta([11, 25, 1], np.array([190, 276, 50]) + 517 / 35)
     assert evidence.lifts == pytest.approx([0, 0.6, -1])
     drawn = posterior.rvs((200_000, 3), random_state=0)
-    for k in (1, 2):
-        assert near(drawn.argmax(axis=1) == k, evidence.chances[k])
-        for end, level in zip(evidence.lift_intervals[k], (0.025, 0.975), strict=True):
-            assert near(drawn[:, k] / drawn[:, 0] - 1 < end, level)
+    assert all(near(drawn.argmax(axis=1) == k, evidence.chances[k]) for k in range(3))
+    for end, level in zip(evidence.lift_intervals[1], (0.025, 0.975), strict=True):
+        assert near(drawn[:, 1] / drawn[:, 0] - 1 < end, level)
+
+
+def test_a_variant_that_was_hardly_shown_does_not_lead():
+    assert chances_of_best(np.array([[10_000, 10_000, 3]]), np.array([[400, 480, 0]])).argmax() == 1
+
+
+def test_a_trickle_of_late_visitors_does_not_outvote_the_test():
+    visitors, conversions = (
+        np.array([[20_000] * 2] + [[20] * 2] * 4),
+        np.array([[1000, 1200]] + [[2, 0]] * 4),
+    )
+    evidence = weigh(visitors, conversions, 0)
+    assert evidence.chances[1] > 0.99
+    assert evidence.lifts[1] == pytest.approx(0.2, abs=0.03)
 
 
 def test_periods_undo_simpsons_paradox():

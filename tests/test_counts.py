@@ -64,6 +64,8 @@ def test_periods(read):
         (CLEAN.replace("3052,150", "0,0"), "row 2, .* has no visitors"),
         (CLEAN.replace("12000", "1e12"), "past the limit"),
         (CLEAN + "Total,1,1\n", "row 4, .* not the sum"),
+        ("variant,converted,others\nA,1,2\nB,1,2", "is the visitors"),
+        ('name,users,clicks,note\nA,9,1,\nB,9,1,"new\nC,9,1,\n', "row 3 opens a quote"),
         (CLEAN.replace("visitors", "failures"), "which column is the visitors"),
         ("name,users,sessions,orders\nA,1,2,0\nB,1,2,0", "'users' and 'sessions' could each be"),
         (CLEAN.partition("\n")[2], "needs a header"),
@@ -73,3 +75,13 @@ def test_periods(read):
 def test_what_cannot_be_read_is_named(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+def test_running_totals(read):
+    rows = [f"{day},{name},{100 * day},{5 * day}" for day in (3, 2, 1) for name in "AB"]
+    text = "\n".join(["day,name,visitors,conversions", *rows])
+    with pytest.raises(ValueError, match="--cumulative"):
+        read(text)
+    own = (("A", "B"), [[100, 100]] * 3, [[5, 5]] * 3)
+    assert read(text, cumulative=True) == read(text.replace("visitors", "Cumulative users")) == own
+    assert read(text, cumulative=False)[1][0] == [300, 300]

@@ -250,3 +250,9 @@ def test_past_a_limit_nothing_is_allocated(call):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 50 * 2**20
+
+
+def test_the_input_file_is_never_replaced(refusal, tmp_path):
+    (counts := tmp_path / "variants.csv").write_text(text := "name,users,clicks\nA,9,1\nB,9,2\n")
+    assert "would replace" in refusal("ab", counts, "--runs", "5", "--out", tmp_path, "--overwrite")
+    assert counts.read_text() == text

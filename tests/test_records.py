@@ -158,3 +158,8 @@ def test_ist_has_six_arms_and_no_clear_winner(command):
     arms = printed["tables"]["trial_arms"]
     assert (len(arms), sum(row["missing"] for row in arms)) == (6, 150)
     assert "no clear winner" in printed["answer"][0]
+
+
+def test_a_negative_missing_code_is_no_score(read):
+    cohort = read(CLEAN.replace("2.25", "-99"), missing=[-99, 4], **COLUMNS)
+    assert np.nansum(cohort.measures["score"]) == 16.5

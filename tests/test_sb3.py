@@ -214,9 +214,8 @@ def test_the_train_command_on_trials(command, refusal, tmp_path):
     assert len(json.loads(command(*arguments, "--json"))["tables"]["summary"]) == 3
     assert "exists" in refusal(*arguments)
     design = f"meta:path={tmp_path / 'trial.zip'}"
-    assert design in command(
-        "trial", "--rates", "0.2,0.6", "--patients", "30", "--runs", "4", "--agent", design
-    )
+    options = ["--rates", "0.2,0.6", "--patients", "30", "--runs", "4", "--agent", design, "--json"]
+    assert json.loads(command("trial", *options))["tables"]["trial_designs"][1]["agent"] == design
     assert "owns its loop" in refusal("trial", "--agent", "ppo")
 
 

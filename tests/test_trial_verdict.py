@@ -1,5 +1,6 @@
 import json
 import math
+import re
 
 import numpy as np
 import pytest
@@ -119,7 +120,10 @@ def test_the_command_with_a_sweep(command, tmp_path):
         "100",
     ]
     printed = command("trial", "--rates", "0.3,0.55", *options, "--out", tmp_path)
-    assert "400 for uniform and thompson:floor=0.2" in " ".join(printed.split())
+    needed = " ".join(printed.partition("sizes tried:")[2].split())
+    assert "400 for" in needed
+    assert "20 for" not in needed
+    assert re.search(r"uniform +100 ", printed)  # the trial's own size is in the sweep
     assert "bupnal" not in printed
     assert {"trial_power.png", "trial_sweep.png"} < {path.name for path in tmp_path.iterdir()}
 

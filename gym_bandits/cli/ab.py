@@ -32,6 +32,9 @@ def ab(
     visitors_column: Column = None,
     conversions_column: Column = None,
     period_column: Column = None,
+    cumulative: Annotated[
+        bool | None, Option(help="Whether the counts are running totals.")
+    ] = None,
     encoding: Encoding = "utf-8",
     agent: Specs = None,
 ) -> None:
@@ -64,7 +67,11 @@ def ab(
         return
     from gym_bandits.data import read_counts
 
-    read = None if counts is None else read_counts(counts, encoding=encoding, **columns)
+    read = (
+        None
+        if counts is None
+        else read_counts(counts, cumulative=cumulative, encoding=encoding, **columns)
+    )
     given = None if rates is None else values(rates)
     study = partial(analyse_ab, read, given, agent or None, **plan)
-    common.deliver(study, agent)
+    common.deliver(study, agent, counts)

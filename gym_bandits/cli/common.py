@@ -1,6 +1,7 @@
 """The options that every simulation takes, and what is done with its result."""
 
 import inspect
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -46,8 +47,16 @@ class Common:
     out: Out = None
     overwrite: Overwrite = False
 
-    def deliver(self, study: partial[Any], agents: Sequence[str] | None) -> None:
-        """Run a study, which lacks only these options; then write it and print it."""
+    def deliver(
+        self, study: partial[Any], agents: Sequence[str] | None, source: Path | None = None
+    ) -> None:
+        """Run a study, which lacks only these options; then write it and print it.
+
+        Args:
+            study: The study's function, with its own arguments.
+            agents: The specs that were given.
+            source: The file that was read.
+        """
         from gym_bandits.experiments.identity import behind
         from gym_bandits.report import report_of
         from gym_bandits.report.folder import Folder
@@ -68,7 +77,7 @@ class Common:
             )
             report = report_of(finished)
             if folder is not None:
-                folder.write(report)
+                folder.write(report, source)
         except KeyboardInterrupt:
             how = "the same command goes on from here" if folder else "--out keeps finished work"
             print(f"interrupted: {how}", file=sys.stderr)
@@ -123,7 +132,7 @@ def items(texts: list[str] | str | None) -> list[str]:
 
 
 def values(texts: list[str] | str | None) -> list[Any]:
-    """Read such an option's values as numbers, where they are."""
+    """Read such an option's values as numbers, where they are; 4% is 0.04."""
     from gym_bandits.experiments.specs import parse_value
 
-    return [parse_value(item) for item in items(texts)]
+    return [parse_value(re.sub(r"(?<=\d) ?%$", "e-2", item)) for item in items(texts)]

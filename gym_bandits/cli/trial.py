@@ -104,7 +104,7 @@ def trial(
         sweep=values(sweep),
         reruns=reruns,
     )
-    common.deliver(study, agent)
+    common.deliver(study, agent, records)
 
 
 def _merges(pairs: list[str]) -> dict[str, str]:

@@ -16,8 +16,13 @@ _WORDS = {
     PERIOD: "period day date week month batch",
 }
 _NOT_A_COUNT = re.compile(
-    r"%|\b(rate|ctr|cvr|percent|per|non|not|no|fail\w*|bounce\w*|revenue|value)\b"
+    r"%|\b(rate|ctr|cvr|percent|per|non|not|no|unconverted|without|lost|fail\w*|bounce\w*|revenue|value)\b"
 )
+
+
+def says_cumulative(title: str) -> bool:
+    """Whether a column's title says that it holds running totals."""
+    return bool(re.search(r"\b(cum|cumul\w*|running|to date|so far)\b", folded(title)))
 
 
 def _roles(title: str) -> set[str]:
@@ -64,10 +69,12 @@ def find_columns(table: Table, given: Mapping[str, str | None]) -> dict[str, int
     lacking = [role for role in (NAME, VISITORS, CONVERSIONS) if role not in columns]
     left = [i for i in range(len(table.header)) if i not in columns.values()]
     doubtful = any(_NOT_A_COUNT.search(folded(table.header[i])) for i in left)
-    if lacking and (len(left) != len(lacking) or doubtful):
+    columns |= zip(lacking, left, strict=False)
+    if lacking and (
+        len(left) != len(lacking) or doubtful or columns[VISITORS] > columns[CONVERSIONS]
+    ):
         raise ValueError(
             f"cannot tell which column is the {lacking[0]} among {shown(table.header)}: "
             f"name it with --{lacking[0]}-column"
         )
-    columns |= zip(lacking, left, strict=False)
     return {role: columns[role] for role in given if role in columns}

@@ -14,6 +14,7 @@ from gym_bandits.data.columns import (
     VISITORS,
     find_columns,
     header_likeness,
+    says_cumulative,
 )
 from gym_bandits.data.table import Source, Table, folded, read_table
 from gym_bandits.data.values import as_number
@@ -47,12 +48,14 @@ def read_counts(
     visitors_column: str | None = None,
     conversions_column: str | None = None,
     period_column: str | None = None,
+    cumulative: bool | None = None,
     encoding: str = "utf-8",
 ) -> Counts:
     """Read counts from a CSV file or a DataFrame.
 
     Columns that are not named are found by their usual names, or else by their order: name,
-    visitors, conversions. An empty ``period_column`` says that there is none.
+    visitors, conversions. An empty ``period_column`` says that there is none. ``cumulative`` says
+    whether the periods' counts are running totals; it is needed where they look so.
 
     Raises:
         ValueError: If a count is unreadable or impossible, or a name repeats. It names the row.
@@ -85,7 +88,7 @@ def read_counts(
             raise table.error(row, columns[NAME], f"repeats row {table.rows[earlier][0]} {hint}")
     first_rows = {names[row]: row for row in reversed(rows)}
     variants = {name: k for k, name in enumerate(dict.fromkeys(names[row] for row in rows))}
-    times = {period: p for p, period in enumerate(sorted({periods[row] for row in rows}))}
+    times = {period: p for p, period in enumerate(dict.fromkeys(periods[row] for row in rows))}
     if not 2 <= len(variants) <= MAX_VARIANTS or len(times) > MAX_PERIODS:
         raise ValueError(
             f"a test needs from 2 to {MAX_VARIANTS} variants and at most {MAX_PERIODS:,} periods; "
@@ -97,10 +100,39 @@ def read_counts(
     for name, k in variants.items():
         if not grid[0, :, k].any():
             raise table.error(first_rows[name], columns[NAME], "has no visitors")
+    if cumulative is None:
+        cumulative = says_cumulative(table.header[columns[VISITORS]])
+        if not cumulative and _only_rise(grid):
+            raise ValueError(
+                "the counts rise in every period, as running totals do: "
+                "give --cumulative if they are, or --no-cumulative if not"
+            )
+    if cumulative:
+        grid = _own_counts(grid)
     read = ", ".join(f"{role} from {table.header[column]!r}" for role, column in columns.items())
     note = f"Read {read}." + " Rows of totals were left out." * (len(rows) < len(names))
+    note += " The counts were taken as running totals." * cumulative
     cells = table.cells(columns[NAME])
     return Counts(tuple(cells[first_rows[name]] for name in variants), grid[0], grid[1], note)
+
+
+def _only_rise(grid: Ints) -> bool:
+    """Whether three or more periods, in the file's order or reversed, look like running totals."""
+    traffic = grid[0].sum(axis=1)
+    steps = np.diff(grid, axis=1) * np.sign(traffic[-1] - traffic[0])
+    spread = traffic.max() >= len(traffic) / 2 * traffic.min()
+    return bool(len(traffic) >= 3 and spread and np.all(steps >= 0))
+
+
+def _own_counts(totals: Ints) -> Ints:
+    """Turn running totals, in any order, into each period's own counts."""
+    own = np.diff(totals[:, np.argsort(totals[0].sum(axis=1))], axis=1, prepend=0)
+    if np.any((own[1] < 0) | (own[1] > own[0])):
+        raise ValueError(
+            "these cannot be running totals: from one period to the next, a count falls or "
+            "conversions rise by more than visitors"
+        )
+    return own
 
 
 def _label(text: str) -> str:

@@ -44,7 +44,8 @@ def read_records(
         success: The value or values that mean success. Unless given, outcomes must be 1 or 0, yes
             or no, true or false.
         failure: The values that mean failure. Unless given, all others than ``success`` do.
-        missing: Values that mean unknown, besides an empty cell and the usual words such as NA.
+        missing: Outcomes that mean unknown, besides an empty cell and the usual words such as NA.
+            Words and negative codes among them mean unknown in the columns of numbers too.
         merge: ``{label: label it joins}``, in any arm column, or as ``"column:label"`` in one.
         days_column: Days in treatment, for retention curves.
         adverse_columns: Counts of adverse events, or yes and no.
@@ -67,9 +68,15 @@ def read_records(
             int(lone), columns[0], "is an arm of one row with no outcome: a footnote?"
         )
 
-    measures = {name: numbers(table, table.find(name), 0, words=True) for name in adverse}
-    measures |= {name: numbers(table, table.find(name), -math.inf) for name in scores}
-    days = {} if days_column is None else {days_column: numbers(table, table.find(days_column), 0)}
+    # A code such as 9 may be a true score or stay, but -99 is never meant as one.
+    blank = UNKNOWN | {code(v) for v in _listed(missing) if not code(v)[:1].isdigit()}
+    measures = {name: numbers(table, table.find(name), 0, blank, words=True) for name in adverse}
+    measures |= {name: numbers(table, table.find(name), -math.inf, blank) for name in scores}
+    days = (
+        {}
+        if days_column is None
+        else {days_column: numbers(table, table.find(days_column), 0, blank)}
+    )
     for name, values in (days | measures).items():
         if unknown := sum(map(math.isnan, values)):
             note += f" {name} is unknown for {unknown:,}, who are left out of its figures."

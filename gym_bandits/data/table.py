@@ -118,6 +118,8 @@ def _rows(text: str, delimiter: str, strict: bool) -> Iterator[Row]:
     line = 1
     try:
         for row in reader:
+            if strict and reader.line_num > line and _swallows_rows(row, delimiter):
+                raise ValueError(f'row {line} opens a quote (") that it does not close')
             cells = list(map(_clean, row))
             if any(cells):
                 yield line, cells
@@ -125,6 +127,12 @@ def _rows(text: str, delimiter: str, strict: bool) -> Iterator[Row]:
     except csv.Error as error:
         if strict:
             raise ValueError(f"row {line} is not valid CSV: {error}") from None
+
+
+def _swallows_rows(row: list[str], delimiter: str) -> bool:
+    """Whether a cell of several lines holds what looks like a row of its own."""
+    later_lines = (line for cell in row for line in cell.split("\n")[1:])
+    return any(line.count(delimiter) == len(row) - 1 for line in later_lines if line)
 
 
 def _table(header: list[str], rows: Iterator[Row], delimiter: str) -> Table:

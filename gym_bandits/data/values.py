@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Set
 
 from gym_bandits.core.checks import MAX_MAGNITUDE
 from gym_bandits.data.table import Table, folded
@@ -26,13 +27,15 @@ def code(text: str) -> str:
     return folded(text) if number is None else f"{number:z.15g}"
 
 
-def numbers(table: Table, column: int, lowest: float, words: bool = False) -> list[float]:
+def numbers(
+    table: Table, column: int, lowest: float, unknown: Set[str], words: bool = False
+) -> list[float]:
     """Return a column of numbers, NaN where unknown. With ``words``, yes is 1 and no is 0."""
     plain = [text for text in set(table.cells(column)) if not _MAYBE_THOUSANDS.fullmatch(text)]
     decimal_comma = any("," in text for text in plain)
 
     def parse(text: str) -> float:
-        if code(text) in UNKNOWN:
+        if code(text) in unknown:
             return math.nan
         if words and code(text) in YES | NO:
             return float(code(text) in YES)

@@ -24,7 +24,8 @@ def variant_names(names: Sequence[str] | None, n_arms: int) -> tuple[str, ...]:
     """Return the names given, or A, B, C and so on."""
     if names is None:
         return tuple(ascii_uppercase[k % 26] + str(k // 26 or "") for k in range(n_arms))
-    given = () if isinstance(names, str) or not np.iterable(names) else tuple(map(str, names))
+    listed = names.split(",") if isinstance(names, str) else names
+    given = tuple(map(str, listed)) if np.iterable(listed) else ()
     if not len(given) == len(set(given)) == n_arms:
         raise ValueError(f"names must be {n_arms} different names, got {checks.shown(names)}")
     return given

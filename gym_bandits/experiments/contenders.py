@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from agents import AGENTS
+from agents import AGENTS, Agent
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.envs.single import info_of_run
@@ -117,6 +117,8 @@ def contender(agent: str | Factory, world: World) -> Contender:
     except ValueError as error:
         raise ValueError(f"{spec}: {error}" if spec else str(error)) from error
     name = spec or type(probe).__name__
+    if isinstance(probe, Agent) and probe.n_arms != world.n_arms:
+        raise ValueError(f"{name} has {probe.n_arms} arms, and the env {world.n_arms}")
     wish = getattr(probe, "observation", None)
     observation = wish if isinstance(wish, str) else None
     if hasattr(probe, "play"):

@@ -26,6 +26,9 @@ def save(study: Study, path: str | os.PathLike[str], overwrite: bool = False) ->
 
 def load(path: str | os.PathLike[str]) -> Study:
     """Read a study from its file or its report's folder, as the class that it was saved from."""
-    header, parts = archive.unpack(Path(path, FILE) if Path(path).is_dir() else Path(path))
+    file = Path(path, FILE) if Path(path).is_dir() else Path(path)
+    if not file.exists():
+        raise FileNotFoundError(f"there is no finished study at {file}")
+    header, parts = archive.unpack(file)
     cls = Study.kinds[checks.one_of("the study's kind", header["kind"], Study.kinds)]
     return cls(header["settings"], parts, header["versions"])

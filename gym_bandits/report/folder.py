@@ -47,9 +47,11 @@ class Folder:
         _check_unchanged(path, held["files"], held, self._overwrite)
         return held
 
-    def write(self, report: Report) -> None:
-        """Write the study and its report, and remove what is left of an earlier one."""
+    def write(self, report: Report, source: Path | None = None) -> None:
+        """Write the study and its report, never over their source, and remove an earlier one."""
         files = {saving.FILE: saving.as_bytes(report.study), **report_files(report)}
+        if source is not None and source.resolve() in [(self._path / n).resolve() for n in files]:
+            raise FileExistsError(f"the report would replace {source}: choose another folder")
         held = self._checked_manifest()
         _check_unchanged(self._path, files, held, self._overwrite)
         for file in self._path.glob("*"):

@@ -10,6 +10,7 @@ from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.experiments.estimate import ratio
 
 CLEAR = 0.95  # the chance of being best above which a variant is called clearly ahead
+_TRICKLE = 0.25  # of the usual traffic, below which a period counts for less
 _TAILS = np.array([0.025, 0.975])
 _QUANTILES = (np.arange(2000) + 0.5) / 2000
 _NORMAL_QUANTILES = special.ndtri(_QUANTILES)
@@ -38,7 +39,8 @@ class Evidence(NamedTuple):
 def weigh(visitors: Ints, conversions: Ints, control: int) -> Evidence:
     """Weigh ``(n_periods, n_variants)`` counts, within periods if there are several."""
     n, c = visitors.sum(axis=0), conversions.sum(axis=0)
-    a, b = c + 1.0, n - c + 1.0
+    prior_a, prior_b = _prior(n, c)
+    a, b = c + prior_a, n - c + prior_b
     rates = comparable_rates(visitors, conversions, control)
     lifts = ratio(rates, rates[control]) - 1
     if len(visitors) == 1:
@@ -47,13 +49,27 @@ def weigh(visitors: Ints, conversions: Ints, control: int) -> Evidence:
         )
     else:
         intervals = _ratio_intervals_within(visitors, conversions, control, rates)
-    observed_intervals = special.betaincinv(a[:, None], b[:, None], _TAILS)
+    observed_intervals = special.betaincinv(1 + c[:, None], 1 + (n - c)[:, None], _TAILS)
+    # An interval reaches its estimate, which it would miss where nobody or everybody converted.
+    for ends, estimates in [(observed_intervals, c / n), (intervals, lifts + 1)]:
+        ends[:] = np.column_stack(
+            [np.minimum(ends[:, 0], estimates), np.maximum(ends[:, 1], estimates)]
+        )
     chances = chances_of_best(visitors, conversions, control)
     return Evidence(c / n, observed_intervals, rates, lifts, intervals - 1, chances)
 
 
+def _prior(visitors: Ints, conversions: Ints) -> tuple[float, float]:
+    """A Beta prior at the overall rate, worth one of the rarer outcome.
+
+    A flat one expects 50%, and so would put a variant that has hardly been shown in the lead.
+    """
+    odds = (conversions.sum() + 1) / (visitors.sum() - conversions.sum() + 1)
+    return float(np.clip(odds, 1, 1e9)), float(np.clip(1 / odds, 1, 1e9))
+
+
 def chances_of_best(visitors: Ints, conversions: Ints, control: int = 0) -> Floats:
-    """Return each variant's chance of being the best, from flat priors.
+    """Return each variant's chance of being the best.
 
     Within periods, a variant is best if its lead over every other is positive. Those leads are
     taken as normal, and correlated through the variant's own noise. Two variants that share no
@@ -61,7 +77,7 @@ def chances_of_best(visitors: Ints, conversions: Ints, control: int = 0) -> Floa
     """
     n_periods, n_variants = visitors.shape
     if n_periods == 1:
-        thompson = ThompsonBeta(n_variants)
+        thompson = ThompsonBeta(n_variants, *_prior(visitors[0], conversions[0]))
         thompson.record_counts(visitors[0], conversions[0])
         return thompson.probabilities()
     leads, errors = _leads(visitors, conversions, control)
@@ -116,8 +132,11 @@ def _leads(visitors: Ints, conversions: Ints, k: int) -> tuple[Floats, Floats]:
 
     The weights hold no conversions, or periods without any would drop out and inflate the lead.
     """
-    weight, total, variance = (x.sum(axis=0) for x in _by_period(visitors, conversions, k))
-    return ratio(total, weight), ratio(np.sqrt(variance), weight)
+    roots, scaled, variances = _by_period(visitors, conversions, k)
+    weights = _period_weights(visitors)
+    total = (weights * roots).sum(axis=0)
+    error = np.sqrt((weights**2 * variances).sum(axis=0))
+    return ratio((weights * scaled).sum(axis=0), total), ratio(error, total)
 
 
 def _z_scores(visitors: Ints, conversions: Ints, k: int) -> tuple[Floats, Floats]:
@@ -127,11 +146,18 @@ def _z_scores(visitors: Ints, conversions: Ints, k: int) -> tuple[Floats, Floats
     split makes a period's information depend on earlier results, so weighting by it would bias z.
     """
     _, scaled, variances = _by_period(visitors, conversions, k)
-    used = variances > 0
-    periods = np.maximum(used.sum(axis=0), 1)
-    shares = used * visitors / np.maximum(visitors + visitors[:, [k]], 1)
-    z = np.nansum(ratio(scaled, np.sqrt(variances)), axis=0) / np.sqrt(periods)
+    weights = _period_weights(visitors) * (variances > 0)
+    periods = np.maximum((weights**2).sum(axis=0), 1e-300)
+    shares = weights**2 * visitors / np.maximum(visitors + visitors[:, [k]], 1)
+    z = np.nansum(weights * ratio(scaled, np.sqrt(variances)), axis=0) / np.sqrt(periods)
     return z, shares.sum(axis=0) / periods
+
+
+def _period_weights(visitors: Ints) -> Floats:
+    """Return 1 for each period, or less for a mere trickle. The split has no part in this."""
+    traffic = visitors.sum(axis=1, keepdims=True).astype(float)
+    usual = np.average(traffic, weights=traffic)
+    return np.sqrt(np.minimum(traffic / (_TRICKLE * usual), 1))
 
 
 def _ratio_interval(a: float, b: float, control_a: float, control_b: float) -> Floats:

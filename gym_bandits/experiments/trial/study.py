@@ -72,7 +72,8 @@ class TrialStudy(Study):
         name = next(iter(trials)) if trial is None and len(trials) == 1 else trial
         checks.one_of("trial", name, trials)
         checks.one_of("scenario", scenario, [TRUE, EQUAL, DRIFTING, *self.settings["sweep"]])
-        return self.parts[f"{name}: {scenario}"]
+        own_size = scenario == trials[name]["n_patients"]
+        return self.parts[f"{name}: {TRUE if own_size else scenario}"]
 
     def power(self, design: str, trial: str | None = None) -> Estimate:
         """Return how often the re-randomization test finds that the arms differ."""
@@ -119,6 +120,8 @@ def simulate_trial(
     reruns = checks.whole("reruns", reruns, 19, 99_999)
     drift = checks.number("drift", drift, -1, 1)
     sizes = sorted({checks.whole("a size in the sweep", n, 2, MAX_PATIENTS) for n in sweep})
+    if sizes:
+        sizes = sorted({*sizes, checks.whole("n_patients", n_patients, 1, MAX_PATIENTS)})
     given = {
         "n_patients": n_patients,
         "accrual_days": accrual_days,
@@ -171,7 +174,9 @@ def _scenarios(
     rates = world.means[:, 0]
     pooled = world.records.success.mean() if own_rates and world.records else rates.mean()
     start = np.clip(pooled - drift / 2, max(-drift, 0), min(1 - drift, 1))
-    sweep: dict[str | int, Setting] = {size: variant(rates, size) for size in sizes}
+    sweep: dict[str | int, Setting] = {
+        size: variant(rates, size) for size in sizes if size != world.horizon
+    }
     return {EQUAL: variant(pooled), DRIFTING: variant(start, drift=drift), **sweep}
 
 

@@ -68,7 +68,9 @@ def gain(study: AbStudy) -> str:
     traffic = (
         f"{counted(settings['visitors'], 'visitor')} in {counted(settings['batches'], 'batch')}"
     )
-    best = max(results, key=lambda agent: study.gain(agent).mean)
+    best = f"thompson:floor={settings['floor']}"  # the rule behind the next batch's split
+    if best not in results or not study.gain(best).is_clear:
+        best = max(results, key=lambda agent: study.gain(agent).mean)
     if not study.gain(best).is_clear:
         return (
             "If these rates are the true ones, no agent clearly beats a fixed split over "

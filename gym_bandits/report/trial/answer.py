@@ -17,7 +17,8 @@ def lead(study: TrialStudy, name: str) -> str:
     adaptive = sorted(set(results) - {FIXED}, key=lambda d: (-study.gain(d, name).mean, d))
 
     def power(design: str) -> str:
-        if results[design].estimate("cannot_tell").mean > 0.5:
+        ties = [results[d].estimate("cannot_tell").mean for d in (design, FIXED)]
+        if ties[0] > 0.5 + ties[1]:
             return "but has too little randomness for the test to tell"
         return f"with a power of {study.power(design, name).text(percent=True)}"
 
@@ -49,7 +50,13 @@ def cautions(study: TrialStudy, name: str) -> list[str]:
     """Name the designs that the test cannot judge, and the worst that χ² does."""
     sentences = []
     shares = {d: result.estimate("cannot_tell").mean for d, result in study.results(name).items()}
-    if stiff := [f"{design} ({share:.0%})" for design, share in shares.items() if share >= _OFTEN]:
+    if shares[FIXED] >= _OFTEN:
+        sentences.append(
+            f"With so few patients or events, the test cannot tell in {shares[FIXED]:.0%} of "
+            "trials even under a fair coin. That is not a finding of no effect."
+        )
+    often = shares[FIXED] + _OFTEN
+    if stiff := [f"{design} ({share:.0%})" for design, share in shares.items() if share >= often]:
         sentences.append(
             f"In some trials the test cannot tell under {listed(stiff)}: too many reruns end in "
             "the same table, as when a rule has too little randomness. That is not a finding of no "
