@@ -49,9 +49,9 @@ def answer(study: PaperStudy) -> list[str]:
                 if len(unknown) <= 2
                 else f"in {len(unknown)} settings, with less regret than printed in {lower}"
             )
-            paragraphs.append(
-                f"{agent} differs {where}. We know of no cause, and follow the paper's rule."
-            )
+            rereads = [f"{f.reread} against {f.printed}" for f in unknown if f.reread is not None]
+            cause = f"Reread, it is {listed(rereads)}." if rereads else "We know of no cause."
+            paragraphs.append(f"{agent} differs {where}. {cause} We follow the paper's rule.")
     return paragraphs
 
 
