@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -18,7 +18,7 @@ MAX_BYTES = 50 * 2**20
 _DELIMITERS = (",", ";", "\t", "|")
 _HEADER_WITHIN = 50  # filled rows
 
-Source = str | os.PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Row = tuple[Any, list[str]]
 
 
