@@ -1,6 +1,7 @@
 """Stochastic bandits."""
 
 from collections.abc import Callable, Sequence
+from numbers import Real
 
 import numpy as np
 
@@ -68,10 +69,10 @@ class Bandit(World):
         self._code = DISTRIBUTIONS.index(distribution)
         if given is not None:
             self._set_means(np.repeat(given[:, None], n_runs, axis=1))
-        elif np.iterable(instance):
-            self._draw_means(seed_array(instance, n_runs, "instance"))
-        else:
+        elif instance is None or isinstance(instance, Real):
             self._draw_means(seed_array(instance or 0, 1, "instance").repeat(n_runs))
+        else:
+            self._draw_means(seed_array(instance, n_runs, "instance"))
 
     def _checked_means(self, means: Sequence[float] | None) -> Floats | None:
         limits = {"bernoulli": (0, 1), "inverse-gaussian": (1e-15, checks.MAX_MAGNITUDE)}

@@ -87,5 +87,5 @@ def _collect_due(
             patient += np.uint64(1)
         known[run] = patient
     for i in range(counts.size):
-        count, total = np.float64(np.int32(counts.flat[i])), sums.flat[i]
+        count, total = float(np.int32(counts.flat[i])), sums.flat[i]
         deviations.flat[i] = total * (count - total) / max(count, 1.0)

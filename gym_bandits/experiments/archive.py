@@ -35,12 +35,17 @@ def unpack(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, Result]]]:
     """Return an archive's header and results, or raise ValueError."""
     parts: dict[str, dict[str, Result]] = {}
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-            header = json.loads(arrays["header"].tobytes())
+        with zipfile.ZipFile(path) as content:
+
+            def array(name: str) -> Any:
+                with content.open(f"{name}.npy") as file:
+                    return np.lib.format.read_array(file, allow_pickle=False)
+
+            header = json.loads(array("header").tobytes())
             checks.format_version(header, FORMAT, VERSION)
             for i, entry in enumerate(header["results"]):
                 pulls, moments, *rest = (
-                    arrays[f"{i}/{j}"] for j in range(2 + len(entry["per_run"]))
+                    array(f"{i}/{j}") for j in range(2 + len(entry["per_run"]))
                 )
                 per_run = dict(zip(entry["per_run"], rest, strict=True))
                 parts.setdefault(entry["part"], {})[entry["label"]] = Result(
