@@ -75,7 +75,6 @@ class Agent(ABC):
         self._shape = (self.n_arms, self.n_runs or 1)
         checks.fits("arms × runs", *self._shape)
         self._feedback = Feedback(self.n_arms, self.n_runs, self.name if self.bounded else None)
-        self._explored = self._exploration()
         self._seed(seed)
         self._start()
 
@@ -95,8 +94,8 @@ class Agent(ABC):
     def act(self, obs: Any = None) -> Any:
         """Return an arm for each run. Classic agents ignore the observation."""
         arms = self._choose()
-        if self._explored:
-            _explore(arms, self.n_arms, self._explored, self._keys[FLOORS], self._decisions)
+        if share := self._exploration():
+            _explore(arms, self.n_arms, share, self._keys[FLOORS], self._decisions)
         self._decisions += 1
         return arms.item() if self.n_runs is None else arms
 
@@ -157,8 +156,8 @@ class Agent(ABC):
 
     def probabilities(self) -> Floats:
         """Return the chance that ``act`` picks each arm. It uses none of the agent's randomness."""
-        mixed = self._explored / self.n_arms + (1 - self._explored) * self._probabilities()
-        return self._by_run(mixed)
+        share = self._exploration()
+        return self._by_run(share / self.n_arms + (1 - share) * self._probabilities())
 
     @property
     def counts(self) -> Ints:

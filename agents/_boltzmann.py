@@ -20,7 +20,7 @@ class BoltzmannAgent(WeightedAgent):
     whenever a weight leaves [1e-100, 1e100]. So none overflows, and they never all vanish.
     """
 
-    temperature = 1.0
+    _temperature = 1.0
 
     @abstractmethod
     def _values(self) -> Floats:
@@ -34,7 +34,12 @@ class BoltzmannAgent(WeightedAgent):
     def _learn(self, outcomes: Outcomes) -> None:
         super()._learn(outcomes)
         state = self._values(), self._anchors, self._exponentials
-        _reweigh(outcomes.runs, outcomes.cells, self.temperature, *state)
+        _reweigh(outcomes.runs, outcomes.cells, self._temperature, *state)
+
+    def _set_temperature(self, temperature: float) -> None:
+        self._temperature = temperature
+        runs = np.arange(self._shape[1], dtype=np.uint64)
+        _anchor(runs, temperature, self._values(), self._anchors, self._exponentials)
 
     def _weights(self) -> Floats:
         return self._exponentials
@@ -65,7 +70,15 @@ def _reweigh(
         vanished = (new[i] < _SMALL) & (weights.flat[cells[i]] >= _SMALL)
         weights.flat[cells[i]], astray[n_astray] = new[i], runs[i]
         n_astray += np.uint64(vanished | (new[i] > _LARGE))
-    for run in astray[:n_astray]:
+    _anchor(astray[:n_astray], temperature, values, anchors, weights)
+
+
+@kernel
+def _anchor(
+    runs: Indices, temperature: float, values: Floats, anchors: Floats, weights: Floats
+) -> None:
+    """Anchor these runs at their best value, and weigh all their arms anew."""
+    for run in runs:
         anchors[run] = values[:, run].max()
         for arm in range(len(values)):
             weights[arm, run] = _weight(values[arm, run] - anchors[run], temperature)

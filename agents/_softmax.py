@@ -25,9 +25,18 @@ class Softmax(BoltzmannAgent, name="softmax"):
     def __init__(
         self, n_arms: int, temperature: float = 0.1, initial_value: float = 1.0, **common: Any
     ) -> None:
-        self.temperature = abs(checks.number("temperature", temperature, 0))  # never −0.0
         self.initial_value = checks.number("initial_value", initial_value)
         super().__init__(n_arms, **common)
+        self.temperature = temperature
+
+    @property
+    def temperature(self) -> float:
+        """τ. It may be changed between steps, to anneal it."""
+        return self._temperature
+
+    @temperature.setter
+    def temperature(self, value: float) -> None:
+        self._set_temperature(abs(checks.number("temperature", value, 0)))  # never −0.0
 
     def _values(self) -> Floats:
         return self._means

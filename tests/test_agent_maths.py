@@ -189,3 +189,10 @@ def test_an_index_of_nan_is_an_error():
 
     with pytest.raises(ValueError, match="NaN"):
         Broken(3).act(None)
+
+
+def test_parameters_can_be_annealed():
+    softer, greedier = (fed(cls(2), [(0, 0.1), (1, 0.2)]) for cls in (Softmax, EpsilonGreedy))
+    softer.temperature, greedier.epsilon = 0.05, 0.02
+    assert softer.probabilities() == pytest.approx(softmax([2, 4]))
+    assert greedier.probabilities() == pytest.approx([0.01, 0.99])

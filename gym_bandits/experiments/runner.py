@@ -89,6 +89,8 @@ def _play(
     elif tasks:
         with pool(n_workers, scheduler) as parallel, warnings.catch_warnings():
             warnings.filterwarnings("ignore", r".*tasks.*(cancelled|not used)")  # on an interrupt
+            # joblib takes the import of torch for a leak, and harmlessly replaces that worker.
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs")
             with closing(
                 parallel(joblib.delayed(job.play)(runs) for job, runs in tasks)
             ) as results:
