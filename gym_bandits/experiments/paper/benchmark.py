@@ -54,11 +54,6 @@ def paper_specs(cell: Cell) -> dict[str, str]:
     return {agent: spec for agent, (spec, _) in _PRINTED[cell].items()}
 
 
-def printed_regret(cell: Cell, agent: str) -> str:
-    """Return the total regret as the paper prints it."""
-    return _PRINTED[cell][agent][1]
-
-
 def agrees(ours: Estimate, printed: str, tolerance: float = TOLERANCE) -> bool:
     """Whether a printed mean of 1000 runs is within tolerance, after its rounding."""
     combined = ours.error * math.sqrt(1 + ours.n / PAPER_RUNS)
