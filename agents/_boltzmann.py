@@ -70,7 +70,8 @@ def _reweigh(
         vanished = (new[i] < _SMALL) & (weights.flat[cells[i]] >= _SMALL)
         weights.flat[cells[i]], astray[n_astray] = new[i], runs[i]
         n_astray += np.uint64(vanished | (new[i] > _LARGE))
-    _anchor(astray[:n_astray], temperature, values, anchors, weights)
+    if n_astray:
+        _anchor(astray[:n_astray], temperature, values, anchors, weights)
 
 
 @kernel
