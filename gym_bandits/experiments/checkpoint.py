@@ -1,7 +1,7 @@
 """Keeps a job's finished blocks on disk."""
 
 import re
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from gym_bandits.core.files import write_atomically
@@ -39,8 +39,9 @@ class Checkpoint:
             names = (_NAME.fullmatch(path.name) for path in self._folder.glob("*.npz"))
             self.kept = {range(int(name[1]), int(name[2])) for name in names if name}
 
+    @cached_property
     def blocks(self) -> list[range]:
-        """Cut the job's runs into blocks, taking those that are kept as they are."""
+        """The job's runs in blocks, with those that are kept as they are."""
         size, n_runs = self._job.block_size, self._job.n_runs
         stops: dict[int, int] = {}
         for runs in self.kept:

@@ -19,6 +19,7 @@ from gym_bandits.experiments.tally import Tally
 
 CURVE_POINTS = 1000
 MAX_CURVE_POINTS = 10**7
+_BLOCK_VALUES = 2**21  # the numbers that a block's runs may keep between them
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,11 @@ class Measure(Protocol):
 
     def __call__(self, played: Played) -> dict[str, Floats]:
         """Return the arrays by name."""
+
+
+def runs_that_fit(world: World, most: int) -> int:
+    """Return how many of a world's runs, up to ``most``, make a block of modest memory."""
+    return max(min(most, _BLOCK_VALUES // world.values_per_run()), 1)
 
 
 def play(env: VectorEnv, agent: Any, seeds: Ints, score: Callable[[Floats], None] | None) -> None:
@@ -74,7 +80,7 @@ class Job:
         most = {"block": 1000, "single": 50, "episode": 1}[self.contender.kind]
         if self.measure is not None and self.measure.passes > 10:
             most = min(most, 250)
-        return max(min(most, 2**21 // self.setting.world.values_per_run()), 1)
+        return runs_that_fit(self.setting.world, most)
 
     @property
     def values_kept(self) -> int:

@@ -55,7 +55,7 @@ def run(plan: Plan, execution: Execution) -> dict[str, Results]:
     tasks = [
         (job, runs)
         for job, checkpoint in zip(jobs, checkpoints, strict=True)
-        for runs in checkpoint.blocks()
+        for runs in checkpoint.blocks
         if runs not in checkpoint.kept
     ]
     seconds = sum(job.seconds(len(runs)) for job, runs in tasks)
@@ -66,8 +66,7 @@ def run(plan: Plan, execution: Execution) -> dict[str, Results]:
     ):
         results = [
             Result.join(
-                c.read(runs) if runs in c.kept else c.keep(runs, next(played))
-                for runs in c.blocks()
+                c.read(runs) if runs in c.kept else c.keep(runs, next(played)) for runs in c.blocks
             )
             for c in checkpoints
         ]

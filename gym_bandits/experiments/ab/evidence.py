@@ -6,7 +6,7 @@ import numpy as np
 from scipy import optimize, special
 
 from agents import ThompsonBeta
-from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.arrays import Bools, Floats, Ints
 from gym_bandits.experiments.estimate import ratio
 
 CLEAR = 0.95  # the chance of being best above which a variant is called clearly ahead
@@ -81,16 +81,22 @@ def chances_of_best(visitors: Ints, conversions: Ints, control: int = 0) -> Floa
         thompson.record_counts(visitors[0], conversions[0])
         return thompson.probabilities()
     leads, errors = _leads(visitors, conversions, control)
-    variances, shown = np.maximum(errors**2, 1e-30), visitors > 0
+    variances = np.maximum(errors**2, 1e-30)
     log_chances = np.empty(n_variants)
     for k in range(n_variants):
         z, own = _z_scores(visitors, conversions, k)
-        apart, both = ~(shown & shown[:, [k]]).any(axis=0), variances + variances[k]
+        apart, both = never_shown_with(visitors, k), variances + variances[k]
         z = np.delete(np.where(apart, (leads - leads[k]) / np.sqrt(both), z), k)
         own = np.delete(np.where(apart, variances[k] / both, own), k).clip(1e-9, 1 - 1e-9)
         ahead = special.log_ndtr((np.sqrt(own) * _NORMAL_QUANTILES[:, None] - z) / np.sqrt(1 - own))
         log_chances[k] = special.logsumexp(ahead.sum(axis=1))
     return special.softmax(log_chances)
+
+
+def never_shown_with(visitors: Ints, k: int) -> Bools:
+    """Return which variants share no period with variant ``k``."""
+    shown = visitors > 0
+    return np.asarray(~(shown & shown[:, [k]]).any(axis=0))
 
 
 def comparable_rates(visitors: Ints, conversions: Ints, control: int) -> Floats:

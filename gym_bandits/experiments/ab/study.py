@@ -10,7 +10,13 @@ import numpy as np
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.envs.ab_test import MAX_BATCHES, MAX_VISITORS
-from gym_bandits.experiments.ab.evidence import Evidence, comparable_rates, seeming_gains, weigh
+from gym_bandits.experiments.ab.evidence import (
+    Evidence,
+    comparable_rates,
+    never_shown_with,
+    seeming_gains,
+    weigh,
+)
 from gym_bandits.experiments.contenders import FIXED, Agents, with_fixed_split
 from gym_bandits.experiments.estimate import Estimate, ratio
 from gym_bandits.experiments.jobs import Played, jobs_for
@@ -152,8 +158,7 @@ def _control(counts: "Counts", name: str | None) -> int:
         checks.one_of("the control", name, counts.names)
     wanted = "control" if name is None else name.casefold()
     index = names.index(wanted) if wanted in names else 0
-    shown = counts.visitors > 0
-    for k in np.flatnonzero(~(shown & shown[:, [index]]).any(axis=0)):
+    for k in np.flatnonzero(never_shown_with(counts.visitors, index)):
         raise ValueError(
             f"{counts.names[k]!r} shares no period with the control {counts.names[index]!r}, so "
             "they cannot be compared within periods; --period-column '' pools the counts"

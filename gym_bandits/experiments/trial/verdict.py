@@ -9,7 +9,7 @@ from gym_bandits.core.arrays import Bools, Floats, Ints
 from gym_bandits.core.jit import kernel
 from gym_bandits.core.streams import Purpose, derive_all, keys_for
 from gym_bandits.envs.vector import VectorEnv
-from gym_bandits.experiments.jobs import Played, play
+from gym_bandits.experiments.jobs import Played, play, runs_that_fit
 from gym_bandits.experiments.seeds import as_seeds
 
 LEVEL = 0.05
@@ -65,7 +65,7 @@ def rerandomize(played: Played, reruns: int) -> tuple[Bools, Bools]:
     limit = int(LEVEL * (reruns + 1) + 1e-9)
     exceeding, tied = np.zeros((2, len(observed)), dtype=np.int64)
     running = np.ones(len(observed), dtype=bool)
-    block = min(_BLOCK, 2**21 // played.world.values_per_run())
+    block = runs_that_fit(played.world, _BLOCK)
     done = 0
     while done < reruns and running.any():
         trials = np.flatnonzero(running)

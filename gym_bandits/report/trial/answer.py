@@ -3,6 +3,7 @@
 from gym_bandits.experiments import TrialStudy
 from gym_bandits.experiments.contenders import FIXED
 from gym_bandits.experiments.trial.study import DRIFTING
+from gym_bandits.experiments.trial.verdict import LEVEL
 from gym_bandits.report.document import listed
 
 ENOUGH_POWER = 0.8
@@ -65,7 +66,7 @@ def cautions(study: TrialStudy, name: str) -> list[str]:
     drifting = study.results(name, DRIFTING)
     worst = max(drifting, key=lambda d: drifting[d].estimate("chi_squared_rejects").mean)
     theirs, ours = (drifting[worst].estimate(m) for m in ("chi_squared_rejects", "rejects"))
-    if theirs.mean > 0.05 + 2 * theirs.error:
+    if theirs.mean > LEVEL + 2 * theirs.error:
         sentences.append(
             f"When equal arms drift, the paper's χ² test finds a false difference in "
             f"{theirs.text(percent=True)} of trials under {worst}; the re-randomization test does "
