@@ -85,3 +85,8 @@ def test_running_totals(read):
     own = (("A", "B"), [[100, 100]] * 3, [[5, 5]] * 3)
     assert read(text, cumulative=True) == read(text.replace("visitors", "Cumulative users")) == own
     assert read(text, cumulative=False)[1][0] == [300, 300]
+
+
+def test_traffic_that_rises_and_falls_back_is_no_running_total(read):
+    rows = [f"{day},{name},{n},5" for day, n in enumerate([100, 200, 100]) for name in "AB"]
+    assert read("\n".join(["day,name,visitors,conversions", *rows]))[1][1] == [200, 200]

@@ -119,7 +119,7 @@ def read_counts(
 def _only_rise(grid: Ints) -> bool:
     """Whether three or more periods, in the file's order or reversed, look like running totals."""
     traffic = grid[0].sum(axis=1)
-    steps = np.diff(grid, axis=1) * np.sign(traffic[-1] - traffic[0])
+    steps = np.diff(grid, axis=1) * (1 if traffic[-1] >= traffic[0] else -1)
     spread = traffic.max() >= len(traffic) / 2 * traffic.min()
     return bool(len(traffic) >= 3 and spread and np.all(steps >= 0))
 
