@@ -41,8 +41,9 @@ def caution(study: AbStudy) -> str:
     """Say what the chances are, and are not."""
     n_periods = len(study.settings["counts"]["visitors"])
     basis = (
-        f"Variants are compared within each of {n_periods:,} periods, weighted equally, so a "
-        "changing split and a drifting rate do not pass for a difference."
+        f"Variants are compared within each of {n_periods:,} periods, weighted equally unless one "
+        "has very little traffic, so a changing split and a drifting rate do not pass for a "
+        "difference."
         if n_periods > 1
         else "Pooled counts assume a split that never changed; if it did, add a period column."
     )
