@@ -5,7 +5,7 @@ from functools import partial
 from timing import Scoreboard, best_times
 
 from gym_bandits.experiments import compare
-from gym_bandits.experiments.contenders import ONLINE
+from gym_bandits.run.registry import ONLINE
 
 
 def main() -> None:

@@ -17,7 +17,7 @@ from timing import Scoreboard, best_times
 from xbandits.algo import ucb
 from xbandits.core.rollout import play
 
-from agents import UCB1
+from gym_bandits.agents import UCB1
 from gym_bandits.experiments import compare
 
 RUNS = HORIZON = 1000

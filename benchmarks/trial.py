@@ -4,7 +4,7 @@ from functools import partial
 
 from timing import Scoreboard, best_times
 
-from agents import AGENTS
+from gym_bandits.agents import AGENTS
 from gym_bandits.experiments import compare
 
 RUNS, PATIENTS = 1000, 360

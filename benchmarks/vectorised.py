@@ -24,8 +24,8 @@ KERNELS = {
     "agents._chance_best:_integrate": "fmul",
     "agents._agent:_explore": "fdiv",
     "gym_bandits.core.outcomes:fill": "fcmp",
-    "gym_bandits.envs.rewards:pay": "mul",  # the hash
-    "gym_bandits.envs.trial:_arrival_days": "fdiv",
+    "gym_bandits.worlds.rewards:pay": "mul",  # the hash
+    "gym_bandits.worlds.trial:_arrival_days": "fdiv",
     "gym_bandits.experiments.tally:_add_and_mark": "fadd",
 }
 

@@ -13,7 +13,7 @@ class Entry(NamedTuple):
     summary: str
 
 
-_BANDIT = "gym_bandits.envs.bandit:Bandit"
+_BANDIT = "gym_bandits.worlds.bandit:Bandit"
 
 ENVS = {
     **{
@@ -29,14 +29,16 @@ ENVS = {
         "Sutton and Barto's testbed: 10 normal arms, means N(0,1)",
     ),
     "ABTest-v0": Entry(
-        "gym_bandits.envs.ab_test:ABTest", {}, "three subject lines, 10,000 visitors"
+        "gym_bandits.worlds.ab_test:ABTest", {}, "three subject lines, 10,000 visitors"
     ),
     "ABTest-Batched-v0": Entry(
-        "gym_bandits.envs.ab_test:BatchedABTest", {}, "the same; a step splits a batch of visitors"
+        "gym_bandits.worlds.ab_test:BatchedABTest",
+        {},
+        "the same; a step splits a batch of visitors",
     ),
     **{
         f"ClinicalTrial-{name.title()}-v0": Entry(
-            "gym_bandits.envs.trial:Trial",
+            "gym_bandits.worlds.trial:Trial",
             {"default_records": name},
             f"an opioid detoxification trial with late outcomes; reconstructed {name} records",
         )
@@ -45,8 +47,17 @@ ENVS = {
 }
 
 
-def register(env_id: str, world: str, **defaults: Any) -> None:
-    """Give a world an id, with a single and a native vector env."""
+def register(env_id: str, world: str | type, **defaults: Any) -> None:
+    """Give a world an id, with a single and a native vector env.
+
+    Args:
+        env_id: The id, such as "Rotating-v0".
+        world: A subclass of ``gym_bandits.worlds.World``, or its ``module:Class``.
+        **defaults: The id's values for the world's parameters.
+    """
+    held = gym.registry.get(env_id)
+    if held is not None and "world" in held.kwargs and env_id not in ENVS:
+        del gym.registry[env_id]  # a notebook cell may run again, so Gymnasium need not warn
     gym.register(
         env_id,
         entry_point="gym_bandits.envs.single:SingleEnv",

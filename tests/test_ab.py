@@ -6,7 +6,7 @@ import pytest
 from helpers import near, real_data
 from scipy import stats
 
-from agents import ThompsonBeta
+from gym_bandits.agents import ThompsonBeta
 from gym_bandits.data import Counts, read_counts
 from gym_bandits.experiments import Estimate, analyse_ab, reproduce_blog
 from gym_bandits.experiments.ab.evidence import CLEAR, chances_of_best, weigh

@@ -5,7 +5,7 @@ from helpers import near
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents import AGENTS, UCB1, ThompsonBeta
+from gym_bandits.agents import AGENTS, UCB1, ThompsonBeta
 from gym_bandits.experiments import compare
 
 BATCHED = "ABTest-Batched-v0"

@@ -10,7 +10,7 @@ from helpers import episode, has_shares, near
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents import AGENTS
+from gym_bandits.agents import AGENTS
 from gym_bandits.experiments import compare
 
 pytestmark = pytest.mark.parametrize("cls", AGENTS.values(), ids=AGENTS)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
 
-from agents import (
+from gym_bandits.agents import (
     UCB1,
     EpsilonGreedy,
     IndexAgent,

@@ -6,7 +6,7 @@ import pytest
 from helpers import episode, has_shares, near
 from scipy import stats
 
-from agents import UCB1
+from gym_bandits.agents import UCB1
 
 ID, LEVEL = "Bandit-K10-v0", 1e-4
 

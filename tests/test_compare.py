@@ -8,10 +8,10 @@ from helpers import episode
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents import AGENTS, UCB1
+from gym_bandits.agents import AGENTS, UCB1
 from gym_bandits.experiments import Estimate, compare, run_seeds
-from gym_bandits.experiments.results import CURVES
-from gym_bandits.experiments.specs import format_spec, parse_spec
+from gym_bandits.run.results import CURVES
+from gym_bandits.run.specs import format_spec, parse_spec
 
 ID, SHORT = "Bandit-K5-v0", {"horizon": 60}
 

@@ -16,10 +16,10 @@ import pytest
 from helpers import ROOT
 
 import gym_bandits
-from agents import UCB1
+from gym_bandits.agents import UCB1
 from gym_bandits.core import files
 from gym_bandits.experiments import archive, compare, load, save, simulate_trial
-from gym_bandits.experiments.jobs import Job
+from gym_bandits.run.jobs import Job
 from gym_bandits.report import report_of, write_report
 
 ID, SHORT = "Bandit-K5-v0", {"horizon": 30}

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
-from agents import KLUCB, ThompsonBeta, ThompsonGaussian
+from gym_bandits.agents import KLUCB, ThompsonBeta, ThompsonGaussian
 from gym_bandits.experiments import compare
 
 ARM = st.tuples(st.sampled_from([0, 1, 2, 7, 40, 1000, 10**6]), st.floats(0, 1))

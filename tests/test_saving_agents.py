@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from helpers import ROOT, episode
 
-from agents import AGENTS, UCB1, Agent, ThompsonBeta, UCB1Tuned
+from gym_bandits.agents import AGENTS, UCB1, Agent, ThompsonBeta, UCB1Tuned
 
 
 @pytest.mark.parametrize("cls", AGENTS.values(), ids=AGENTS)

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from agents import AGENTS, KLUCB, UCB1, UCB1Tuned, Uniform
-from gym_bandits.envs import detox
+from gym_bandits.agents import AGENTS, KLUCB, UCB1, UCB1Tuned, Uniform
+from gym_bandits.worlds import detox
 from gym_bandits.envs.single import SingleEnv
 from gym_bandits.experiments import compare
 
@@ -19,7 +19,7 @@ IN, OUT = "ClinicalTrial-Inpatient-v0", "ClinicalTrial-Outpatient-v0"
 def replayed(days, outcomes, delay):
     """The steps of a trial with these arrivals and outcomes, with the arms taken in turn."""
     env = SingleEnv(
-        world="gym_bandits.envs.delay:Replay",
+        world="gym_bandits.worlds.delay:Replay",
         n_arms=2,
         days=np.array(days, dtype=float)[:, None],
         outcomes=np.array(outcomes, dtype=bool)[:, None],

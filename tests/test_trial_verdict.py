@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from agents import AGENTS, UCB1
+from gym_bandits.agents import AGENTS, UCB1
 from gym_bandits.experiments import simulate_trial
-from gym_bandits.experiments.jobs import jobs_for
+from gym_bandits.run.jobs import jobs_for
 from gym_bandits.experiments.trial.measures import TrialMeasures
 from gym_bandits.experiments.trial.study import trial_setting
 from gym_bandits.experiments.trial.verdict import chi_squared_p, pearson

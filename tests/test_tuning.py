@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from helpers import near
 
-from agents import UCB1
+from gym_bandits.agents import UCB1
 from gym_bandits.experiments import Estimate, compare, tune
 from gym_bandits.report import report_of
 

@@ -63,7 +63,7 @@ def ab(
     if counts is None and rates is None:
         if plan:
             raise ValueError(f"--{next(iter(plan))} needs a file of counts, or --rates")
-        common.deliver(partial(reproduce_blog, agent or BLOG_AGENT), agent)
+        common.deliver(partial(reproduce_blog, agent or BLOG_AGENT))
         return
     from gym_bandits.data import read_counts
 
@@ -74,4 +74,4 @@ def ab(
     )
     given = None if rates is None else values(rates)
     study = partial(analyse_ab, read, given, agent or None, **plan)
-    common.deliver(study, agent, counts)
+    common.deliver(study, [counts] if counts else [])

@@ -25,7 +25,7 @@ def paper(
     """Rerun Kuleshov and Precup's study, beside its figures."""
     from gym_bandits.experiments import reproduce_paper
 
-    common.deliver(partial(reproduce_paper, full=full), None)
+    common.deliver(partial(reproduce_paper, full=full))
 
 
 @simulation(runs=1000)
@@ -43,7 +43,7 @@ def compare(
 
     kwargs = env_kwargs(sets)
     agents = agent or _suitable(env, kwargs)
-    common.deliver(partial(experiments.compare, env, agents, kwargs), agent)
+    common.deliver(partial(experiments.compare, env, agents, kwargs))
 
 
 @simulation(runs=1000)
@@ -62,15 +62,15 @@ def tune(
     Parameters that a spec sets stay fixed. Without --agent, it takes all classic agents that suit.
     """
     from gym_bandits import experiments
-    from gym_bandits.experiments.specs import parse_grid
+    from gym_bandits.run.specs import parse_grid
 
     kwargs, axes = env_kwargs(sets), parse_grid(grid or [])
     agents = agent or _suitable(env, kwargs)
-    common.deliver(partial(experiments.tune, env, agents, axes, kwargs), agent)
+    common.deliver(partial(experiments.tune, env, agents, axes, kwargs))
 
 
 def _suitable(env: str, kwargs: dict[str, Any]) -> list[str]:
-    from gym_bandits.experiments.contenders import suitable_agents
-    from gym_bandits.experiments.setting import Setting
+    from gym_bandits.run.env_config import EnvConfig
+    from gym_bandits.run.registry import suitable_agents
 
-    return suitable_agents(Setting(env, kwargs).world)
+    return suitable_agents(EnvConfig(env, kwargs))

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial, wraps
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -38,7 +38,8 @@ class Common:
     runs: Annotated[int, Option(help="Simulated runs.")]
     seed: Annotated[int, Option(help="Picks the runs.")] = 0
     jobs: Annotated[
-        int | None, Option(help="Worker processes; -1 is one a core. By default, as many as pay.")
+        int | None,
+        Option(help="Worker processes; -1 is one per core.  [default: from the size of the job]"),
     ] = None
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
@@ -47,37 +48,28 @@ class Common:
     out: Out = None
     overwrite: Overwrite = False
 
-    def deliver(
-        self, study: partial[Any], agents: Sequence[str] | None, source: Path | None = None
-    ) -> None:
+    def deliver(self, study: Callable[..., Any], sources: Sequence[Path] = ()) -> None:
         """Run a study, which lacks only these options; then write it and print it.
 
         Args:
             study: The study's function, with its own arguments.
-            agents: The specs that were given.
-            source: The file that was read.
+            sources: The files that were read.
         """
-        from gym_bandits.experiments.identity import behind
         from gym_bandits.report import report_of
         from gym_bandits.report.folder import Folder
 
-        folder = None
-        if self.out is not None:
-            keywords = {k: value for k, value in study.keywords.items() if k != "overwrite"}
-            request = [study.func.__name__, study.args, keywords, self.seed]
-            request += map(behind, agents or [])
-            folder = Folder(self.out, request, self.runs, self.overwrite)
+        folder = None if self.out is None else Folder(self.out, self.overwrite)
         try:
             finished = study(
                 n_runs=self.runs,
                 seed=self.seed,
                 n_jobs=self.jobs,
                 scheduler=self.scheduler,
-                checkpoint=folder and folder.checkpoint,
+                checkpoint=folder,
             )
             report = report_of(finished)
             if folder is not None:
-                folder.write(report, source)
+                folder.write(report, sources)
         except KeyboardInterrupt:
             how = "the same command goes on from here" if folder else "--out keeps finished work"
             print(f"interrupted: {how}", file=sys.stderr)
@@ -120,7 +112,7 @@ def show(report: "Report", json: bool, folder: Path | None) -> None:
 
 def env_kwargs(sets: list[str] | None) -> dict[str, Any]:
     """Read the ``--set`` options."""
-    from gym_bandits.experiments.specs import parse_pairs
+    from gym_bandits.run.specs import parse_pairs
 
     return parse_pairs(sets or [])
 
@@ -133,6 +125,6 @@ def items(texts: list[str] | str | None) -> list[str]:
 
 def values(texts: list[str] | str | None) -> list[Any]:
     """Read such an option's values as numbers, where they are; 4% is 0.04."""
-    from gym_bandits.experiments.specs import parse_value
+    from gym_bandits.run.specs import parse_value
 
     return [parse_value(re.sub(r"(?<=\d) ?%$", "e-2", item)) for item in items(texts)]

@@ -38,4 +38,4 @@ def train(
     study = partial(
         train_and_compare, env, path, env_kwargs(sets), steps, agent, overwrite=common.overwrite
     )
-    common.deliver(study, agent)
+    common.deliver(study)

@@ -104,7 +104,7 @@ def trial(
         sweep=values(sweep),
         reruns=reruns,
     )
-    common.deliver(study, agent, records)
+    common.deliver(study, [records] if records else [])
 
 
 def _merges(pairs: list[str]) -> dict[str, str]:

@@ -1,1 +1,1 @@
-"""The leaf that envs and agents share: random streams, kernels' helpers and input checks."""
+"""What agents and worlds share: declarations, kernels, random streams and input checks."""

@@ -4,20 +4,26 @@ from typing import Any
 
 from numba import extending, types
 
-intrinsic: Any = extending.intrinsic  # callers leave out the first argument, the typing context
+
+def count_bits(word: int) -> int:
+    """Return how many bits of a positive 64-bit word are set."""
+    return int(word).bit_count()
 
 
-@intrinsic
-def count_bits(_: Any, word: Any) -> Any:
-    """Return how many bits of a 64-bit word are set."""
-    return types.int64(types.int64), lambda _, builder, __, given: builder.ctpop(given[0])
+def lowest_bit(word: int) -> int:
+    """Return the position of the lowest set bit of a positive 64-bit word."""
+    return int(word & -word).bit_length() - 1
 
 
-@intrinsic
-def lowest_bit(_: Any, word: Any) -> Any:
-    """Return the position of the lowest set bit of a 64-bit word, or 64 if there is none."""
+for _function in (count_bits, lowest_bit):
+    extending.type_callable(_function)(lambda _: lambda word: types.int64)
 
-    def generate(context: Any, builder: Any, _: Any, given: Any) -> Any:
-        return builder.cttz(given[0], context.get_constant(types.boolean, False))
 
-    return types.int64(types.int64), generate
+@extending.lower_builtin(count_bits, types.int64)
+def _count_bits(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.ctpop(arguments[0])
+
+
+@extending.lower_builtin(lowest_bit, types.int64)
+def _lowest_bit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.cttz(arguments[0], context.get_constant(types.boolean, False))

@@ -5,6 +5,7 @@ import math
 import operator
 import reprlib
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from itertools import islice
 from numbers import Real
 from typing import Any
@@ -18,12 +19,18 @@ MAX_HORIZON = 10**9
 MAX_RUNS = 10_000_000
 MAX_CELLS = 10**8  # entries of one array, such as arms × runs
 MAX_MAGNITUDE = 1e15  # of a mean, a deviation or a parameter
+MAX_REWARD = 1e100  # its square can still be summed
+
+_ROUNDING = 1e-7  # relative; that of a float32
+_ROUNDING_AT_ZERO = 1e-9  # what a million subtractions from 1 can leave
 
 
 def shown(value: object) -> str:
     """Return a short form of a value for a message."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
+    if isinstance(value, int) and abs(value) >= 10**30:
+        return f"a number of about {math.log10(abs(value)) + 1:.0f} digits"
     return repr(value[:80]) if isinstance(value, str) else reprlib.repr(value)
 
 
@@ -43,10 +50,13 @@ def whole(name: str, value: Any, low: int, high: float = math.inf) -> int:
 def number(
     name: str, value: Any, low: float = -MAX_MAGNITUDE, high: float = MAX_MAGNITUDE
 ) -> float:
-    """Return ``value`` as a float in [low, high]."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
-        raise ValueError(f"{name} must be in [{low:g}, {high:g}], got {shown(value)}")
-    return float(value)
+    """Return ``value`` as a float in [low, high]. Within rounding error of a bound, it is that."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        with suppress(OverflowError):
+            nearest = min(max(float(value), low), high) + 0.0  # never −0.0
+            if abs(float(value) - nearest) <= (_ROUNDING * abs(nearest) or _ROUNDING_AT_ZERO):
+                return nearest
+    raise ValueError(f"{name} must be in [{low:g}, {high:g}], got {shown(value)}")
 
 
 def per_arm(
@@ -56,6 +66,9 @@ def per_arm(
     if isinstance(values, str | dict | set) or not np.iterable(values):
         raise ValueError(f"{name} must be a list with a number for each arm, got {shown(values)}")
     values = list(islice(values, MAX_ARMS + 1))
+    if values and np.ndim(values[0]):
+        shape = (len(values), *np.shape(values[0]))
+        raise ValueError(f"{name} must be a flat list with a number per arm, got shape {shape}")
     if not 2 <= len(values) <= MAX_ARMS:
         raise ValueError(f"{name} must have from 2 to {MAX_ARMS:,} values, got {shown(values)}")
     return np.array([number(name, value, low, high) for value in values])

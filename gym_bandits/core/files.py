@@ -1,25 +1,54 @@
 """Writing files so that none is ever left half written."""
 
+import glob
 import os
+import secrets
+import shutil
 import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
 
-PARTIAL = ".partial"  # the ending of a file that is still being written
+_PARTIAL = ".partial"  # the ending of a file that is still being written
+_STALE_SECONDS = 60  # without a write, after which such a file's writer is taken to be dead
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Write beside the file, then rename: a reader finds the old content or the new."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL}")
+    """Write beside the file, then rename: a reader finds the old content or the new.
+
+    An existing file keeps its permissions, and a symbolic link keeps pointing to it.
+    """
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".{target.name}.{secrets.token_hex(6)}{_PARTIAL}")
     try:
-        with partial.open("wb") as file:
+        mode = target.stat().st_mode & 0o777 if target.exists() else 0o666
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        with suppress(FileNotFoundError):
+            shutil.copymode(target, partial)  # the umask may have taken some away
+        partial.replace(target)
     except OSError as error:
         raise type(error)(f"cannot write {path}: {error.strerror or error}") from error
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
+
+
+def save_file(path: Path, content: bytes) -> None:
+    """Write a file atomically, and remove what killed attempts to write it left behind."""
+    write_atomically(path, content)
+    target = Path(os.path.realpath(path))
+    remove_partial_files(target.parent, glob.escape(target.name), _STALE_SECONDS)
+
+
+def remove_partial_files(folder: Path, name: str = "*", idle_seconds: float = -1) -> None:
+    """Remove the unfinished files in a folder, or those for one name that have lain idle."""
+    for partial in folder.glob(f".{name}.*{_PARTIAL}"):
+        with suppress(OSError):
+            if time.time() - partial.stat().st_mtime > idle_seconds:
+                partial.unlink()
 
 
 def check_writable(folder: Path) -> None:

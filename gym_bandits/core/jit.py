@@ -1,53 +1,91 @@
-"""Decorators that compile kernels with numba and cache them on disk.
+"""Compiles kernels with numba, and caches ours on disk.
 
-A kernel may call kernels of its own file and of this folder, and no others. Numba notices changes
-to a kernel's own file only, so this folder's checksum is made part of every cache entry's name.
+Numba notices changes to a kernel's own file only. So a cache entry's name holds a checksum of every
+package that kernels come from. Users' kernels are never cached, since we cannot know what they use.
 """
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numba
+import numpy as np
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
-_SHARED = zlib.crc32(b"".join(p.read_bytes() for p in sorted(Path(__file__).parent.glob("*.py"))))
+Function = Callable[..., Any]
+
+INTERPRETED = bool(numba.config.DISABLE_JIT)  # type: ignore[attr-defined]
+KERNEL_PACKAGES = ("core", "stats", "agents", "worlds", "run")
+
+_CHECKSUM = zlib.crc32(
+    b"".join(
+        path.read_bytes()
+        for package in KERNEL_PACKAGES
+        for path in sorted(Path(__file__).parent.with_name(package).glob("*.py"))
+    )
+)
+# Python's error model tests every division for zero, which stops loops from vectorising.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def _compile(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
-    function.__qualname__ += f"_{_SHARED:08x}"
-    # Python's error model tests every division for zero, which stops loops from vectorising.
-    options["error_model"] = "numpy"
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # neither the install nor the user's cache folder is writable
-        return numba.njit(**options)(function)
+class _ForgivingCache(FunctionCache):
+    """A cache whose damaged or unwritable files cost only the time to compile again."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # unpickling a damaged file can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a function with strict floating point, so no run depends on its place in a block."""
-    return _compile(function)
+def is_ours(thing: Any) -> bool:
+    """Return whether a class or function is defined in this package."""
+    return str(thing.__module__).startswith("gym_bandits.")
 
 
-def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a scalar formula that is copied into the loops that call it."""
-    return _compile(function, forceinline=True)
+def kernel(function: Any, variant: str = "", cache: bool = True, **options: Any) -> Any:
+    """Compile a function that Python calls.
+
+    Floating point is strict, so that no run depends on its place in a block.
+
+    Args:
+        function: The function.
+        variant: Gives this compilation cache files of its own. Numba can mix up the signatures
+            that two processes save in one file at the same time.
+        cache: Whether to keep the machine code on disk.
+        **options: Numba's own.
+    """
+    if INTERPRETED:
+        return np.errstate(all="ignore")(function)  # the hashes overflow on purpose
+    copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    copy.__qualname__ = f"{function.__qualname__}{variant}_{_CHECKSUM:08x}"
+    dispatcher = numba.njit(**_OPTIONS, **options)(copy)
+    if cache:
+        with suppress(RuntimeError):  # neither the install nor the user's cache is writable
+            dispatcher._cache = _ForgivingCache(copy)
+    return dispatcher
 
 
-def reduction(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a function whose sums over runs may be reordered, and so vectorised."""
-    return _compile(function, fastmath={"reassoc", "nsz"})
+def inlined(function: Function) -> Function:
+    """Let kernels call a function, which is copied into their loops."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
-def formula(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Mark a formula that ``specialised`` kernels may close over."""
-    return register_jitable(forceinline=True, error_model="numpy")(function)
+def subroutine(function: Function) -> Function:
+    """Let kernels call a function that is large or seldom reached, and so is not worth copying."""
+    return register_jitable(**_OPTIONS)(function)
 
 
-def specialised(function: Callable[..., Any], to: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a kernel that closes over a ``formula`` from another file, and still cache it."""
-    source = Path(to.__code__.co_filename)
-    checksum = zlib.crc32(source.read_bytes() if source.is_file() else to.__code__.co_code)
-    function.__qualname__ = f"{function.__name__}_{to.__name__}_{checksum:08x}"
-    return _compile(function)
+def reduction(function: Function) -> Function:
+    """Let kernels call a function whose sums over runs may be reordered, and so vectorised."""
+    return register_jitable(fastmath={"reassoc", "nsz"}, **_OPTIONS)(function)

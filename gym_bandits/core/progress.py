@@ -1,18 +1,42 @@
 """The progress bar of long jobs."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+Advance = Callable[[float], None]
+
+_REPORT_SECONDS = 0.25
+
+
+def ignore(amount: float) -> None:
+    """Take progress that nobody watches."""
+
 
 @contextmanager
-def progress_bar(title: str, total: float, show: bool) -> Iterator[Callable[[float], None]]:
+def throttled(report: Advance) -> Iterator[Advance]:
+    """Yield a function that adds progress up, and reports it a few times a second."""
+    unreported, last = 0.0, time.monotonic()
+
+    def advance(amount: float) -> None:
+        nonlocal unreported, last
+        unreported += amount
+        if time.monotonic() - last > _REPORT_SECONDS:
+            report(unreported)
+            unreported, last = 0.0, time.monotonic()
+
+    yield advance
+    report(unreported)
+
+
+@contextmanager
+def progress_bar(title: str, total: float, show: bool) -> Iterator[Advance]:
     """Yield a function that advances a bar on stderr, if that is a terminal."""
-    console = Console(stderr=True)
-    if not (show and console.is_terminal):
-        yield lambda _: None
+    if not (show and (console := Console(stderr=True)).is_terminal):
+        yield ignore
         return
     columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), TextColumn("left")
     with Progress(

@@ -14,7 +14,7 @@ import numpy as np
 
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.checks import whole
-from gym_bandits.core.jit import inlined, kernel
+from gym_bandits.core.jit import inlined, kernel, subroutine
 
 Seed = int | Sequence[int] | Ints | None
 
@@ -39,7 +39,7 @@ def seed_array(seed: Seed, n_runs: int, name: str = "seed") -> Ints:
         return _low_bits(seed, name) + np.arange(n_runs)
     seeds = [_low_bits(one, name) for one in seed]
     if len(seeds) != n_runs:
-        raise ValueError(f"{name} must be one number or one a run ({n_runs}), got {len(seeds)}")
+        raise ValueError(f"{name} must be one number or one per run ({n_runs}), got {len(seeds)}")
     return np.array(seeds, dtype=np.int64)
 
 
@@ -102,25 +102,28 @@ _HEIGHTS = np.exp(-(_EDGES**2) / 2)
 
 
 @inlined
-def _ziggurat_point(key: int) -> tuple[int, float]:
+def ziggurat_point(key: int) -> tuple[float, bool]:
+    """Return the first try of ``normal``, and whether it is plainly under the curve."""
     layer = key & 255
-    return layer, (2 * uniform(key) - 1) * _EDGES[layer]
+    x = (2 * uniform(key) - 1) * _EDGES[layer]
+    return x, abs(x) < _EDGES[layer + 1]
 
 
 @inlined
 def normal(key: int) -> float:
     """Draw from N(0, 1) by the ziggurat method (Marsaglia and Tsang 2000)."""
-    layer, x = _ziggurat_point(key)
-    return x if abs(x) < _EDGES[layer + 1] else _normal_at_edge(key)
+    x, is_inside = ziggurat_point(key)
+    return x if is_inside else _normal_at_edge(key)
 
 
-@kernel
+@subroutine
 def _normal_at_edge(key: int) -> float:
     """Finish the 1.5% of draws whose point is not plainly under the curve."""
     while True:
-        layer, x = _ziggurat_point(key)
-        if abs(x) < _EDGES[layer + 1]:
+        x, is_inside = ziggurat_point(key)
+        if is_inside:
             return x
+        layer = key & 255
         while layer == 0:  # the tail
             beyond = -math.log(uniform(derive(key, 1))) / _EDGES[1]
             if -2 * math.log(uniform(derive(key, 2))) > beyond**2:

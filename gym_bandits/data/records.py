@@ -10,7 +10,7 @@ import numpy as np
 from gym_bandits.core.checks import shown
 from gym_bandits.data.table import Source, Table, folded, read_table
 from gym_bandits.data.values import NO, UNKNOWN, YES, as_number, code, numbers
-from gym_bandits.envs.cohort import Cohort
+from gym_bandits.worlds.cohort import Cohort
 
 MAX_ARMS = 100
 _FEW = 3

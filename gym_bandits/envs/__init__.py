@@ -1,1 +1,1 @@
-"""The worlds, and the two Gymnasium envs that serve any of them: single and vector."""
+"""The single and the vector Gymnasium env, over any world."""

@@ -7,20 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_bandits.core.arrays import Floats
-from gym_bandits.core.pulls import one_arm
-from gym_bandits.envs.episodes import METADATA, Episodes, Info
+from gym_bandits.core.step import one_arm
+from gym_bandits.envs.episodes import METADATA, Episodes
+from gym_bandits.envs.info import Info, info_of_run
 
 Observation = NDArray[np.float32]
-Step = tuple[Observation, float, bool, bool, Info]
-
-
-def info_of_run(info: Info, run: int) -> Info:
-    """Return one run's part of a block's ``info``, as a single env gives it."""
-    return {
-        key: values[run].copy() if values.ndim > 1 else values.item(run)
-        for key, values in info.items()
-        if not key.startswith("_")
-    }
+Transition = tuple[Observation, float, bool, bool, Info]
 
 
 class SingleEnv(gym.Env[Observation, Any]):
@@ -36,10 +28,11 @@ class SingleEnv(gym.Env[Observation, Any]):
         self._episodes = Episodes(1, **kwargs)
         self.world = self._episodes.world
         self.render_mode = self._episodes.render_mode
-        self.observation_space = self._episodes.observation_space
-        self.action_space = self.world.action_space()
+        self.observation_space = self._episodes.observation_space()
+        self.action_space = self._episodes.action_space()
         self.n_arms, self.horizon = self.world.n_arms, self.world.horizon
-        self._shortcut = None if self._episodes.keeps_history else self.world.shortcut()
+        self._is_plain = not (self._episodes.keeps_history or self.world.reports_arrivals)
+        self._arms, self._rewards = self.world.actions.arms, self.world.result.rewards
         self._constant = self._episodes.observe()[0]
 
     @property
@@ -55,18 +48,19 @@ class SingleEnv(gym.Env[Observation, Any]):
         super().reset(seed=None if seed is None else int(seed))
         return self._episodes.observe()[0], info_of_run(info, 0)
 
-    def step(self, action: Any) -> Step:
+    def step(self, action: Any) -> Transition:
         """Play one step. The horizon terminates the episode; nothing truncates it."""
-        episodes, n_steps = self._episodes, self.world.n_steps
-        if not self.world.batched:
+        episodes, world = self._episodes, self.world
+        if self._is_plain and 0 < (t := episodes.t) < episodes.n_steps:  # nothing to put in `info`
+            self._arms[0] = one_arm("action", action, self.n_arms)
+            world.compiled_step(world.state, t, world.actions, world.result)
+            episodes.t = t = t + 1
+            return self._constant.copy(), self._rewards.item(), t == episodes.n_steps, False, {}
+        if not world.batched:
             action = one_arm("action", action, self.n_arms)
-        if self._shortcut is not None and 0 < episodes.t < n_steps:
-            reward = self._shortcut(episodes.t, action)
-            episodes.t += 1
-            return self._constant.copy(), reward, episodes.t == n_steps, False, {}
         rewards, info = episodes.step([action])
-        observation = episodes.observe()[0]
-        return observation, rewards.item(), episodes.t == n_steps, False, info_of_run(info, 0)
+        is_last = episodes.t == episodes.n_steps
+        return episodes.observe()[0], rewards.item(), is_last, False, info_of_run(info, 0)
 
     def render(self) -> Any:
         """Show each arm's pulls and observed mean."""

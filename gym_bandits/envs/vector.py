@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Bools, Floats
 from gym_bandits.core.streams import Seed
-from gym_bandits.envs.episodes import METADATA, Episodes, Info
+from gym_bandits.envs.episodes import METADATA, Episodes
+from gym_bandits.envs.info import Info
 
 Observations = NDArray[np.float32]
 
@@ -51,8 +52,8 @@ class VectorEnv(gym.vector.VectorEnv):
         self._episodes = Episodes(self.num_envs, **kwargs)
         self.world = self._episodes.world
         self.render_mode = self._episodes.render_mode
-        self.single_observation_space = self._episodes.observation_space
-        self.single_action_space = self.world.action_space()
+        self.single_observation_space = self._episodes.observation_space()
+        self.single_action_space = self._episodes.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.n_arms, self.horizon = self.world.n_arms, self.world.horizon
@@ -88,7 +89,7 @@ class VectorEnv(gym.vector.VectorEnv):
         observations = episodes.observe()
         if info:
             info = self._with_masks(info)
-        if episodes.t < self.world.n_steps:
+        if episodes.t < episodes.n_steps:
             return observations, rewards, none.copy(), none.copy(), info
         self._reset_is_due = self.autoreset_mode is AutoresetMode.NEXT_STEP
         if self.autoreset_mode is AutoresetMode.SAME_STEP:

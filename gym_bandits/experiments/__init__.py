@@ -1,16 +1,15 @@
 """Run, tune and summarise: comparisons of agents, and the studies built from them."""
 
-from gym_bandits.experiments import _clash  # noqa: F401  (must come first)
 from gym_bandits.experiments.ab.blog import BlogStudy, reproduce_blog
 from gym_bandits.experiments.ab.study import AbStudy, analyse_ab
 from gym_bandits.experiments.comparison import Comparison, compare
-from gym_bandits.experiments.estimate import Estimate
 from gym_bandits.experiments.paper.study import PaperStudy, reproduce_paper
-from gym_bandits.experiments.results import Result, Study
-from gym_bandits.experiments.saving import load, save
-from gym_bandits.experiments.seeds import run_seeds
+from gym_bandits.experiments.study import Study, load, save
 from gym_bandits.experiments.trial.study import TrialStudy, simulate_trial
 from gym_bandits.experiments.tuning import Tuning, tune
+from gym_bandits.run.results import Result
+from gym_bandits.run.seeds import run_seeds
+from gym_bandits.stats.estimate import Estimate
 
 __all__ = [
     "AbStudy",

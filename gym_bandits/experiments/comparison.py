@@ -1,20 +1,38 @@
 """``compare``: several agents on the same bandits and the same noise."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Unpack
+from dataclasses import dataclass
+from typing import Any, TypeVar, Unpack
 
-from gym_bandits.experiments.contenders import Agents
-from gym_bandits.experiments.estimate import Estimate
-from gym_bandits.experiments.jobs import CURVE_POINTS, jobs_for
-from gym_bandits.experiments.results import Result, Study, ranking
-from gym_bandits.experiments.runner import Execution, run
-from gym_bandits.experiments.setting import Setting, plain
+from gym_bandits.experiments.config import EnvStudyConfig, describe
+from gym_bandits.experiments.study import Study
+from gym_bandits.run.env_config import EnvConfig
+from gym_bandits.run.jobs import CURVE_POINTS, jobs_for
+from gym_bandits.run.registry import Agents
+from gym_bandits.run.results import Result, ranking
+from gym_bandits.run.runner import Execution, run
+from gym_bandits.stats.estimate import Estimate
 
 
-class Comparison(Study, Mapping[str, Result]):
-    """Each agent's ``Result``, by label."""
+@dataclass(frozen=True, kw_only=True)
+class CompareConfig(EnvStudyConfig):
+    """What ``compare`` was asked for.
 
-    kind = "compare"
+    Attributes:
+        agents: Each agent's spec by its label; None for a factory.
+        training_steps: The pulls that the first agent was meta-trained on, if this study did that.
+    """
+
+    agents: dict[str, str | None]
+    curve_points: int = CURVE_POINTS
+    training_steps: int | None = None
+
+
+Config = TypeVar("Config", bound=EnvStudyConfig, covariant=True)
+
+
+class AgentResults(Study[Config], Mapping[str, Result]):
+    """Each agent's ``Result`` on the same runs of one env, by label."""
 
     def __getitem__(self, label: str) -> Result:
         return self.parts["agents"][label]
@@ -27,7 +45,7 @@ class Comparison(Study, Mapping[str, Result]):
 
     def __repr__(self) -> str:
         lines = [f"  {label}: {self[label].estimate()}" for label in self.ranking()]
-        return "\n".join([f"Total regret on {self.settings['env']}:", *lines])
+        return "\n".join([f"Total regret on {self.config.env}:", *lines])
 
     def ranking(self) -> list[str]:
         """Return the labels from the least mean regret to the most."""
@@ -36,6 +54,12 @@ class Comparison(Study, Mapping[str, Result]):
     def difference(self, a: str, b: str, measure: str = "total_regret") -> Estimate:
         """Return agent ``a``'s measure minus agent ``b``'s, paired run by run."""
         return self[a].minus(self[b], measure)
+
+
+class Comparison(AgentResults[CompareConfig]):
+    """What ``compare`` returns: each agent's ``Result``, by label."""
+
+    kind, config_type = "compare", CompareConfig
 
 
 def compare(
@@ -63,8 +87,10 @@ def compare(
         curve_points: The most points a curve keeps. A longer horizon is averaged between them.
         **execution: See ``Execution``.
     """
-    setting = Setting(env_id, env_kwargs)
-    jobs = jobs_for(setting, agents, n_runs, seed, curve_points)
-    specs = {label: job.contender.spec for label, job in jobs.items()}
-    settings = {**setting.describe(), "agents": specs, "n_runs": int(n_runs), "seed": seed}
-    return Comparison(plain(settings), run({"agents": jobs}, execution))
+    env = EnvConfig(env_id, env_kwargs)
+    jobs = jobs_for(env, agents, n_runs, seed, curve_points)
+    specs = {label: job.agent.text for label, job in jobs.items()}
+    config = CompareConfig(
+        **describe(env, n_runs, seed), agents=specs, curve_points=int(curve_points)
+    )
+    return Comparison(config, run(config, {"agents": jobs}, execution))

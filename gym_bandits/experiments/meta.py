@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
-from gym_bandits.core.files import check_writable, write_atomically
-from gym_bandits.experiments.comparison import Comparison, compare
-from gym_bandits.experiments.contenders import META
-from gym_bandits.experiments.jobs import jobs_for
-from gym_bandits.experiments.runner import Execution
-from gym_bandits.experiments.setting import Setting
-from gym_bandits.experiments.specs import format_spec
+from gym_bandits.core.files import check_writable, save_file
+from gym_bandits.experiments.comparison import CompareConfig, Comparison
+from gym_bandits.experiments.config import describe
+from gym_bandits.run.env_config import EnvConfig
+from gym_bandits.run.jobs import jobs_for
+from gym_bandits.run.registry import META
+from gym_bandits.run.runner import Execution, Runner
+from gym_bandits.run.specs import format_spec
 
 
 def train_and_compare(
@@ -28,26 +29,27 @@ def train_and_compare(
     """Do what ``gym-bandits train`` does. All that can be checked is, before training starts."""
     from gym_bandits import sb3  # loads torch
 
-    kwargs = {**env_kwargs, "redraw": True}
-    setting = Setting(env_id, kwargs)
-    rivals = rivals or ["thompson" if setting.world.binary else "thompson-gaussian", "ucb1"]
-    jobs_for(setting, rivals, n_runs, seed)
+    env = EnvConfig(env_id, {**env_kwargs, "redraw": True})
+    rivals = rivals or ["thompson" if env.world.binary else "thompson-gaussian", "ucb1"]
+    rival_jobs = jobs_for(env, rivals, n_runs, seed)
     spec = format_spec(META, {"path": str(path)})
     if path.is_dir():
         raise ValueError(f"{path} is a folder; the policy needs a file name")
-    folder = execution.get("checkpoint")
-    kept = None if folder is None else Path(folder, "policy.zip")
+    agents: dict[str, str | None] = {each: each for each in [spec, *rivals]}
+    config = CompareConfig(**describe(env, n_runs, seed), agents=agents, training_steps=steps)
+    runner = Runner(config, {"agents": rival_jobs}, execution)
+    kept = None if runner.store.root is None else runner.store.root / "policy.zip"
     content = kept.read_bytes() if kept is not None and kept.exists() else None
     if path.exists() and not overwrite and path.read_bytes() != content:
         raise ValueError(f"{path} exists: compare it as --agent {spec}, or pass --overwrite")
     check_writable(path.parent)
     if content is None:
         progress, file = execution.get("progress", True), io.BytesIO()
-        sb3.train(setting.env_id, env_kwargs, steps, seed, progress=progress).save(file)
+        sb3.train(env.env_id, env_kwargs, steps, seed, progress=progress).save(file)
         content = file.getvalue()
     for target in filter(None, [kept, path]):
         target.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(target, content)
-    comparison = compare(env_id, [spec, *rivals], kwargs, n_runs, seed, **execution)
-    comparison.settings["training_steps"] = steps
-    return comparison
+        save_file(target, content)
+    return Comparison(
+        config, runner.run({"agents": jobs_for(env, spec, n_runs, seed) | rival_jobs})
+    )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from numbers import Real
@@ -9,20 +10,22 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from agents import AGENTS
 from gym_bandits.core import checks
-from gym_bandits.experiments.contenders import META, ONLINE, Agents, Factory, known_agent, labelled
-from gym_bandits.experiments.jobs import jobs_for
-from gym_bandits.experiments.results import Results, Study, ranking
-from gym_bandits.experiments.runner import Execution, run
-from gym_bandits.experiments.seeds import tuning_seed
-from gym_bandits.experiments.setting import Setting, plain
-from gym_bandits.experiments.specs import format_spec, parse_spec
+from gym_bandits.experiments.config import EnvStudyConfig, describe
+from gym_bandits.experiments.study import Study
+from gym_bandits.run.adapters import Factory
+from gym_bandits.run.env_config import EnvConfig
+from gym_bandits.run.identity import plain
+from gym_bandits.run.jobs import jobs_for
+from gym_bandits.run.registry import Agents, define, labelled
+from gym_bandits.run.results import Results, ranking
+from gym_bandits.run.runner import Execution, Runner
+from gym_bandits.run.seeds import tuning_seed
+from gym_bandits.run.specs import format_spec, parse_spec
 
 Grid = Mapping[str, Sequence[Any]]
 
 MAX_CANDIDATES = 10_000
-_ONLINE_GRID = {"learning_rate": (0.01, 0.03, 0.1, 0.2, 0.4)}
 
 
 class Choice(NamedTuple):
@@ -41,7 +44,8 @@ class Choice(NamedTuple):
     tied: list[str]
 
 
-class Search(NamedTuple):
+@dataclass(frozen=True)
+class Search:
     """A spec, or a factory's label, and the values to try for some of its parameters."""
 
     base: str
@@ -86,15 +90,22 @@ def tidy_values(name: str, values: Any) -> list[Any]:
     return sorted(set(items)) if are_numbers(items) else [*{repr(v): v for v in items}.values()]
 
 
-class Tuning(Study):
+@dataclass(frozen=True, kw_only=True)
+class TuneConfig(EnvStudyConfig):
+    """What ``tune`` was asked for."""
+
+    searches: dict[str, Search]
+
+
+class Tuning(Study[TuneConfig]):
     """Each agent's search, and its best candidate on fresh runs."""
 
-    kind = "tune"
+    kind, config_type = "tune", TuneConfig
 
     @property
     def searches(self) -> dict[str, Search]:
         """The search for each agent, by label."""
-        return {label: Search(**search) for label, search in self.settings["searches"].items()}
+        return self.config.searches
 
     @property
     def fresh(self) -> Results:
@@ -139,12 +150,12 @@ def tune(
         seed: Picks the runs.
         **execution: See ``Execution``.
     """
-    setting, by_label = Setting(env_id, env_kwargs), labelled(agents)
+    env, by_label = EnvConfig(env_id, env_kwargs), labelled(agents)
     seed = checks.whole("seed", seed, 0)
     grid = {name: tidy_values(name, values) for name, values in (grid or {}).items()}
     searches = {label: _search(label, agent, grid) for label, agent in by_label.items()}
-    for name in grid.keys() - {name for search in searches.values() for name in search.grid}:
-        raise ValueError(f"none of the agents has a parameter {name!r} that is free to tune")
+    if unused := [key for key in grid if not any(key in s.grid for s in searches.values())]:
+        raise ValueError(f"none of the agents has a parameter {unused[0]!r} that is free to tune")
 
     def candidate(label: str, values: Mapping[str, Any]) -> str | Factory:
         agent = by_label[label]
@@ -153,37 +164,25 @@ def tune(
     plan = {}
     for label, search in searches.items():
         tried = {spec: candidate(label, values) for spec, values in search.candidates().items()}
-        plan[f"search: {label}"] = jobs_for(setting, tried, n_runs, tuning_seed(seed), 1)
-    parts = run(plan, execution)
+        plan[f"search: {label}"] = jobs_for(env, tried, n_runs, tuning_seed(seed), 1)
+    config = TuneConfig(**describe(env, n_runs, seed), searches=searches)
+    runner = Runner(config, plan, execution)
+    parts = runner.run(plan)
     chosen = {
         label: candidate(label, search.choose(parts[f"search: {label}"]).parameters)
         for label, search in searches.items()
     }
-    parts |= run({"fresh": jobs_for(setting, chosen, n_runs, seed)}, execution)
-    settings = {**setting.describe(), "n_runs": int(n_runs), "seed": seed}
-    settings["searches"] = {label: search._asdict() for label, search in searches.items()}
-    return Tuning(plain(settings), parts)
+    return Tuning(config, parts | runner.run({"fresh": jobs_for(env, chosen, n_runs, seed)}))
 
 
 def _search(label: str, agent: str | Factory, grid: Grid) -> Search:
-    usual: Grid = {}
-    fixed: Mapping[str, Any] = {}
-    if not isinstance(agent, str):
-        base, free = label, checks.parameter_names(agent, but=["n_arms", "seed"])
-        if checks.takes_any_keyword(agent):
-            free = list(grid)
-    else:
-        name, fixed = parse_spec(agent)
-        base = format_spec(known_agent(name), fixed)
-        if name in ONLINE:  # any parameter but the classic agents' may be one of SB3's
-            classic = {key for cls in AGENTS.values() for key in cls.defaults()}
-            usual, free = _ONLINE_GRID, [key for key in grid if key not in classic]
-        elif name == META:
-            free = ["deterministic", "floor"]
-        else:
-            usual, free = AGENTS[name].grid, list(AGENTS[name].defaults())
-    axes = {key: values for key, values in grid.items() if key in free and key not in fixed}
-    axes = axes or {key: values for key, values in usual.items() if key not in fixed}
-    size = math.prod(map(len, axes.values()))
+    definition = define(agent)
+    given, usual = (
+        {name: list(values) for name, values in each.items() if definition.takes(name)}
+        for each in (grid, definition.usual_grid())
+    )
+    size = math.prod(map(len, (given or usual).values()))
     checks.whole(f"the number of candidates for {label}", size, 1, MAX_CANDIDATES)
-    return Search(base, axes)
+    return Search(
+        format_spec(*parse_spec(agent)) if isinstance(agent, str) else label, given or usual
+    )

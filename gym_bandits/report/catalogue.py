@@ -3,12 +3,12 @@
 import inspect
 import json
 
-from agents import AGENTS
 from gym_bandits import ENVS
+from gym_bandits.agents import AGENTS
 from gym_bandits.envs.episodes import parameters_of
-from gym_bandits.experiments.contenders import META, ONLINE
 from gym_bandits.report.document import Column, Table
 from gym_bandits.report.terminal import plain_console, rich_table
+from gym_bandits.run.registry import META, ONLINE
 
 
 def print_catalogue(as_json: bool) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from gym_bandits.experiments import Comparison
-from gym_bandits.experiments.results import CURVES, Results, leaders, ranking
+from gym_bandits.experiments.config import EnvStudyConfig
 from gym_bandits.report import figures
 from gym_bandits.report.document import (
     AGENT,
@@ -19,6 +19,7 @@ from gym_bandits.report.document import (
     listed,
 )
 from gym_bandits.report.palette import Palette
+from gym_bandits.run.results import CURVES, Results, leaders, ranking
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,15 +27,15 @@ if TYPE_CHECKING:
 
 def comparison_report(study: Comparison) -> Report:
     """Say which agent has the least regret, and how sure that is."""
-    settings, palette = study.settings, Palette(study)
-    unit = settings["unit"]
+    config, palette = study.config, Palette(study)
+    unit = config.unit
     method = (
-        f"{counted(settings['n_runs'], 'run')} of {counted(settings['horizon'], unit)} on "
-        f"{env_text(settings)}, seed {settings['seed']}. In each run every agent meets the same "
+        f"{counted(config.n_runs, 'run')} of {counted(config.horizon, unit)} on "
+        f"{env_text(config)}, seed {config.seed}. In each run every agent meets the same "
         "bandit and the same noise, so differences are paired. Regret is the expected reward lost "
         "against always choosing the best arm; ± is one standard error."
     )
-    panels = {"cumulative_regret": "Total regret", "regret": f"Regret a {unit}"}
+    panels = {"cumulative_regret": "Total regret", "regret": f"Regret per {unit}"}
     time: list[Item] = [
         curve_chart("regret", "Regret over time.", study, panels, unit, palette),
         curve_chart(
@@ -48,9 +49,9 @@ def comparison_report(study: Comparison) -> Report:
         curve_data("curves", {"": study}),
         Data("runs", ["agent", "run", *_PER_RUN], lambda: _run_rows(study)),
     ]
-    notes = [method, settings["note"]] if settings["note"] else [method]
+    notes = [method, config.note] if config.note else [method]
     sections = [Section("Ranking", [ranking_table(study), *notes]), Section("Over time", time)]
-    return Report(study, f"Agents on {settings['env']}", [verdict(study)], sections, palette)
+    return Report(study, f"Agents on {config.env}", [verdict(study)], sections, palette)
 
 
 _PER_RUN = ("total_regret", "total_reward", "optimal_share")
@@ -63,11 +64,11 @@ def _run_rows(results: Results) -> Iterator[Sequence[Any]]:
             yield label, run, *values
 
 
-def env_text(settings: Mapping[str, Any]) -> str:
+def env_text(config: EnvStudyConfig) -> str:
     """Return an env's id with the arguments that were given."""
-    kwargs = settings["env_kwargs"].items()
+    kwargs = config.env_kwargs.items()
     given = ", ".join("your records" if k == "records" else f"{k}={v}" for k, v in kwargs)
-    return f"{settings['env']} ({given})" if given else settings["env"]
+    return f"{config.env} ({given})" if given else config.env
 
 
 def verdict(results: Results) -> str:
@@ -88,7 +89,7 @@ def ranking_table(results: Results) -> Table:
     columns = [
         AGENT,
         Column("total_regret", "Total regret"),
-        Column("regret_above_best", "Above the best (paired)"),
+        Column("regret_above_best", "Extra regret vs best"),
         Column("optimal_share", "Share on a best arm", percent=True),
         Column("total_reward", "Total reward"),
     ]

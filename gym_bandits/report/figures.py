@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym_bandits.core.text import printable
-from gym_bandits.experiments.results import Results
 from gym_bandits.report.document import Chart
 from gym_bandits.report.palette import Palette
+from gym_bandits.run.results import Results
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,10 +6,10 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from gym_bandits.experiments import archive
 from gym_bandits.report.document import Chart, Data, Report, Table, tidy
 from gym_bandits.report.figures import as_png
 from gym_bandits.report.page import as_html
+from gym_bandits.run import archive
 
 
 def as_json(report: Report) -> str:

@@ -7,35 +7,47 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from gym_bandits.core.files import PARTIAL, check_writable, write_atomically
-from gym_bandits.experiments import identity, saving
+from gym_bandits.core.files import check_writable, remove_partial_files, write_atomically
+from gym_bandits.experiments.study import FILE, as_bytes
 from gym_bandits.report.document import Report
 from gym_bandits.report.files import report_files
+from gym_bandits.run import identity
+from gym_bandits.run.store import Store
 
 _OURS = ".gym-bandits"  # holds the manifest and the finished blocks
 _MANIFEST = f"{_OURS}/manifest.json"
+_SUFFIXES = (".csv", ".png", ".html", ".json", ".npz")  # of the files that a report writes
 
 
-class Folder:
-    """The place for one request's result. Making it checks that nothing there would be lost.
+class Folder(Store):
+    """The place for one study's blocks and report.
 
     Its manifest has the request that finished there, its runs, and digests of the files written.
 
     Args:
         path: The folder, which need not exist.
-        request: All that the result depends on, but the number of runs.
-        n_runs: The number of runs. The same request may replace a result that has no more.
         overwrite: Whether any result or file of the same name may be replaced.
     """
 
-    def __init__(self, path: Path, request: Any, n_runs: int, overwrite: bool) -> None:
-        check_writable(path)
+    def __init__(self, path: Path, overwrite: bool) -> None:
+        super().__init__(path / _OURS)
         self._path, self._overwrite = path, overwrite
+
+    def claim(self, request: Any, n_runs: int) -> None:
+        """Check that nothing would be lost. A request may replace its own result of fewer runs."""
+        path = self._path
+        check_writable(path)
         self._request, self._n_runs = identity.digest([request, identity.release()]), n_runs
-        self.checkpoint = path / _OURS / self._request
-        self._checked_manifest()
-        if not overwrite and not (path / _OURS).exists() and any(path.glob("[!.]*")):
-            raise _refusal(path, "holds files of your own")
+        self.root = path / _OURS / self._request
+        held = self._checked_manifest()
+        if self._overwrite or held.get("request") == self._request:
+            return
+        # Which files the report has is known only at the end, so none may be in its way.
+        others = sorted(file for file in path.glob("[!.]*") if file.name not in held["files"])
+        if (path / _OURS).exists():
+            others = [file for file in others if file.suffix.lower() in _SUFFIXES]
+        if others:
+            raise _refusal(path, f"holds files of your own, such as {others[0].name}")
 
     def _checked_manifest(self) -> dict[str, Any]:
         path, held = self._path, _read_manifest(self._path)
@@ -47,11 +59,12 @@ class Folder:
         _check_unchanged(path, held["files"], held, self._overwrite)
         return held
 
-    def write(self, report: Report, source: Path | None = None) -> None:
-        """Write the study and its report, never over their source, and remove an earlier one."""
-        files = {saving.FILE: saving.as_bytes(report.study), **report_files(report)}
-        if source is not None and source.resolve() in [(self._path / n).resolve() for n in files]:
-            raise FileExistsError(f"the report would replace {source}: choose another folder")
+    def write(self, report: Report, sources: Iterable[Path] = ()) -> None:
+        """Write the study and its report, never over their sources, and remove an earlier one."""
+        files = {FILE: as_bytes(report.study), **report_files(report)}
+        targets = {(self._path / name).resolve() for name in files}
+        if lost := [source for source in sources if source.resolve() in targets]:
+            raise FileExistsError(f"the report would replace {lost[0]}: choose another folder")
         held = self._checked_manifest()
         _check_unchanged(self._path, files, held, self._overwrite)
         for file in self._path.glob("*"):
@@ -63,7 +76,7 @@ class Folder:
         )
         if self._overwrite:
             for blocks in (self._path / _OURS).iterdir():
-                if blocks.is_dir() and blocks != self.checkpoint:
+                if blocks.is_dir() and blocks != self.root:
                     shutil.rmtree(blocks)
 
 
@@ -101,8 +114,8 @@ def _put(path: Path, files: dict[str, bytes], manifest: dict[str, Any]) -> None:
     write_atomically(path / _MANIFEST, json.dumps(manifest).encode())
     for name, content in files.items():
         write_atomically(path / name, content)
-        for leftover in path.glob(f".{name}.*{PARTIAL}"):
-            leftover.unlink(missing_ok=True)
+    for folder in (path, path / _OURS):
+        remove_partial_files(folder)
 
 
 def redraw(report: Report, path: Path, overwrite: bool) -> None:
@@ -123,8 +136,10 @@ def write_report(report: Report, folder: str | os.PathLike[str], overwrite: bool
 
     A folder that holds another result or other files is refused, unless ``overwrite`` is set.
     """
-    path, content = Path(folder), saving.as_bytes(report.study)
-    if _holds(path / saving.FILE, content):
+    path, content = Path(folder), as_bytes(report.study)
+    if _holds(path / FILE, content):
         redraw(report, path, overwrite)
     else:
-        Folder(path, identity.digest(content), 0, overwrite).write(report)
+        target = Folder(path, overwrite)
+        target.claim(identity.digest(content), 0)
+        target.write(report)

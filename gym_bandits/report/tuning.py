@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gym_bandits.experiments import Tuning
-from gym_bandits.experiments.results import ranking
 from gym_bandits.experiments.tuning import are_numbers
 from gym_bandits.report import figures
 from gym_bandits.report.comparison import env_text, ranking_table, verdict
@@ -21,6 +20,7 @@ from gym_bandits.report.document import (
     listed,
 )
 from gym_bandits.report.palette import Palette
+from gym_bandits.run.results import ranking
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 def tuning_report(study: Tuning) -> Report:
     """Say what to use, and how far the choice can be trusted."""
-    settings = study.settings
+    config = study.config
     choices = {label: study.choice(label) for label in study.searches}
     fresh = {choices[label].spec: result for label, result in study.fresh.items()}
     palette = Palette(fresh)
@@ -47,26 +47,26 @@ def tuning_report(study: Tuning) -> Report:
             answer.append(f"{choice.spec}: {'; and '.join(doubts)}.")
     answer.append(f"Use: {study.best}")
     method = (
-        f"Parameters are chosen for the least total regret on {counted(settings['n_runs'], 'run')} "
-        f"of {env_text(settings)}. The chosen ones are then run on as many fresh ones, those of "
-        f"compare with seed {settings['seed']}; ± is one standard error."
+        f"Parameters are chosen for the least total regret on {counted(config.n_runs, 'run')} "
+        f"of {env_text(config)}. The chosen ones are then run on as many fresh ones, those of "
+        f"compare with seed {config.seed}; ± is one standard error."
     )
     search: list[Item] = [_candidates(study)]
     if any(s.grid for s in study.searches.values()):
         search.insert(0, _chart(study, palette))
-    notes = [settings["note"]] if settings["note"] else []
+    notes = [config.note] if config.note else []
     sections = [
         Section("The search", search),
         Section("On fresh runs", [ranking_table(fresh), method, *notes]),
     ]
-    return Report(study, f"Tuning on {settings['env']}", answer, sections, palette)
+    return Report(study, f"Tuning on {config.env}", answer, sections, palette)
 
 
 def _candidates(study: Tuning) -> Table:
     columns = [
         Column("spec", "Candidate"),
         Column("total_regret", "Total regret"),
-        Column("regret_above_chosen", "Above the chosen (paired)"),
+        Column("regret_above_chosen", "Extra regret vs chosen"),
     ]
     rows: list[list[Value]] = []
     for label in study.searches:

@@ -29,13 +29,27 @@ def one_thread() -> Iterator[None]:
 @contextmanager
 def isolated() -> Iterator[None]:
     """Run on one thread, then restore the global generators that SB3 seeds."""
-    with one_thread(), torch.random.fork_rng(devices=[]):
+    with one_thread(), torch.random.fork_rng(devices=[]), _other_devices_unseeded():
         python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
         try:
             yield
         finally:
             random.setstate(python)
             np.random.set_state(numpy)  # noqa: NPY002
+
+
+@contextmanager
+def _other_devices_unseeded() -> Iterator[None]:
+    """Make SB3 seed only the CPU's generator.
+
+    ``torch.manual_seed`` seeds every GPU's too, and restoring those would start CUDA.
+    """
+    manual_seed = torch.manual_seed
+    torch.manual_seed = torch.default_generator.manual_seed  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        torch.manual_seed = manual_seed
 
 
 def without_log_folder(model: BaseAlgorithm) -> None:

@@ -11,9 +11,9 @@ from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.base_class import BaseAlgorithm
 
 from gym_bandits.core import checks
-from gym_bandits.envs.history import posterior_mean
-from gym_bandits.envs.world import World
 from gym_bandits.sb3.isolation import isolated, without_log_folder
+from gym_bandits.worlds.history import posterior_mean
+from gym_bandits.worlds.world import World
 
 ALGORITHMS: dict[str, type[BaseAlgorithm]] = {
     "ppo": PPO,
@@ -97,7 +97,7 @@ class OnlineAgent:
     def play(self, env: gym.Env[Any, Any]) -> None:
         """Learn until the episode ends, and take no step after it."""
         world: World = env.get_wrapper_attr("world")
-        delayed = world.reports_arrivals and not world.batched
+        delayed = world.delayed
         if self._reward == "estimate" and not delayed:
             raise ValueError("reward=estimate is for envs whose outcomes come late")
         if self._reward == "estimate" or (self._reward is None and delayed and self._family):

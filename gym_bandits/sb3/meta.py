@@ -6,15 +6,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 
-from agents import WeightedAgent
-from gym_bandits.core import checks
-from gym_bandits.core.arrays import Floats
+from gym_bandits.agents import WeightedAgent
+from gym_bandits.kernels import Cache, Flag, State
 from gym_bandits.sb3.isolation import isolated, one_thread
 from gym_bandits.sb3.policy import ArmPolicy
 
@@ -36,6 +34,10 @@ class MetaAgent(WeightedAgent):
 
     name = "meta"
     unfit_for_batches = "it was trained to choose single arms"
+    acts_on_blocks = True
+
+    deterministic = Flag(False)
+    _chances = Cache("n_arms", start=1)
 
     def __init__(
         self,
@@ -44,39 +46,34 @@ class MetaAgent(WeightedAgent):
         deterministic: bool = False,
         **common: Any,
     ) -> None:
-        self.deterministic = checks.flag("deterministic", deterministic)
-        super().__init__(n_arms, **common)
+        super().__init__(n_arms, deterministic, **common)
         self._policy = _load(path if isinstance(path, bytes) else Path(path).read_bytes())
-        self._width = int(np.prod(self._policy.observation_space.shape or ()))
-        self.observation = "constant" if self._width == 1 else "statistics"
+        is_constant = self._policy.observation_space.shape == (1,)
+        self.observation = "constant" if is_constant else "statistics"
         trained = int(getattr(self._policy.action_space, "n", 0))
-        if isinstance(self._policy, ArmPolicy):
-            self._width = (self._width - 1) // trained * self.n_arms + 1
-        elif trained != self.n_arms:
+        if trained != self.n_arms and not isinstance(self._policy, ArmPolicy):
             raise ValueError(f"the policy has {trained} arms, not {n_arms}; ArmPolicy carries over")
 
-    def act(self, obs: Any = None) -> Any:
-        """Return an arm for each run's observation."""
-        if np.shape(obs)[-1:] != (self._width,):
-            raise ValueError(f'the policy needs observation="{self.observation}"')
+    @staticmethod
+    def weight(state: State, arm: int, run: int) -> float:
+        """Return the arm's chance for the last observation."""
+        return state._chances[arm, run]
+
+    def _look(self, obs: Any) -> None:
+        super()._look(obs)
         # In double precision, so that rounding does not tie a run to the size of its block.
-        observations = torch.as_tensor(np.reshape(obs, (self._shape[1], -1)), dtype=torch.float64)
-        policy = self._policy
+        observations = torch.as_tensor(self._view.observations, dtype=torch.float64)
         with one_thread(), torch.no_grad():
-            logits = policy.action_net(policy.mlp_extractor.forward_actor(observations))
-        chances = torch.softmax(logits, dim=1).numpy().T
+            chances = torch.softmax(_logits(self._policy, observations), dim=1).numpy().T
         if self.deterministic:
             chances = chances >= chances.max(axis=0) - 1e-12
-        self._chances = np.ascontiguousarray(chances, dtype=float)
-        return super().act(obs)
+        self.state._chances[:] = chances
 
-    def _start(self) -> None:
-        super()._start()
-        self._chances = np.ones(self._shape)
 
-    def _weights(self) -> Floats:
-        """Return the chances for the last observation."""
-        return self._chances
+def _logits(policy: ActorCriticPolicy, observations: torch.Tensor) -> torch.Tensor:
+    if isinstance(policy, ArmPolicy):  # its own distribution is tied to the arms it was trained on
+        return policy.mlp_extractor.forward_actor(policy.pi_features_extractor(observations))
+    return policy.get_distribution(observations).distribution.logits  # type: ignore[union-attr]
 
 
 @lru_cache(maxsize=4)
@@ -93,4 +90,6 @@ def _load(content: bytes) -> ActorCriticPolicy:
         spaces = data["observation_space"], data["action_space"]
         policy = cls(*spaces, lambda _: 0.0, **data["policy_kwargs"])
         policy.load_state_dict(weights["policy"])
+        # SB3 casts observations to single precision on their way in.
+        policy.pi_features_extractor.register_forward_pre_hook(lambda _, given: given[0].double())
         return policy.double().eval()

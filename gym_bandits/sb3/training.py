@@ -11,10 +11,10 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 
 from gym_bandits.core import checks
 from gym_bandits.core.progress import progress_bar
-from gym_bandits.envs.history import ARM_FEATURES
 from gym_bandits.sb3.isolation import isolated, without_log_folder
 from gym_bandits.sb3.policy import ArmPolicy
 from gym_bandits.sb3.vec_env import SB3VecEnv
+from gym_bandits.worlds.history import ARM_FEATURES
 
 _N_ENVS, _ROLLOUT = 64, 100
 

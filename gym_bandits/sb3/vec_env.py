@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from gym_bandits.envs.single import info_of_run
+from gym_bandits.envs.info import info_of_run
 from gym_bandits.envs.vector import VectorEnv
 
 

@@ -6,11 +6,13 @@ from typing import Unpack
 import numpy as np
 
 from gym_bandits.core.arrays import Floats
-from gym_bandits.experiments.comparison import Comparison
-from gym_bandits.experiments.contenders import Agents, with_fixed_split
-from gym_bandits.experiments.jobs import Played, jobs_for
-from gym_bandits.experiments.runner import Execution, run
-from gym_bandits.experiments.setting import Setting, plain
+from gym_bandits.experiments.comparison import AgentResults
+from gym_bandits.experiments.config import EnvStudyConfig, describe
+from gym_bandits.run.adapters import Compiled
+from gym_bandits.run.env_config import EnvConfig
+from gym_bandits.run.jobs import Played, jobs_for
+from gym_bandits.run.registry import Agents, with_fixed_split
+from gym_bandits.run.runner import Execution, run
 
 BLOG_AGENT = "epsilon-greedy:epsilon=0.1,initial_value=0"
 
@@ -25,27 +27,39 @@ class _Beliefs:
         return 2 * n_arms
 
     def __call__(self, played: Played) -> dict[str, Floats]:
-        counts = played.agent.counts
-        estimates = np.where(counts > 0, played.agent.means, np.nan)
+        counts = played.agents.counts
+        estimates = np.where(counts > 0, played.agents.means, np.nan)
         return {"traffic": counts.astype(float), "estimates": estimates}
 
 
-class BlogStudy(Comparison):
+@dataclass(frozen=True, kw_only=True)
+class BlogConfig(EnvStudyConfig):
+    """The subject lines with their click rates, and the agents' labels."""
+
+    names: tuple[str, ...]
+    rates: tuple[float, ...]
+    agents: tuple[str, ...]
+
+
+class BlogStudy(AgentResults[BlogConfig]):
     """The post's comparison, over many runs. ``per_run`` has ``traffic`` and ``estimates`` too."""
 
-    kind = "blog"
+    kind, config_type = "blog", BlogConfig
 
 
 def reproduce_blog(
     agents: Agents = BLOG_AGENT, n_runs: int = 1000, seed: int = 0, **execution: Unpack[Execution]
 ) -> BlogStudy:
     """Compare a fixed split with the post's ε-greedy, or with other classic agents."""
-    setting = Setting("ABTest-v0")
-    jobs = jobs_for(setting, with_fixed_split(agents), n_runs, seed, measure=_Beliefs())
+    env = EnvConfig("ABTest-v0")
+    jobs = jobs_for(env, with_fixed_split(agents), n_runs, seed, measure=_Beliefs())
     for label, job in jobs.items():
-        if job.contender.kind != "block":
+        if not isinstance(job.agent, Compiled):
             raise ValueError(f"{label} has no estimates to show; `compare ABTest-v0` takes it")
-    world = setting.world
-    settings = {**setting.describe(), "names": world.names, "rates": world.means[:, 0]}
-    settings |= {"agents": list(jobs), "n_runs": int(n_runs), "seed": seed}
-    return BlogStudy(plain(settings), run({"agents": jobs}, execution))
+    config = BlogConfig(
+        **describe(env, n_runs, seed),
+        names=env.world.arm_names,
+        rates=tuple(env.world.true_means[0].tolist()),
+        agents=tuple(jobs),
+    )
+    return BlogStudy(config, run(config, {"agents": jobs}, execution))

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
-from agents import ThompsonBeta
+from gym_bandits.agents import ThompsonBeta
 from gym_bandits.core.arrays import Bools, Floats, Ints
-from gym_bandits.experiments.estimate import ratio
+from gym_bandits.stats.estimate import ratio
 
 CLEAR = 0.95  # the chance of being best above which a variant is called clearly ahead
 _TRICKLE = 0.25  # of the usual traffic, below which a period counts for less
@@ -36,7 +36,7 @@ class Evidence(NamedTuple):
     chances: Floats
 
 
-def weigh(visitors: Ints, conversions: Ints, control: int) -> Evidence:
+def analyse_counts(visitors: Ints, conversions: Ints, control: int) -> Evidence:
     """Weigh ``(n_periods, n_variants)`` counts, within periods if there are several."""
     n, c = visitors.sum(axis=0), conversions.sum(axis=0)
     prior_a, prior_b = _prior(n, c)
@@ -108,9 +108,7 @@ def comparable_rates(visitors: Ints, conversions: Ints, control: int) -> Floats:
     return np.clip(conversions.sum() / visitors.sum() + centred, 0, 1)
 
 
-def seeming_gains(
-    visitors: Ints, conversions: Ints, control: int, n_runs: int, seed: int
-) -> Floats:
+def null_gains(visitors: Ints, conversions: Ints, control: int, n_runs: int, seed: int) -> Floats:
     """Simulate identical variants with this traffic; return each run's best rate minus its mean."""
     rng = np.random.default_rng(seed)
     common = conversions.sum(axis=1) / np.maximum(visitors.sum(axis=1), 1)

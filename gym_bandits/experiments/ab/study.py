@@ -3,33 +3,36 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Ints
-from gym_bandits.envs.ab_test import MAX_BATCHES, MAX_VISITORS
 from gym_bandits.experiments.ab.evidence import (
     Evidence,
+    analyse_counts,
     comparable_rates,
     never_shown_with,
-    seeming_gains,
-    weigh,
+    null_gains,
 )
-from gym_bandits.experiments.contenders import FIXED, Agents, with_fixed_split
-from gym_bandits.experiments.estimate import Estimate, ratio
-from gym_bandits.experiments.jobs import Played, jobs_for
-from gym_bandits.experiments.picks import picks_best
-from gym_bandits.experiments.results import Results, Study
-from gym_bandits.experiments.runner import Execution, run
-from gym_bandits.experiments.setting import Setting, plain
+from gym_bandits.experiments.config import StudyConfig, from_json
+from gym_bandits.experiments.study import Study
+from gym_bandits.run.env_config import EnvConfig
+from gym_bandits.run.identity import plain
+from gym_bandits.run.jobs import Played, jobs_for
+from gym_bandits.run.registry import FIXED, Agents, with_fixed_split
+from gym_bandits.run.results import Results
+from gym_bandits.run.runner import Execution, run
+from gym_bandits.stats.estimate import Estimate, ratio
+from gym_bandits.stats.picks import picks_best
+from gym_bandits.worlds.ab_test import MAX_BATCHES, MAX_VISITORS
 
 if TYPE_CHECKING:
     from gym_bandits.data import Counts
 
-_SEEMING_RUNS = 2000
-_SEEMING_CELLS = 2 * 10**7  # a very large table gets fewer runs
+_NULL_RUNS = 2000
+_NULL_CELLS = 2 * 10**7  # a very large table gets fewer runs
 
 
 @dataclass(frozen=True)
@@ -43,13 +46,39 @@ class _Pick:
 
     def __call__(self, played: Played) -> dict[str, Floats]:
         world = played.world
-        return {"picks_best": picks_best(ratio(world.conversions, world.visitors), world.means.T)}
+        return {
+            "picks_best": picks_best(ratio(world.conversions, world.visitors), world.true_means)
+        }
 
 
-class AbStudy(Study):
+@dataclass(frozen=True, kw_only=True)
+class CountsRead:
+    """The counts by period and variant, how they were read, and the control's index."""
+
+    names: tuple[str, ...]
+    visitors: tuple[tuple[int, ...], ...]
+    conversions: tuple[tuple[int, ...], ...]
+    note: str
+    control: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class AbConfig(StudyConfig):
+    """What ``analyse_ab`` was asked for."""
+
+    names: tuple[str, ...]
+    rates: tuple[float, ...]
+    counts: CountsRead | None
+    agents: tuple[str, ...]
+    visitors: int
+    batches: int
+    floor: float
+
+
+class AbStudy(Study[AbConfig]):
     """What the counts say, and how agents would do if their rates were the true ones."""
 
-    kind = "ab"
+    kind, config_type = "ab", AbConfig
 
     @property
     def results(self) -> Results:
@@ -59,37 +88,37 @@ class AbStudy(Study):
     @cached_property
     def evidence(self) -> Evidence:
         """Rates, lifts and chances of being best."""
-        return weigh(*self._counts())
+        return analyse_counts(*self._counts())
 
     @property
     def next_split(self) -> Floats:
         """Each variant's share of the next batch: Thompson sampling with a floor."""
-        floor, chances = self.settings["floor"], self.evidence.chances
+        floor, chances = self.config.floor, self.evidence.chances
         return floor + (1 - len(chances) * floor) * chances
 
     @property
     def most_gain(self) -> float:
         """The conversions that always showing the best variant would gain over a fixed split."""
-        rates = np.array(self.settings["rates"])
-        return float((rates.max() - rates).mean()) * self.settings["visitors"]
+        rates = np.array(self.config.rates)
+        return float((rates.max() - rates).mean()) * self.config.visitors
 
     @cached_property
-    def seeming_gains(self) -> Floats:
+    def null_gains(self) -> Floats:
         """``most_gain`` in simulated tests of this size whose variants are identical."""
         counts = self._counts()
-        n_runs = min(max(_SEEMING_CELLS // counts[0].size, 100), _SEEMING_RUNS)
-        gains = seeming_gains(*counts, n_runs, self.settings["seed"])
-        return gains * self.settings["visitors"]
+        n_runs = min(max(_NULL_CELLS // counts[0].size, 100), _NULL_RUNS)
+        gains = null_gains(*counts, n_runs, self.config.seed)
+        return gains * self.config.visitors
 
     def gain(self, agent: str) -> Estimate:
         """Return an agent's expected conversions beyond the fixed split's."""
         return self.results[FIXED].minus(self.results[agent])
 
     def _counts(self) -> tuple[Ints, Ints, int]:
-        counts = self.settings["counts"]
+        counts = self.config.counts
         if counts is None:
             raise ValueError("this study has rates but no counts")
-        return np.array(counts["visitors"]), np.array(counts["conversions"]), counts["control"]
+        return np.array(counts.visitors), np.array(counts.conversions), counts.control
 
 
 def analyse_ab(
@@ -122,11 +151,11 @@ def analyse_ab(
     """
     if (counts is None) == (rates is None):
         raise ValueError("give either counts or rates")
-    read: dict[str, Any] | None = None
+    read: CountsRead | None = None
     if counts is not None:
         index = _control(counts, control)
         rates = comparable_rates(counts.visitors, counts.conversions, index).tolist()
-        read = {**vars(counts), "control": index}
+        read = from_json(CountsRead, plain({**vars(counts), "control": index}))
     elif control is not None:
         raise ValueError("a control needs counts; with rates alone it is the first")
     means = checks.per_arm("rates", rates, 0, 1)
@@ -138,17 +167,20 @@ def analyse_ab(
         floored = [f"thompson:floor={floor}"] if floor else []
         agents = [*floored, "thompson", "epsilon-greedy:epsilon=0.1"]
     kwargs = {"means": means, "names": counts and counts.names}
-    setting = Setting("ABTest-Batched-v0", {**kwargs, "horizon": visitors, "n_batches": batches})
-    jobs = jobs_for(setting, with_fixed_split(agents), n_runs, seed, measure=_Pick())
-    settings: dict[str, Any] = {
-        "names": setting.world.names,
-        "rates": means,
-        "counts": read,
-        "agents": list(jobs),
-    }
-    settings |= {"visitors": visitors, "batches": batches, "floor": floor}
-    settings |= {"n_runs": int(n_runs), "seed": seed}
-    return AbStudy(plain(settings), run({"coming traffic": jobs}, execution))
+    env = EnvConfig("ABTest-Batched-v0", {**kwargs, "horizon": visitors, "n_batches": batches})
+    jobs = jobs_for(env, with_fixed_split(agents), n_runs, seed, measure=_Pick())
+    config = AbConfig(
+        names=env.world.arm_names,
+        rates=tuple(means.tolist()),
+        counts=read,
+        agents=tuple(jobs),
+        visitors=visitors,
+        batches=batches,
+        floor=floor,
+        n_runs=int(n_runs),
+        seed=int(seed),
+    )
+    return AbStudy(config, run(config, {"coming traffic": jobs}, execution))
 
 
 def _control(counts: "Counts", name: str | None) -> int:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gym_bandits.core.arrays import Floats
-from gym_bandits.experiments.estimate import Estimate
-from gym_bandits.experiments.jobs import Job, Played, jobs_for
 from gym_bandits.experiments.paper.printed import printed_rows
-from gym_bandits.experiments.results import Results
-from gym_bandits.experiments.setting import Setting
-from gym_bandits.experiments.specs import parse_spec
+from gym_bandits.run.env_config import EnvConfig
+from gym_bandits.run.jobs import Job, Played, jobs_for
+from gym_bandits.run.results import Results
+from gym_bandits.run.specs import parse_spec
+from gym_bandits.stats.estimate import Estimate
 
 HORIZON = PAPER_RUNS = 1000
 TOLERANCE = 3  # combined standard errors
@@ -30,9 +30,9 @@ class Cell(NamedTuple):
     def __str__(self) -> str:
         return f"K={self.n_arms}, σ={self.sigma:g}"
 
-    def setting(self, **changes: object) -> Setting:
+    def env(self, **changes: object) -> EnvConfig:
         """Return its env."""
-        return Setting(f"Bandit-K{self.n_arms}-v0", {"sigma": self.sigma, **changes})
+        return EnvConfig(f"Bandit-K{self.n_arms}-v0", {"sigma": self.sigma, **changes})
 
 
 def _read_printed() -> dict[Cell, dict[str, tuple[str, str]]]:
@@ -71,7 +71,7 @@ class _FirstRound:
         return 1
 
     def __call__(self, played: Played) -> dict[str, Floats]:
-        means = played.world.means
+        means = played.world.state.means
         return {"first_round": (means.max(axis=0) - means).cumsum(axis=0)[-1]}
 
 
@@ -79,12 +79,12 @@ def plan(n_runs: int, seed: int) -> dict[str, dict[str, Job]]:
     """Return the jobs of every cell, and of the other readings that explain printed figures."""
     jobs = {}
     for cell in CELLS:
-        jobs[str(cell)] = jobs_for(cell.setting(), paper_specs(cell), n_runs, seed)
-        longer = cell.setting(horizon=HORIZON + cell.n_arms)
+        jobs[str(cell)] = jobs_for(cell.env(), paper_specs(cell), n_runs, seed)
+        longer = cell.env(horizon=HORIZON + cell.n_arms)
         reread = jobs_for(longer, ["ucb1", "ucb1-tuned"], n_runs, seed, 1, _FirstRound())
         if cell in _MISPRINTED_EPSILON:
             other = {"epsilon-greedy": "epsilon-greedy:epsilon=0.01"}
-            reread |= jobs_for(cell.setting(), other, n_runs, seed, 1)
+            reread |= jobs_for(cell.env(), other, n_runs, seed, 1)
         jobs[f"{cell}, reread"] = reread
     return jobs
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gym_bandits.experiments.estimate import Estimate
 from gym_bandits.experiments.paper import full
 from gym_bandits.experiments.paper.benchmark import AGENTS, ARMS, CELLS, SIGMAS, Cell
-from gym_bandits.experiments.results import Result, Results, ranking
+from gym_bandits.run.results import Result, Results, ranking
+from gym_bandits.stats.estimate import Estimate
 
 HOLDS, PARTLY, FAILS = "holds", "partly", "does not hold"
 _HEURISTICS, _UCB = ("epsilon-greedy", "softmax"), ("ucb1", "ucb1-tuned")

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from agents import AGENTS
-from gym_bandits.experiments.jobs import jobs_for
+from gym_bandits.agents import AGENTS
 from gym_bandits.experiments.paper import benchmark
 from gym_bandits.experiments.paper.benchmark import CELLS, SIGMAS, Cell, paper_specs
-from gym_bandits.experiments.results import Results
-from gym_bandits.experiments.runner import Execution, run
-from gym_bandits.experiments.seeds import tuning_seed
-from gym_bandits.experiments.setting import Setting
-from gym_bandits.experiments.specs import parse_spec
 from gym_bandits.experiments.tuning import Search, tidy_values
+from gym_bandits.run.env_config import EnvConfig
+from gym_bandits.run.jobs import jobs_for
+from gym_bandits.run.results import Results
+from gym_bandits.run.runner import Runner
+from gym_bandits.run.seeds import tuning_seed
+from gym_bandits.run.specs import parse_spec
 
 SIDE_CELL = Cell(10, 0.1)
 VARIANTS = {
@@ -53,30 +53,30 @@ def _searches(specs: Mapping[str, str]) -> dict[str, Search]:
     }
 
 
-def _settings() -> dict[str, tuple[Setting, dict[str, str]]]:
+def _envs() -> dict[str, tuple[EnvConfig, dict[str, str]]]:
     """Return each env with the paper's specs for it, which for unequal σ there are none of."""
-    settings = {str(cell): (cell.setting(), paper_specs(cell)) for cell in CELLS}
-    return settings | {UNEQUAL: (SIDE_CELL.setting(sigma=UNEQUAL_SIGMAS), {})}
+    envs = {str(cell): (cell.env(), paper_specs(cell)) for cell in CELLS}
+    return envs | {UNEQUAL: (SIDE_CELL.env(sigma=UNEQUAL_SIGMAS), {})}
 
 
-def retune(n_runs: int, seed: int, execution: Execution) -> dict[str, dict[str, str]]:
+def retune(n_runs: int, seed: int, runner: Runner) -> dict[str, dict[str, str]]:
     """Return each agent's best spec in each setting, chosen on runs that are never reported."""
-    settings, runs = _settings(), min(_TUNING_RUNS * n_runs, 20_000)
+    envs, runs = _envs(), min(_TUNING_RUNS * n_runs, 20_000)
     searches = {
         (name, agent): search
-        for name, (_, specs) in settings.items()
+        for name, (_, specs) in envs.items()
         for agent, search in _searches(specs or paper_specs(SIDE_CELL)).items()
     }
     plan = {
-        str(key): jobs_for(settings[key[0]][0], [*search.candidates()], runs, tuning_seed(seed), 1)
+        str(key): jobs_for(envs[key[0]][0], [*search.candidates()], runs, tuning_seed(seed), 1)
         for key, search in searches.items()
     }
-    tuned: dict[str, dict[str, str]] = {name: {} for name in settings}
+    tuned: dict[str, dict[str, str]] = {name: {} for name in envs}
     for ((name, agent), search), results in zip(
-        searches.items(), run(plan, execution).values(), strict=True
+        searches.items(), runner.run(plan).values(), strict=True
     ):
         best = search.choose(results).spec
-        papers = settings[name][1].get(agent, best)
+        papers = envs[name][1].get(agent, best)
         # The least of many noisy means flatters itself, so a change needs clear evidence.
         tuned[name][agent] = best if results[best].minus(results[papers]).is_clear else papers
     return tuned
@@ -93,21 +93,21 @@ def mistunings() -> list[tuple[Cell, Cell]]:
 
 
 def run_fresh(
-    tuned: Mapping[str, Mapping[str, str]], n_runs: int, seed: int, execution: Execution
+    tuned: Mapping[str, Mapping[str, str]], n_runs: int, seed: int, runner: Runner
 ) -> dict[str, Results]:
     """Run the retuned agents and the side studies, on the benchmark's own runs."""
-    wanted: dict[str, tuple[Setting, Mapping[str, str]]] = {}
-    for name, (setting, _) in _settings().items():
-        wanted[f"{name}, retuned"] = setting, tuned[name]
+    wanted: dict[str, tuple[EnvConfig, Mapping[str, str]]] = {}
+    for name, (env, _) in _envs().items():
+        wanted[f"{name}, retuned"] = env, tuned[name]
     for cell, other in mistunings():
         wanted[f"{cell}, tuned for {other}"] = (
-            cell.setting(),
+            cell.env(),
             {a: tuned[str(other)][a] for a in TUNABLE},
         )
     for name, changes in VARIANTS.items():
-        wanted[name] = SIDE_CELL.setting(**changes), paper_specs(SIDE_CELL)
+        wanted[name] = SIDE_CELL.env(**changes), paper_specs(SIDE_CELL)
     for sigma in TABLE_1:
         specs = {str(t): f"softmax:temperature={t}" for t in TABLE_1_TEMPERATURES}
-        wanted[f"Table 1, σ={sigma:g}"] = Cell(10, sigma).setting(), specs
+        wanted[f"Table 1, σ={sigma:g}"] = Cell(10, sigma).env(), specs
     plan = {name: jobs_for(env, specs, n_runs, seed, 1) for name, (env, specs) in wanted.items()}
-    return run(plan, execution)
+    return runner.run(plan)

@@ -1,22 +1,36 @@
 """``reproduce_paper``: the paper's studies in one run."""
 
-from typing import Any, Unpack
+from dataclasses import dataclass, replace
+from typing import Unpack
 
 from gym_bandits.core import checks
-from gym_bandits.experiments.estimate import Estimate
+from gym_bandits.experiments.config import StudyConfig
 from gym_bandits.experiments.paper import benchmark, trial
 from gym_bandits.experiments.paper.claims import Claim, claims
 from gym_bandits.experiments.paper.full import TUNABLE, retune, run_fresh
-from gym_bandits.experiments.results import Study
-from gym_bandits.experiments.runner import Execution, run
-from gym_bandits.experiments.setting import plain
-from gym_bandits.experiments.trial.study import describe_trial
+from gym_bandits.experiments.study import Study
+from gym_bandits.experiments.trial.study import TrialSetup, describe_trial
+from gym_bandits.run.runner import Execution, Runner
+from gym_bandits.stats.estimate import Estimate
 
 
-class PaperStudy(Study):
+@dataclass(frozen=True, kw_only=True)
+class PaperConfig(StudyConfig):
+    """What ``reproduce_paper`` was asked for.
+
+    Attributes:
+        tuned: In the full study, each agent's best spec in each setting.
+    """
+
+    full: bool
+    trials: dict[str, TrialSetup]
+    tuned: dict[str, dict[str, str]] | None = None
+
+
+class PaperStudy(Study[PaperConfig]):
     """The paper's studies, rerun."""
 
-    kind = "paper"
+    kind, config_type = "paper", PaperConfig
 
     def findings(self) -> list[benchmark.Finding]:
         """Return each cell of the benchmark beside its printed figure."""
@@ -36,8 +50,14 @@ class PaperStudy(Study):
             for agent in TUNABLE
         }
 
+    @property
+    def tuned(self) -> dict[str, dict[str, str]]:
+        """Each agent's best spec in each setting. It needs the full study."""
+        self._check_full()
+        return self.config.tuned or {}
+
     def _check_full(self) -> None:
-        if not self.settings["full"]:
+        if not self.config.full:
             raise ValueError("this needs reproduce_paper(full=True)")
 
 
@@ -54,10 +74,12 @@ def reproduce_paper(
     """
     n_runs = checks.whole("the number of runs", n_runs, 2, checks.MAX_RUNS)
     seed = checks.whole("seed", seed, 0)
-    settings: dict[str, Any] = {"n_runs": n_runs, "seed": seed, "full": checks.flag("full", full)}
-    settings["trials"] = {name: describe_trial(env, True) for name, env in trial.settings().items()}
-    parts = run(benchmark.plan(n_runs, seed) | trial.plan(n_runs, seed), execution)
-    if full:
-        settings["tuned"] = retune(n_runs, seed, execution)
-        parts |= run_fresh(settings["tuned"], n_runs, seed, execution)
-    return PaperStudy(plain(settings), parts)
+    trials = {name: describe_trial(env, True) for name, env in trial.envs().items()}
+    config = PaperConfig(n_runs=n_runs, seed=seed, full=checks.flag("full", full), trials=trials)
+    plan = benchmark.plan(n_runs, seed) | trial.plan(n_runs, seed)
+    runner = Runner(config, plan, execution)
+    parts = runner.run(plan)
+    if not full:
+        return PaperStudy(config, parts)
+    tuned = retune(n_runs, seed, runner)
+    return PaperStudy(replace(config, tuned=tuned), parts | run_fresh(tuned, n_runs, seed, runner))

@@ -1,36 +1,32 @@
 """The paper's trial, at the success rates that its tables imply."""
 
-from gym_bandits.envs import detox
-from gym_bandits.experiments.jobs import Job, jobs_for
 from gym_bandits.experiments.paper.printed import printed_rows
-from gym_bandits.experiments.setting import Setting
-from gym_bandits.experiments.specs import parse_spec
 from gym_bandits.experiments.trial.measures import TrialMeasures
-from gym_bandits.experiments.trial.study import PAPER_DESIGNS, trial_setting
+from gym_bandits.experiments.trial.study import PAPER_DESIGNS, trial_env
+from gym_bandits.run.env_config import EnvConfig
+from gym_bandits.run.jobs import Job, jobs_for
+from gym_bandits.run.specs import parse_spec
+from gym_bandits.worlds import detox
 
 # Ling et al. report 59 and 8 in-patient successes, and 46 and 4 out-patient ones.
 IMPLIED_SUCCESSES = {"inpatient": (53, 6), "outpatient": (45.4, 4)}
 DESIGNS = {parse_spec(spec)[0]: spec for spec in PAPER_DESIGNS}
 
 
-def settings() -> dict[str, Setting]:
+def envs() -> dict[str, EnvConfig]:
     """Return each cohort's env. Its records are rebuilt, so that retention stays as published."""
-    envs = {}
+    found = {}
     for name, successes in IMPLIED_SUCCESSES.items():
         records = detox.reconstructed_cohort(name, tuple(map(round, successes)))
         rates = successes / records.count(True)
-        envs[name] = trial_setting(
-            records=records, success_rates=rates, delay_days=detox.DELAY_DAYS
-        )
-    return envs
+        found[name] = trial_env(records=records, success_rates=rates, delay_days=detox.DELAY_DAYS)
+    return found
 
 
 def plan(n_runs: int, seed: int) -> dict[str, dict[str, Job]]:
     """Return the jobs of both cohorts."""
     measure = TrialMeasures(details=True, records=True)
-    return {
-        name: jobs_for(env, DESIGNS, n_runs, seed, 1, measure) for name, env in settings().items()
-    }
+    return {name: jobs_for(env, DESIGNS, n_runs, seed, 1, measure) for name, env in envs().items()}
 
 
 def printed_tables(cohort: str) -> dict[str, dict[str, float]]:

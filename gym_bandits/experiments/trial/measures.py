@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from gym_bandits.core.arrays import Floats, Ints
-from gym_bandits.envs.cohort import Cohort
-from gym_bandits.envs.trial import Trial
-from gym_bandits.experiments.estimate import ratio
-from gym_bandits.experiments.jobs import Played
-from gym_bandits.experiments.picks import picks_best
-from gym_bandits.experiments.trial.verdict import LEVEL, chi_squared_p, rerandomize, table_of
+from gym_bandits.experiments.trial.verdict import LEVEL, rerandomize
+from gym_bandits.run.jobs import Played
+from gym_bandits.stats.contingency import chi_squared_p
+from gym_bandits.stats.estimate import ratio
+from gym_bandits.stats.picks import picks_best
+from gym_bandits.worlds.cohort import Cohort
+from gym_bandits.worlds.trial import Trial
 
 MEAN = "mean "  # the prefix of a record's measure among a result's arrays
 _POINTS = 100  # of a curve
@@ -53,8 +54,8 @@ class TrialMeasures:
     def __call__(self, played: Played) -> dict[str, Floats]:
         """Return arrays by name, with the run as their first axis."""
         world: Trial = played.world
-        patients, successes = table_of(world)
-        rates, truth = ratio(successes, patients), world.means.T - world.drift / 2
+        patients, successes = world.patients, world.successes
+        rates, truth = ratio(successes, patients), world.true_means - world.drift / 2
         best = truth == truth.max(axis=1, keepdims=True)
         lead = np.where(best, 0, patients).max(axis=1) - np.where(best, patients, 0).max(axis=1)
         measures = {
@@ -69,7 +70,7 @@ class TrialMeasures:
             measures["rejects"], measures["cannot_tell"] = rerandomize(played, self.reruns)
         if self.details:
             marks = patient_marks(world.horizon)
-            measures["successes_so_far"] = world.outcomes.cumsum(axis=0)[marks - 1].T
+            measures["successes_so_far"] = world.state.outcomes.cumsum(axis=0)[marks - 1].T
         if self.records and world.records is not None and world.records.has_details:
             measures |= _of_records(world.records, world.drawn_records().T.copy())
         return {name: values.astype(float) for name, values in measures.items()}

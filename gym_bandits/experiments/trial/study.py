@@ -1,21 +1,26 @@
 """``simulate_trial``: how many more patients would a design help, and at what cost in power?"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.envs import detox
-from gym_bandits.envs.cohort import Cohort
-from gym_bandits.envs.trial import MAX_PATIENTS, Trial
-from gym_bandits.experiments.contenders import FIXED, Agents, with_fixed_split
-from gym_bandits.experiments.estimate import Estimate
-from gym_bandits.experiments.jobs import Job, jobs_for
-from gym_bandits.experiments.results import Results, Study
-from gym_bandits.experiments.runner import Execution, run
-from gym_bandits.experiments.setting import Setting, plain
+from gym_bandits.experiments.config import StudyConfig, from_json
+from gym_bandits.experiments.study import Study
 from gym_bandits.experiments.trial.measures import TrialMeasures, day_marks
+from gym_bandits.experiments.trial.verdict import cannot_rerun
+from gym_bandits.run.adapters import OwnLoop
+from gym_bandits.run.env_config import EnvConfig
+from gym_bandits.run.jobs import Job, jobs_for
+from gym_bandits.run.registry import FIXED, Agents, with_fixed_split
+from gym_bandits.run.results import Results
+from gym_bandits.run.runner import Execution, run
+from gym_bandits.stats.estimate import Estimate
+from gym_bandits.worlds import detox
+from gym_bandits.worlds.cohort import Cohort
+from gym_bandits.worlds.trial import MAX_PATIENTS, Trial
 
 PAPER_DESIGNS = (
     FIXED,
@@ -35,31 +40,76 @@ def default_designs(n_arms: int) -> list[str]:
     return [*PAPER_DESIGNS, f"ucb1:{high}", "thompson", f"thompson:{low}", f"thompson:{high}"]
 
 
-def trial_setting(cohort: str = "inpatient", **kwargs: Any) -> Setting:
+def trial_env(cohort: str = "inpatient", **kwargs: Any) -> EnvConfig:
     """Return the trial env of a built-in cohort. Arguments that are None are left out."""
     given = {name: value for name, value in kwargs.items() if value is not None}
-    return Setting(f"ClinicalTrial-{cohort.title()}-v0", given)
+    return EnvConfig(f"ClinicalTrial-{cohort.title()}-v0", given)
 
 
-def describe_trial(setting: Setting, with_records: bool) -> dict[str, Any]:
-    """Return what a report must say of one trial."""
-    world: Any = setting.world
+@dataclass(frozen=True, kw_only=True)
+class RecordsSummary:
+    """A cohort's totals by arm. It holds no patient's record."""
+
+    arms: tuple[str, ...]
+    patients: tuple[int, ...]
+    successes: tuple[int, ...]
+    missing: tuple[int, ...]
+    note: str
+    digest: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialSetup:
+    """What a report must say of one trial.
+
+    Attributes:
+        days: The days at which retention is read.
+        pooled_rate: The rate of every arm where they are equal.
+    """
+
+    arms: tuple[str, ...]
+    rates: tuple[float, ...]
+    n_patients: int
+    accrual_days: float
+    delay_days: float
+    records: RecordsSummary | None
+    days: tuple[float, ...]
+    pooled_rate: float | None = None
+
+
+def describe_trial(
+    env: EnvConfig, with_records: bool, pooled_rate: float | None = None
+) -> TrialSetup:
+    """Return the setup of a trial env."""
+    world: Any = env.world
     cohort = world.records if with_records else None
-    return {
-        "arms": cohort.names if cohort else [f"arm {k + 1}" for k in range(world.n_arms)],
-        "rates": world.means[:, 0],
-        "n_patients": world.horizon,
-        "accrual_days": world.accrual_days,
-        "delay_days": world.delay_days,
-        "records": cohort,
-        "days": day_marks(cohort) if cohort else [],
-    }
+    return TrialSetup(
+        arms=cohort.names if cohort else tuple(f"arm {k + 1}" for k in range(world.n_arms)),
+        rates=tuple(world.true_means[0].tolist()),
+        n_patients=world.horizon,
+        accrual_days=world.accrual_days,
+        delay_days=world.delay_days,
+        records=from_json(RecordsSummary, cohort and cohort.summary()),
+        days=tuple(day_marks(cohort).tolist()) if cohort else (),
+        pooled_rate=pooled_rate,
+    )
 
 
-class TrialStudy(Study):
+@dataclass(frozen=True, kw_only=True)
+class TrialConfig(StudyConfig):
+    """What ``simulate_trial`` was asked for."""
+
+    trials: dict[str, TrialSetup]
+    designs: tuple[str, ...]
+    drift: float
+    sweep: tuple[int, ...]
+    reruns: int
+
+
+class TrialStudy(Study[TrialConfig]):
     """Designs on one or more trials, under the true rates and with equal arms."""
 
-    kind = "trial"
+    kind, config_type = "trial", TrialConfig
 
     def results(self, trial: str | None = None, scenario: str | int = TRUE) -> Results:
         """Return the designs' results in one scenario, or at one size of the sweep.
@@ -68,11 +118,11 @@ class TrialStudy(Study):
             trial: "inpatient" or "outpatient" where both were run.
             scenario: "true rates", "equal arms", "equal arms with drift", or a number of patients.
         """
-        trials = self.settings["trials"]
+        trials = self.config.trials
         name = next(iter(trials)) if trial is None and len(trials) == 1 else trial
         checks.one_of("trial", name, trials)
-        checks.one_of("scenario", scenario, [TRUE, EQUAL, DRIFTING, *self.settings["sweep"]])
-        own_size = scenario == trials[name]["n_patients"]
+        checks.one_of("scenario", scenario, [TRUE, EQUAL, DRIFTING, *self.config.sweep])
+        own_size = scenario == trials[name].n_patients
         return self.parts[f"{name}: {TRUE if own_size else scenario}"]
 
     def power(self, design: str, trial: str | None = None) -> Estimate:
@@ -130,40 +180,47 @@ def simulate_trial(
     }
     with_records = records is not None or success_rates is None
     plan, trials = {}, {}
-    for name, setting in _settings(records, given).items():
-        world: Any = setting.world
+    for name, env in _trial_envs(records, given).items():
+        world: Any = env.world
         agents = with_fixed_split(default_designs(world.n_arms) if designs is None else designs)
         scenarios = _scenarios(world, success_rates is None, drift, sizes)
-        for scenario, its in {TRUE: setting, **scenarios}.items():
+        for scenario, its in {TRUE: env, **scenarios}.items():
             full = scenario == TRUE
             measure = TrialMeasures(reruns, full, full and with_records)
             jobs = jobs_for(its, agents, n_runs, seed, 1, measure)
             plan[f"{name}: {scenario}"] = _rerunnable(jobs)
-        trials[name] = describe_trial(setting, with_records)
-        trials[name]["pooled_rate"] = scenarios[EQUAL].world.means.item(0)
-    settings = {"trials": trials, "designs": list(agents), "drift": drift, "sweep": sizes}
-    settings |= {"reruns": reruns, "n_runs": int(n_runs), "seed": seed}
-    return TrialStudy(plain(settings), run(plan, execution))
+        pooled_rate = scenarios[EQUAL].world.true_means.item(0)
+        trials[name] = describe_trial(env, with_records, pooled_rate)
+    config = TrialConfig(
+        trials=trials,
+        designs=tuple(agents),
+        drift=drift,
+        sweep=tuple(sizes),
+        reruns=reruns,
+        n_runs=int(n_runs),
+        seed=int(seed),
+    )
+    return TrialStudy(config, run(config, plan, execution))
 
 
-def _settings(records: Cohort | str | None, given: dict[str, Any]) -> dict[str, Setting]:
+def _trial_envs(records: Cohort | str | None, given: dict[str, Any]) -> dict[str, EnvConfig]:
     if isinstance(records, str):
-        setting = trial_setting(checks.one_of("the cohort", records, detox.COHORTS), **given)
-        if setting.world.n_arms != len(detox.ARMS):
+        env = trial_env(checks.one_of("the cohort", records, detox.COHORTS), **given)
+        if env.world.n_arms != len(detox.ARMS):
             raise ValueError(f"the {records} cohort has 2 arms, so it takes 2 success rates")
-        return {records: setting}
+        return {records: env}
     if records is None and given["success_rates"] is None:
-        return {name: trial_setting(name, **given) for name in detox.COHORTS}
-    return {"trial": trial_setting(records=records, **given)}
+        return {name: trial_env(name, **given) for name in detox.COHORTS}
+    return {"trial": trial_env(records=records, **given)}
 
 
 def _scenarios(
     world: Trial, own_rates: bool, drift: float, sizes: list[int]
-) -> dict[str | int, Setting]:
+) -> dict[str | int, EnvConfig]:
     """Return the envs with equal arms, and those of the sweep. They need no records."""
 
-    def variant(rates: Any, n_patients: int = world.horizon, drift: float = 0) -> Setting:
-        return trial_setting(
+    def variant(rates: Any, n_patients: int = world.horizon, drift: float = 0) -> EnvConfig:
+        return trial_env(
             success_rates=np.broadcast_to(rates, world.n_arms).tolist(),
             n_patients=n_patients,
             accrual_days=world.accrual_days * n_patients / world.horizon,
@@ -171,10 +228,10 @@ def _scenarios(
             drift=drift,
         )
 
-    rates = world.means[:, 0]
+    rates = world.true_means[0]
     pooled = world.records.success.mean() if own_rates and world.records else rates.mean()
     start = np.clip(pooled - drift / 2, max(-drift, 0), min(1 - drift, 1))
-    sweep: dict[str | int, Setting] = {
+    sweep: dict[str | int, EnvConfig] = {
         size: variant(rates, size) for size in sizes if size != world.horizon
     }
     return {EQUAL: variant(pooled), DRIFTING: variant(start, drift=drift), **sweep}
@@ -182,9 +239,6 @@ def _scenarios(
 
 def _rerunnable(jobs: dict[str, Job]) -> dict[str, Job]:
     for label, job in jobs.items():
-        if job.contender.kind == "episode":
-            raise ValueError(
-                f"{label} owns its loop, so the re-randomization test cannot rerun it; "
-                "`compare` gives its successes on a trial env"
-            )
+        if isinstance(job.agent, OwnLoop):
+            raise cannot_rerun(label)
     return jobs

@@ -7,16 +7,16 @@ import numpy as np
 from gym_bandits.core.text import percentages
 from gym_bandits.experiments import AbStudy, Estimate
 from gym_bandits.experiments.ab.evidence import CLEAR
-from gym_bandits.experiments.contenders import FIXED
 from gym_bandits.report.document import counted, listed
+from gym_bandits.run.registry import FIXED
 
 _NAMED = 8  # the most variants that a sentence lists
 
 
 def standing(study: AbStudy) -> str:
     """Say which variant leads, without calling it a winner."""
-    names, evidence = study.settings["names"], study.evidence
-    first, control = int(evidence.chances.argmax()), study.settings["counts"]["control"]
+    names, evidence = study.config.names, study.evidence
+    first, control = int(evidence.chances.argmax()), study.config.counts.control
     chance = evidence.chances[first]
     odds = "over 99%" if chance > 0.99 else f"{percentages(evidence.chances, 0)[first]:g}%"
     if chance > CLEAR:
@@ -39,7 +39,7 @@ def standing(study: AbStudy) -> str:
 
 def caution(study: AbStudy) -> str:
     """Say what the chances are, and are not."""
-    n_periods = len(study.settings["counts"]["visitors"])
+    n_periods = len(study.config.counts.visitors)
     basis = (
         f"Variants are compared within each of {n_periods:,} periods, weighted equally unless one "
         "has very little traffic, so a changing split and a drifting rate do not pass for a "
@@ -55,21 +55,19 @@ def caution(study: AbStudy) -> str:
 
 def next_batch(study: AbStudy) -> str:
     """Say how to split the next batch."""
-    shares = zip(study.settings["names"], percentages(study.next_split), strict=True)
+    shares = zip(study.config.names, percentages(study.next_split), strict=True)
     ranked = sorted(shares, key=lambda share: -share[1])
     parts = [f"{name} {share:g}%" for name, share in ranked[:_NAMED]]
     parts += ["the rest as in the table"] * (len(ranked) > _NAMED)
-    floor = f"{100 * study.settings['floor']:.3g}%"
+    floor = f"{100 * study.config.floor:.3g}%"
     return f"For the next batch, Thompson sampling with a floor of {floor} gives {listed(parts)}."
 
 
 def gain(study: AbStudy) -> str:
     """Say what the best agent would gain, and what that costs."""
-    settings, results = study.settings, study.results
-    traffic = (
-        f"{counted(settings['visitors'], 'visitor')} in {counted(settings['batches'], 'batch')}"
-    )
-    best = f"thompson:floor={settings['floor']}"  # the rule behind the next batch's split
+    config, results = study.config, study.results
+    traffic = f"{counted(config.visitors, 'visitor')} in {counted(config.batches, 'batch')}"
+    best = f"thompson:floor={config.floor}"  # the rule behind the next batch's split
     if best not in results or not study.gain(best).is_clear:
         best = max(results, key=lambda agent: study.gain(agent).mean)
     if not study.gain(best).is_clear:
@@ -87,12 +85,12 @@ def gain(study: AbStudy) -> str:
 
 def is_within_noise(study: AbStudy) -> bool:
     """Whether identical variants would often seem to offer as much."""
-    return bool(study.most_gain <= np.quantile(study.seeming_gains, 0.95))
+    return bool(study.most_gain <= np.quantile(study.null_gains, 0.95))
 
 
 def noise(study: AbStudy) -> str:
     """Say how much of the gain may be invented by taking observed rates as true."""
-    seeming = study.seeming_gains
+    seeming = study.null_gains
     return (
         "Observed rates overstate the gain. These offer at most "
         f"{study.most_gain:,.0f} more conversions, from always showing the best. Identical "
@@ -108,7 +106,7 @@ def advice(study: AbStudy) -> str:
         "A fixed split is the better tool for a lasting, high-stakes decision, or when you need "
         "every variant's rate; a bandit, when conversions during the test are what counts."
     )
-    base = np.mean(study.settings["rates"]) * study.settings["visitors"]
+    base = np.mean(study.config.rates) * study.config.visitors
     if max(study.gain(agent).mean for agent in study.results) <= 0.01 * base:
         text += " Here a bandit adds under 1%, so keep the fixed split."
     return text

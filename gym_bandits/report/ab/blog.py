@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gym_bandits.experiments import BlogStudy, Estimate
-from gym_bandits.experiments.contenders import FIXED
 from gym_bandits.report import figures
 from gym_bandits.report.comparison import curve_chart, curve_data
 from gym_bandits.report.document import (
@@ -21,6 +20,7 @@ from gym_bandits.report.document import (
     listed,
 )
 from gym_bandits.report.palette import Palette
+from gym_bandits.run.registry import FIXED
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 
 def blog_report(study: BlogStudy) -> Report:
     """Say what a bandit gains on the three subject lines."""
-    settings, palette = study.settings, Palette(study)
-    best, horizon = study.ranking()[0], settings["horizon"]
+    config, palette = study.config, Palette(study)
+    best, horizon = study.ranking()[0], config.horizon
     means = {label: Estimate.of(result.total_reward / horizon) for label, result in study.items()}
     answer = [
         f"Over {horizon:,} users, {best} gets {study.difference(best, FIXED, 'total_reward')} more "
@@ -40,8 +40,8 @@ def blog_report(study: BlogStudy) -> Report:
     ]
     method = (
         'Gesino, "Multi-Armed Bandits for Optimizing Experiments" (2023): three subject lines with '
-        f"click rates {listed(f'{rate:.0%}' for rate in settings['rates'])}. These are the means "
-        f"of {counted(settings['n_runs'], 'run')}; ± is one standard error. uniform is the fixed "
+        f"click rates {listed(f'{rate:.0%}' for rate in config.rates)}. These are the means "
+        f"of {counted(config.n_runs, 'run')}; ± is one standard error. uniform is the fixed "
         "split. For your own test, give the ab command a file of counts."
     )
     columns = [
@@ -80,7 +80,7 @@ def _lines(study: BlogStudy) -> Table:
         Column("estimate", "Estimated", 2, percent=True),
         Column("traffic", "Users"),
     ]
-    truth = study.settings["names"], study.settings["rates"]
+    truth = study.config.names, study.config.rates
     rows: list[list[Value]] = [
         [label, *values]
         for label, result in study.items()
@@ -92,7 +92,7 @@ def _lines(study: BlogStudy) -> Table:
 
 
 def _by_line(study: BlogStudy, palette: Palette) -> Chart:
-    x, width = np.arange(len(study.settings["names"])), 0.8 / len(study)
+    x, width = np.arange(len(study.config.names)), 0.8 / len(study)
 
     def draw(figure: "Figure") -> None:
         left, right = figure.subplots(1, 2)
@@ -104,10 +104,10 @@ def _by_line(study: BlogStudy, palette: Palette) -> Chart:
                 mean, error, _ = np.nan_to_num(result.estimates(measure)).T
                 place = x - 0.4 + width * (i + 0.5)
                 axes.bar(place, mean, width, yerr=2 * error, color=palette.colour(label))
-            axes.set_xticks(x, study.settings["names"])
+            axes.set_xticks(x, study.config.names)
             axes.set(xlabel="Subject line", ylabel=title)
             axes.grid(axis="x", visible=False)
-        right.hlines(study.settings["rates"], x - 0.47, x + 0.47, color="black", linestyles=":")
+        right.hlines(study.config.rates, x - 0.47, x + 0.47, color="black", linestyles=":")
         figures.percent_axis(right.yaxis)
         figures.legend(figure, study, palette)
 

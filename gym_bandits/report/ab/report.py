@@ -6,7 +6,6 @@ import numpy as np
 
 from gym_bandits.core.text import percentages
 from gym_bandits.experiments import AbStudy
-from gym_bandits.experiments.contenders import FIXED
 from gym_bandits.report import figures
 from gym_bandits.report.ab import answer
 from gym_bandits.report.comparison import curve_chart, curve_data
@@ -22,6 +21,7 @@ from gym_bandits.report.document import (
     counted,
 )
 from gym_bandits.report.palette import Palette
+from gym_bandits.run.registry import FIXED
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,22 +31,22 @@ _VARIANT = Column("variant", "Variant")
 
 def ab_report(study: AbStudy) -> Report:
     """Say where the test stands, how to go on, and what a bandit would gain."""
-    settings, palette = study.settings, Palette(study.results)
-    if settings["counts"] is None:
+    config, palette = study.config, Palette(study.results)
+    if config.counts is None:
         paragraphs = [answer.gain(study), answer.advice(study)]
         first = Section("The variants", [_given_rates(study)])
     else:
         parts = answer.standing, answer.caution, answer.next_batch, answer.gain, answer.noise
         paragraphs = [part(study) for part in (*parts, answer.advice)]
         items: list[Item] = [
-            settings["counts"]["note"],
+            config.counts.note,
             _rates(study),
             _lifts(study),
             _chart(study),
         ]
         first = Section("The counts so far", items)
     method = (
-        f"{counted(settings['n_runs'], 'run')}, seed {settings['seed']}; ± is one standard error. "
+        f"{counted(config.n_runs, 'run')}, seed {config.seed}; ± is one standard error. "
         "Each agent starts afresh, and its probabilities split each batch. uniform is the fixed "
         "split."
     )
@@ -67,35 +67,33 @@ def _share(key: str, header: str, decimals: int = 2) -> Column:
 
 
 def _given_rates(study: AbStudy) -> Table:
-    rates = np.array(study.settings["rates"])
+    rates = np.array(study.config.rates)
     lifts = rates / (rates[0] or np.nan) - 1
-    rows = list(
-        zip(study.settings["names"], rates.tolist(), [None, *lifts[1:].tolist()], strict=True)
-    )
+    rows = list(zip(study.config.names, rates.tolist(), [None, *lifts[1:].tolist()], strict=True))
     columns = [_VARIANT, _share("rate", "Rate"), _share("lift", "Lift", 1)]
     return Table("variants", "The rates given. Intervals need counts.", columns, rows)
 
 
 def _rates(study: AbStudy) -> Table:
-    counts, evidence = study.settings["counts"], study.evidence
+    counts, evidence = study.config.counts, study.evidence
     values = {
-        _VARIANT: study.settings["names"],
-        Column("visitors", "Visitors"): np.sum(counts["visitors"], axis=0).tolist(),
-        Column("conversions", "Conversions"): np.sum(counts["conversions"], axis=0).tolist(),
+        _VARIANT: study.config.names,
+        Column("visitors", "Visitors"): np.sum(counts.visitors, axis=0).tolist(),
+        Column("conversions", "Conversions"): np.sum(counts.conversions, axis=0).tolist(),
         _share("rate", "Rate"): evidence.observed.tolist(),
         _share("rate_low", "From"): evidence.observed_intervals[:, 0].tolist(),
         _share("rate_high", "To"): evidence.observed_intervals[:, 1].tolist(),
     }
     caption = "Observed rates, with 95% posterior intervals from a flat prior."
-    if len(counts["visitors"]) > 1:
+    if len(counts.visitors) > 1:
         values[_share("rate_within_periods", "Rate within periods")] = evidence.rates.tolist()
         caption += " Those pool all periods, so compare variants by the last column."
     return Table("variants", caption, list(values), list(zip(*values.values(), strict=True)))
 
 
 def _lifts(study: AbStudy) -> Table:
-    names, evidence = study.settings["names"], study.evidence
-    control = study.settings["counts"]["control"]
+    names, evidence = study.config.names, study.evidence
+    control = study.config.counts.control
     columns = [
         _VARIANT,
         _share("lift", "Lift", 1),
@@ -115,8 +113,8 @@ def _lifts(study: AbStudy) -> Table:
 
 
 def _chart(study: AbStudy) -> Chart:
-    names, evidence = study.settings["names"], study.evidence
-    control, y = study.settings["counts"]["control"], np.arange(len(names))
+    names, evidence = study.config.names, study.evidence
+    control, y = study.config.counts.control, np.arange(len(names))
 
     def draw(figure: "Figure") -> None:
         left, right = figure.subplots(1, 2, sharey=True)
@@ -141,7 +139,7 @@ def _agents(study: AbStudy) -> Table:
         AGENT,
         Column("gain", "More conversions"),
         _share("optimal_share", "Traffic on the best", 1),
-        _share("picks_best", "Ends with the best on top", 1),
+        _share("picks_best", "Picks the best variant", 1),
         _share("picks_best_change", "Change from fixed", 1),
     ]
     rows: list[list[Value]] = [
@@ -154,7 +152,5 @@ def _agents(study: AbStudy) -> Table:
         ]
         for agent, result in study.results.items()
     ]
-    caption = (
-        f"Each agent against a fixed split, over {counted(study.settings['visitors'], 'visitor')}."
-    )
+    caption = f"Each agent against a fixed split, over {counted(study.config.visitors, 'visitor')}."
     return Table("agents", caption, columns, rows)

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from gym_bandits.experiments import PaperStudy
 from gym_bandits.experiments.paper import benchmark
 from gym_bandits.experiments.paper.benchmark import AGENTS, ARMS, CELLS, SIGMAS, Cell, Finding
-from gym_bandits.experiments.results import ranking
 from gym_bandits.report import figures
 from gym_bandits.report.comparison import curve_data
 from gym_bandits.report.document import AGENT, Chart, Column, Item, Section, Table, counted, listed
 from gym_bandits.report.palette import Palette
+from gym_bandits.run.results import ranking
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -63,13 +63,13 @@ def sections(study: PaperStudy, palette: Palette) -> list[Section]:
     """Return the 72 cells, and the paper's two criteria over time."""
     method = (
         "Normal rewards with deviation σ on K arms whose means are drawn from U[0,1] for each run; "
-        f"{counted(study.settings['n_runs'], 'run')} of {benchmark.HORIZON} pulls at the paper's "
+        f"{counted(study.config.n_runs, 'run')} of {benchmark.HORIZON} pulls at the paper's "
         f"parameters. A figure agrees when it is within {benchmark.TOLERANCE} standard errors, "
         "ours and the paper's combined; ± is one of ours. Reread means without the first K "
         "pulls for the UCB agents, and with ε = 0.01 for ε-greedy."
     )
     over_time: list[Item] = [
-        _grid(study, "regret", "Regret a pull", palette),
+        _grid(study, "regret", "Regret per pull", palette),
         _grid(study, "optimal_share", "Share on the best arm", palette),
         curve_data("curves", {str(cell): study.parts[str(cell)] for cell in CELLS}),
     ]

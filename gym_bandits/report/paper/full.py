@@ -7,10 +7,10 @@ from gym_bandits.experiments import PaperStudy
 from gym_bandits.experiments.paper import full
 from gym_bandits.experiments.paper.benchmark import AGENTS, ARMS, CELLS, SIGMAS, agrees
 from gym_bandits.experiments.paper.claims import HOLDS, mistuning_costs
-from gym_bandits.experiments.results import leaders, ranking
 from gym_bandits.report.document import AGENT, Chart, Column, Section, Table, Value, listed
 from gym_bandits.report.palette import Palette
 from gym_bandits.report.paper.benchmark import CELL_COLUMNS
+from gym_bandits.run.results import leaders, ranking
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -129,7 +129,7 @@ def _retuned(study: PaperStudy) -> Table:
         Column("total_regret", "Total regret"),
         Column("change", "Change from the paper's parameters"),
     ]
-    changes, tuned = study.retuning_changes(), study.settings["tuned"]
+    changes, tuned = study.retuning_changes(), study.tuned
     rows: list[list[Value]] = [
         [*cell, agent, tuned[str(cell)][agent], result.estimate(), changes.get((cell, agent))]
         for cell in CELLS
@@ -169,7 +169,7 @@ def _mistuning(study: PaperStudy) -> Table:
 
 
 def _unequal(study: PaperStudy) -> Table:
-    results, tuned = study.parts[f"{full.UNEQUAL}, retuned"], study.settings["tuned"][full.UNEQUAL]
+    results, tuned = study.parts[f"{full.UNEQUAL}, retuned"], study.tuned[full.UNEQUAL]
     rows: list[list[Value]] = [[a, tuned[a], results[a].estimate()] for a in ranking(results)]
     columns = [AGENT, Column("spec", "Tuned"), Column("total_regret", "Total regret")]
     caption = "Ten arms whose σ runs geometrically from 0.01 to 1, unrelated to their means."

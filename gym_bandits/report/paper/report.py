@@ -15,6 +15,6 @@ def paper_report(study: PaperStudy) -> Report:
     palette = Palette([*FIELD, *DESIGNS])
     answer = [*benchmark.answer(study), trial.answer(study)]
     sections = [*benchmark.sections(study, palette), *trial.sections(study, palette)]
-    if study.settings["full"]:
+    if study.config.full:
         answer, sections = full.answer(study) + answer, full.sections(study, palette) + sections
     return Report(study, _TITLE, answer, sections, palette)

@@ -1,18 +1,18 @@
 """The trial's part of the paper's report."""
 
 from gym_bandits.experiments import PaperStudy
-from gym_bandits.experiments.contenders import FIXED
 from gym_bandits.experiments.paper.trial import DESIGNS, printed_tables
 from gym_bandits.experiments.trial.measures import MEAN
 from gym_bandits.report.document import AGENT, Column, Item, Section, Table, Value, listed
 from gym_bandits.report.palette import Palette
 from gym_bandits.report.trial import patients
+from gym_bandits.run.registry import FIXED
 
 
 def answer(study: PaperStudy) -> str:
     """Say what the best design gains, and how close the successes are to the printed ones."""
     gains, gaps = [], []
-    for name in study.settings["trials"]:
+    for name in study.config.trials:
         results = study.parts[name]
         best = max(results, key=lambda design: results[design].total_reward.mean())
         gain = results[best].minus(results[FIXED], "total_reward")
@@ -29,15 +29,13 @@ def answer(study: PaperStudy) -> str:
 def sections(study: PaperStudy, palette: Palette) -> list[Section]:
     """Return each cohort's measures beside the paper's tables."""
     found = []
-    for name, trial in study.settings["trials"].items():
-        rates = listed(
-            f"{p:.1%} on {arm}" for arm, p in zip(trial["arms"], trial["rates"], strict=True)
-        )
+    for name, trial in study.config.trials.items():
+        rates = listed(f"{p:.1%} on {arm}" for arm, p in zip(trial.arms, trial.rates, strict=True))
         items: list[Item] = [
             f"{patients.setup_text(trial)} The success rates are those that the paper's tables "
             f"imply, {rates}, not the published ones. It gives no parameters; we use "
             f"{listed(spec for spec in DESIGNS.values() if ':' in spec)}, and otherwise defaults.",
-            trial["records"]["note"],
+            trial.records.note,
             *_beside_printed(study, name),
             *patients.curve_items(name, trial, study.parts[name], palette),
         ]
@@ -49,7 +47,7 @@ def _beside_printed(study: PaperStudy, name: str) -> list[Table]:
     printed = printed_tables(name)
     ours = {
         design: {("successes", "Successes"): result.estimate("total_reward")}
-        | patients.summary_of(study.settings["trials"][name], result)
+        | patients.summary_of(study.config.trials[name], result)
         for design, result in study.parts[name].items()
     }
 

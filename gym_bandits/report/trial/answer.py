@@ -1,10 +1,10 @@
 """The trial's answer in words."""
 
 from gym_bandits.experiments import TrialStudy
-from gym_bandits.experiments.contenders import FIXED
 from gym_bandits.experiments.trial.study import DRIFTING
 from gym_bandits.experiments.trial.verdict import LEVEL
 from gym_bandits.report.document import listed
+from gym_bandits.run.registry import FIXED
 
 ENOUGH_POWER = 0.8
 _POWER_GIVEN_UP = 0.05  # what a design may lose against the fair coin and still be put first
@@ -13,8 +13,8 @@ _OFTEN = 0.05  # the share of trials that the test cannot tell, from which it is
 
 def lead(study: TrialStudy, name: str) -> str:
     """Say what a design gains, and whether the trial would still find a difference."""
-    trial, results = study.settings["trials"][name], study.results(name)
-    n, coin = trial["n_patients"], study.power(FIXED, name)
+    trial, results = study.config.trials[name], study.results(name)
+    n, coin = trial.n_patients, study.power(FIXED, name)
     adaptive = sorted(set(results) - {FIXED}, key=lambda d: (-study.gain(d, name).mean, d))
 
     def power(design: str) -> str:
@@ -23,7 +23,7 @@ def lead(study: TrialStudy, name: str) -> str:
             return "but has too little randomness for the test to tell"
         return f"with a power of {study.power(design, name).text(percent=True)}"
 
-    if len(set(trial["rates"])) == 1:
+    if len(set(trial.rates)) == 1:
         return "The arms have the same rate: no design can help, and every finding is a false one."
     fair = f"a fair coin finds a difference in {coin.text(percent=True)} of trials"
     if coin.mean < 0.5:
@@ -68,7 +68,7 @@ def cautions(study: TrialStudy, name: str) -> list[str]:
     theirs, ours = (drifting[worst].estimate(m) for m in ("chi_squared_rejects", "rejects"))
     if theirs.mean > LEVEL + 2 * theirs.error:
         sentences.append(
-            f"When equal arms drift, the paper's χ² test finds a false difference in "
+            f"When equal arms drift, the ordinary χ² test finds a false difference in "
             f"{theirs.text(percent=True)} of trials under {worst}; the re-randomization test does "
             f"in {ours.text(percent=True)}."
         )
@@ -77,7 +77,7 @@ def cautions(study: TrialStudy, name: str) -> list[str]:
 
 def patients_needed(study: TrialStudy, name: str) -> str:
     """Say at which size of the sweep each design first has enough power."""
-    sizes = study.settings["sweep"]
+    sizes = study.config.sweep
     needs: dict[int | None, list[str]] = {}
     for design in study.results(name):
         powers = {n: study.results(name, n)[design].estimate("rejects").mean for n in sizes}

@@ -1,24 +1,22 @@
 """What the paper reports of a trial's patients: successes, tables, retention and scores."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gym_bandits.core.arrays import Floats
 from gym_bandits.experiments import Estimate, Result
-from gym_bandits.experiments.results import Results
 from gym_bandits.experiments.trial.measures import MEAN, patient_marks
-from gym_bandits.experiments.trial.verdict import chi_squared_p
+from gym_bandits.experiments.trial.study import TrialSetup
 from gym_bandits.report import figures
 from gym_bandits.report.document import AGENT, Chart, Column, Data, Item, Table, Value
 from gym_bandits.report.palette import Palette
+from gym_bandits.run.results import Results
+from gym_bandits.stats.contingency import chi_squared_p
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-Trial = Mapping[str, Any]
-"""A trial as ``describe_trial`` gives it."""
 
 P_VALUE_NOTE = (
     "Its p-value is the paper's χ² test of the table averaged over all trials, so it says nothing "
@@ -26,19 +24,19 @@ P_VALUE_NOTE = (
 )
 
 
-def setup_text(trial: Trial) -> str:
+def setup_text(trial: TrialSetup) -> str:
     """Return the size and timing of a trial."""
     return (
-        f"{trial['n_patients']:,} patients arrive at random over {trial['accrual_days']:g} days, "
-        f"and each outcome is known {trial['delay_days']:g} days after assignment."
+        f"{trial.n_patients:,} patients arrive at random over {trial.accrual_days:g} days, "
+        f"and each outcome is known {trial.delay_days:g} days after assignment."
     )
 
 
-def summary_of(trial: Trial, result: Result) -> dict[tuple[str, str], Value]:
+def summary_of(trial: TrialSetup, result: Result) -> dict[tuple[str, str], Value]:
     """Return one design's mean table, its p-value and its scores, by (key, header)."""
     patients, successes = result.per_run["patients"], result.per_run["successes"]
     values: dict[tuple[str, str], Value] = {}
-    for arm, name in enumerate(trial["arms"]):
+    for arm, name in enumerate(trial.arms):
         for kind, counts in {"successes": successes, "failures": patients - successes}.items():
             values[f"{name}_{kind}", f"{name} {kind}"] = Estimate.of(counts[:, arm])
     values["p_value", "p-value"] = float(chi_squared_p(patients.mean(0), successes.mean(0)))
@@ -51,7 +49,7 @@ def scores_of(result: Result) -> dict[tuple[str, str], Value]:
     return {(name, name): result.estimate(name) for name in names}
 
 
-def summary_table(name: str, trial: Trial, results: Results) -> Table:
+def summary_table(name: str, trial: TrialSetup, results: Results) -> Table:
     """Return each design's mean contingency table and scores."""
     rows = {label: summary_of(trial, result) for label, result in results.items()}
     columns = [Column(*names) for names in next(iter(rows.values()))]
@@ -66,15 +64,15 @@ def summary_table(name: str, trial: Trial, results: Results) -> Table:
 
 _TITLES = {
     "successes_so_far": ("Patients", "Successes"),
-    "successes_per_patient": ("Patients", "Successes a patient"),
+    "successes_per_patient": ("Patients", "Successes per patient"),
     "retention": ("Day", "Still in treatment"),
-    "adverse_effects": ("Day", "Adverse effects a retained patient"),
+    "adverse_effects": ("Day", "Adverse effects per retained patient"),
 }
 
 
-def _series(trial: Trial, result: Result) -> dict[str, tuple[Any, Floats, Floats]]:
+def _series(trial: TrialSetup, result: Result) -> dict[str, tuple[Any, Floats, Floats]]:
     """Return x, mean and error of each curve that the result has."""
-    patients, days = patient_marks(trial["n_patients"]), np.array(trial["days"])
+    patients, days = patient_marks(trial.n_patients), np.array(trial.days)
     xs = {"successes_so_far": patients, "retention": days, "adverse_effects": days[1:]}
     series = {}
     for curve, x in xs.items():
@@ -85,7 +83,7 @@ def _series(trial: Trial, result: Result) -> dict[str, tuple[Any, Floats, Floats
     return series | {"successes_per_patient": (patients, mean / patients, error / patients)}
 
 
-def curve_items(name: str, trial: Trial, results: Results, palette: Palette) -> list[Item]:
+def curve_items(name: str, trial: TrialSetup, results: Results, palette: Palette) -> list[Item]:
     """Return the figures of successes over time and, where records have them, of the stay."""
     series = {label: _series(trial, result) for label, result in results.items()}
     present = next(iter(series.values()))
@@ -110,7 +108,7 @@ def curve_items(name: str, trial: Trial, results: Results, palette: Palette) -> 
             for curve, arrays in its.items():
                 yield from ((label, curve, *point) for point in np.array(arrays).T.tolist())
 
-    caption = "Successes among the patients so far, in all and a patient."
+    caption = "Successes among the patients so far, in all and per patient."
     items: list[Item] = [chart("successes", caption, ["successes_so_far", "successes_per_patient"])]
     if stay := [curve for curve in ("retention", "adverse_effects") if curve in present]:
         more = ", and daily adverse effects, from reconstructed records" * (len(stay) > 1)

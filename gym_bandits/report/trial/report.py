@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gym_bandits.experiments import TrialStudy
-from gym_bandits.experiments.contenders import FIXED
-from gym_bandits.experiments.trial.study import DRIFTING, EQUAL
+from gym_bandits.experiments.trial.study import DRIFTING, EQUAL, TrialSetup
 from gym_bandits.report import figures
 from gym_bandits.report.document import (
     AGENT,
@@ -21,6 +20,7 @@ from gym_bandits.report.document import (
 )
 from gym_bandits.report.palette import Palette
 from gym_bandits.report.trial import answer, patients
+from gym_bandits.run.registry import FIXED
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,21 +30,21 @@ _TITLES = {"inpatient": "In-patients", "outpatient": "Out-patients"}
 
 def trial_report(study: TrialStudy) -> Report:
     """Say how many more patients each design helps, and what its verdict is worth."""
-    settings, palette = study.settings, Palette(study.settings["designs"])
+    config, palette = study.config, Palette(study.config.designs)
     leads, cautions, sections = [], [], []
-    for name in settings["trials"]:
+    for name in config.trials:
         prefix = f"{_TITLES[name]}, from reconstructed records. " if name in _TITLES else ""
         leads.append(prefix + answer.lead(study, name))
-        if settings["sweep"]:
+        if config.sweep:
             leads.append(answer.patients_needed(study, name))
         if warnings := answer.cautions(study, name):
             cautions.append(prefix + " ".join(warnings))
         sections += _sections(study, name, palette)
     method = (
-        f"{counted(settings['n_runs'], 'trial')} of each design in each scenario, seed "
-        f"{settings['seed']}; ± is one standard error. The verdict is the re-randomization test at "
+        f"{counted(config.n_runs, 'trial')} of each design in each scenario, seed "
+        f"{config.seed}; ± is one standard error. The verdict is the re-randomization test at "
         f"5%: each patient keeps their arrival and outcome, the allocation is rerun up to "
-        f"{settings['reruns']} times, and the trial's χ² is ranked among the reruns'. It shows "
+        f"{config.reruns} times, and the trial's χ² is ranked among the reruns'. It shows "
         "that the arms differ, not which is best. It cannot tell where over 5% of reruns "
         "tie with the trial. This is a simulation aid, not a system for enrolling patients."
     )
@@ -53,10 +53,10 @@ def trial_report(study: TrialStudy) -> Report:
 
 
 def _sections(study: TrialStudy, name: str, palette: Palette) -> list[Section]:
-    trial, results = study.settings["trials"][name], study.results(name)
-    notes = [trial["records"]["note"]] if trial["records"] else []
+    trial, results = study.config.trials[name], study.results(name)
+    notes = [trial.records.note] if trial.records else []
     designs: list[Item] = [_trade_off(study, name, palette), _designs(study, name)]
-    if study.settings["sweep"]:
+    if study.config.sweep:
         designs += _sweep(study, name, palette)
     followed = patients.curve_items(name, trial, results, palette)
     if scores := patients.scores_of(results[FIXED]):
@@ -75,15 +75,15 @@ def _sections(study: TrialStudy, name: str, palette: Palette) -> list[Section]:
     ]
 
 
-def _arms(name: str, trial: patients.Trial) -> Table:
-    counted_keys = ["patients", "successes", "missing"] if trial["records"] else []
+def _arms(name: str, trial: TrialSetup) -> Table:
+    counted_keys = ["patients", "successes", "missing"] if trial.records else []
     columns = [
         Column("arm", "Arm"),
         *(Column(key, key.capitalize()) for key in counted_keys),
         Column("rate", "Success rate simulated", percent=True),
     ]
-    values = [trial["arms"], *(trial["records"][key] for key in counted_keys), trial["rates"]]
-    caption = "What the records hold." if trial["records"] else "The rates given."
+    values = [trial.arms, *(getattr(trial.records, key) for key in counted_keys), trial.rates]
+    caption = "What the records hold." if trial.records else "The rates given."
     return Table(f"{name}_arms", caption, columns, list(zip(*values, strict=True)))
 
 
@@ -114,9 +114,9 @@ def _false_positives(study: TrialStudy, name: str) -> Table:
     headers = {
         "false_positives": "False positives",
         "false_positives_drift": "With drift",
-        "chi_squared_false_positives": "Paper's χ²: false positives",
-        "chi_squared_false_positives_drift": "Paper's χ²: with drift",
-        "chi_squared_power": "Paper's χ²: power",
+        "chi_squared_false_positives": "Ordinary χ²: false positives",
+        "chi_squared_false_positives_drift": "Ordinary χ²: with drift",
+        "chi_squared_power": "Ordinary χ²: power",
     }
     rows: list[list[Value]] = [
         [
@@ -131,18 +131,18 @@ def _false_positives(study: TrialStudy, name: str) -> Table:
         for label, result in study.results(name).items()
     ]
     caption = (
-        f"False positives with all arms at {study.settings['trials'][name]['pooled_rate']:.1%}, "
-        f"and when they drift together by {100 * study.settings['drift']:g} points. 5% is right."
+        f"False positives with all arms at {study.config.trials[name].pooled_rate:.1%}, "
+        f"and when they drift together by {100 * study.config.drift:g} points. The nominal level is 5%."
     )
     columns = [AGENT, *(Column(*names, percent=True) for names in headers.items())]
     return Table(f"{name}_false_positives", caption, columns, rows)
 
 
 def _risks(study: TrialStudy, name: str) -> Table:
-    trial = study.settings["trials"][name]
+    trial = study.config.trials[name]
     ends = {
-        int(np.argmax(trial["rates"])),
-        len(trial["arms"]) - 1 - int(np.argmin(trial["rates"][::-1])),
+        int(np.argmax(trial.rates)),
+        len(trial.arms) - 1 - int(np.argmin(trial.rates[::-1])),
     }
     columns = [
         AGENT,
@@ -150,7 +150,7 @@ def _risks(study: TrialStudy, name: str) -> Table:
         Column("worse_leads", "A worse arm leads", percent=True),
         *(
             Column(f"bias_{arm}", f"Bias: {arm}", percent=True, detail=k not in ends)
-            for k, arm in enumerate(trial["arms"])
+            for k, arm in enumerate(trial.arms)
         ),
     ]
     rows: list[list[Value]] = [
@@ -185,7 +185,7 @@ def _trade_off(study: TrialStudy, name: str, palette: Palette) -> Chart:
 
 
 def _sweep(study: TrialStudy, name: str, palette: Palette) -> list[Item]:
-    sizes, designs = study.settings["sweep"], list(study.results(name))
+    sizes, designs = study.config.sweep, list(study.results(name))
     at = [study.results(name, n) for n in sizes]
     powers = {d: [results[d].estimate("rejects") for results in at] for d in designs}
     gains = {d: [r[d].minus(r[FIXED], "total_reward") for r in at] for d in designs}

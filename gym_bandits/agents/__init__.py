@@ -1,0 +1,36 @@
+"""Classic bandit algorithms, each for one run or a block of independent runs.
+
+To write your own, extend ``IndexAgent``, ``WeightedAgent`` or ``Agent``, and declare its parameters
+and arrays with ``gym_bandits.kernels``.
+"""
+
+from gym_bandits.agents.agent import AGENTS, Agent
+from gym_bandits.agents.epsilon_greedy import EpsilonGreedy
+from gym_bandits.agents.index import IndexAgent
+from gym_bandits.agents.kl_ucb import KLUCB
+from gym_bandits.agents.pursuit import Pursuit
+from gym_bandits.agents.reinforcement_comparison import ReinforcementComparison
+from gym_bandits.agents.softmax import Softmax
+from gym_bandits.agents.thompson_beta import ThompsonBeta
+from gym_bandits.agents.thompson_gaussian import ThompsonGaussian
+from gym_bandits.agents.ucb1 import UCB1
+from gym_bandits.agents.ucb1_tuned import UCB1Tuned
+from gym_bandits.agents.uniform import Uniform
+from gym_bandits.agents.weighted import WeightedAgent
+
+__all__ = [
+    "AGENTS",
+    "KLUCB",
+    "UCB1",
+    "Agent",
+    "EpsilonGreedy",
+    "IndexAgent",
+    "Pursuit",
+    "ReinforcementComparison",
+    "Softmax",
+    "ThompsonBeta",
+    "ThompsonGaussian",
+    "UCB1Tuned",
+    "Uniform",
+    "WeightedAgent",
+]

@@ -1,0 +1,303 @@
+"""The public interface of every agent: its rules behind input checks."""
+
+import inspect
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from gym_bandits.agents.feedback import Feedback, reward_error
+from gym_bandits.agents.rules import AgentRules, RewardError
+from gym_bandits.agents.saving import from_json, to_json
+from gym_bandits.core import checks
+from gym_bandits.core.arrays import Bools, Floats
+from gym_bandits.core.files import save_file
+from gym_bandits.core.rules import Rule, compile_rule
+from gym_bandits.core.step import REDRAWN
+from gym_bandits.core.streams import Purpose, Seed, derive_all, keys_for, seed_array
+from gym_bandits.core.struct import Constant
+from gym_bandits.kernels import Actions, Array, Outcomes, Parameter, View
+
+AGENTS: dict[str, type["Agent"]] = {}
+"""Every agent class by the name that specs use for it."""
+
+_KEYS = ("choice_keys", "floor_keys", "sample_keys")  # the sub-streams of an agent's key
+
+
+class _Grid:
+    """The values that ``tune`` tries, by parameter."""
+
+    def __get__(self, instance: Any, owner: type["Agent"]) -> dict[str, tuple[Any, ...]]:
+        return {name: tuple(p.grid) for name, p in owner.declared(Parameter).items() if p.grid}
+
+
+class Agent(AgentRules):
+    """A bandit algorithm for one run, or for a block of independent runs.
+
+    A subclass declares its parameters and arrays, and fills in rules. Declaring it as
+    ``class Mine(IndexAgent, name="mine")`` gives it a name for specs and saved files.
+
+    Args:
+        n_arms: The number of arms.
+        *values: The agent's own parameters, in the order of their declaration.
+        n_runs: None takes and gives scalars; a number, arrays with one entry per run.
+        seed: One per run, or one number, which gives run ``i`` the seed ``seed + i``.
+        **parameters: The agent's own, and ``floor``: the least probability of any arm, at most
+            1/K, so that p′ = floor + (1 − K·floor)·p.
+    """
+
+    name = "agent"
+    grid = _Grid()
+    bounded: ClassVar[bool] = False  # whether rewards must lie in [0, 1]
+    unfit_for_batches: ClassVar[str] = ""  # why its probabilities are no sound split of a batch
+    acts_on_blocks: ClassVar[bool] = False  # whether its own Python `act` takes a block of runs
+    observation: str | None = None  # the observation that its rules read, if they read one
+
+    def __init_subclass__(cls, name: str | None = None) -> None:
+        super().__init_subclass__()
+        if name is not None:
+            _register(cls, name)
+
+    def __init__(
+        self,
+        n_arms: int,
+        *values: Any,
+        n_runs: int | None = None,
+        seed: Seed = None,
+        **parameters: Any,
+    ) -> None:
+        self._n_arms = checks.whole("n_arms", n_arms, 2, checks.MAX_ARMS)
+        self._n_runs = (
+            None if n_runs is None else checks.whole("n_runs", n_runs, 1, checks.MAX_RUNS)
+        )
+        if values:
+            named = self._signature().bind_partial(n_arms, *values).arguments
+            del named["n_arms"]
+            parameters = dict(**named, **parameters)
+        floor = self._checked_floor(parameters.get("floor", type(self).floor.default))
+        self._set_parameters({**parameters, "floor": floor})
+        size = self._n_runs or 1
+        checks.fits("arms × runs", self._n_arms, size)
+        low, high = (0.0, 1.0) if self.bounded else (-checks.MAX_REWARD, checks.MAX_REWARD)
+        self._build_state(
+            size,
+            n_arms=self._n_arms,
+            initial_value=self.parameters.get("initial_value", 0.0),
+            lowest_reward=low,
+            highest_reward=high,
+            decisions=np.array(0),
+            **{name: np.zeros(size, dtype=np.int64) for name in ("seeds", *_KEYS)},
+        )
+        self._view, self._actions = View(size), Actions(size)
+        self._feedback = Feedback(self._n_arms, self._n_runs)
+        self._seed(seed)
+        self._rebuild()
+
+    @property
+    def n_arms(self) -> int:
+        """The number of arms."""
+        return self._n_arms
+
+    @property
+    def n_runs(self) -> int | None:
+        """The size of the block, or None for one run with scalars."""
+        return self._n_runs
+
+    def __repr__(self) -> str:
+        block = {} if self._n_runs is None else {"n_runs": self._n_runs}
+        values = {"n_arms": self._n_arms, **self.parameters, **block}
+        listed = ", ".join(f"{name}={checks.shown(value)}" for name, value in values.items())
+        return f"{type(self).__name__}({listed})"
+
+    def reset(self, seed: Seed = None) -> None:
+        """Forget everything. A seed restarts the random stream; without one it carries on."""
+        if seed is not None:
+            self._seed(seed)
+        self._forget(slice(None))
+
+    def act(self, obs: Any = None) -> Any:
+        """Return an arm for each run. Classic agents ignore the observation."""
+        if self.observation is not None:
+            self._look(obs)
+        self._decide(self.state, self._view, self._actions)
+        arms = self._actions.arms
+        return arms.item() if self._n_runs is None else arms.astype(np.int64)
+
+    def probabilities(self, obs: Any = None) -> Floats:
+        """Return the chance that ``act`` picks each arm. It uses none of the agent's randomness."""
+        if self.observation is not None and obs is not None:
+            self._look(obs)
+        return self._table("decide_split")
+
+    def update(self, arm: Any, reward: Any, info: Mapping[str, Any]) -> None:
+        """Learn from one step of an env. Bad input raises ValueError and changes nothing.
+
+        Args:
+            arm: The action that was taken.
+            reward: The step's reward.
+            info: The step's ``info``. Where it carries arrivals, they are learnt from in place of
+                ``arm`` and ``reward``. A run that it marks as reset learns nothing, and one that
+                it marks as redrawn starts afresh.
+        """
+        if type(info) is not dict and not isinstance(info, Mapping):
+            raise ValueError(f"info must be the step's info dict, got {checks.shown(info)}")
+        feedback = self._feedback
+        if not info:
+            self._learn(feedback.of_pulls(arm, reward))
+            return
+        if self.unfit_for_batches and feedback.is_split(arm):
+            raise ValueError(f"{self.name} cannot split a batch: {self.unfit_for_batches}")
+        outcomes = feedback.of_step(arm, reward, info)
+        if REDRAWN in info:
+            if error := self.reward_error(outcomes):
+                raise error
+            self._forget(feedback.mask(info, REDRAWN))
+        self._learn(outcomes)
+
+    def record(self, arm: Any, reward: Any) -> None:
+        """Learn one outcome for each run, outside any env."""
+        self._learn(self._feedback.of_pulls(arm, reward))
+
+    def record_counts(self, counts: Any, sums: Any, squared_deviations: Any = None) -> None:
+        """Learn many outcomes at once, outside any env. They add to those already recorded.
+
+        Args:
+            counts: Each arm's new outcomes, such as visitors.
+            sums: Their sum, such as conversions.
+            squared_deviations: Their squared deviations from their mean. Without these, each
+                outcome is taken to be 0 or 1.
+        """
+        self._learn(self._feedback.of_totals(counts, sums, squared_deviations))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the agent as versioned JSON, atomically."""
+        if AGENTS.get(self.name) is not type(self):
+            raise ValueError(
+                f"{type(self).__name__} has no name of its own, so it could not be loaded: "
+                f'declare it as class {type(self).__name__}(..., name="...")'
+            )
+        if extra := [name for name in self.__getstate__() if name not in _ATTRIBUTES]:
+            raise ValueError(
+                f"{self.name} keeps {', '.join(extra)} outside its declared parameters and arrays, "
+                "so saving would lose that: declare it as a Number or an Array"
+            )
+        save_file(Path(path), to_json(self).encode())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a saved agent, which goes on exactly as the original would have."""
+        agent = from_json(Path(path).read_bytes(), AGENTS, Agent.__init__)
+        if not isinstance(agent, cls):
+            raise ValueError(f"{path} holds {agent.name}, not {cls.name}")
+        agent.check_state()
+        agent._rebuild()
+        return agent
+
+    def check_state(self) -> None:
+        """Raise ValueError if the arrays that were just loaded cannot all be true."""
+        state = self.state
+        counts, sums = state.counts, state.sums
+        whole = (counts < 2**53) & (counts == np.floor(counts))
+        possible = (sums >= state.lowest_reward * counts) & (sums <= state.highest_reward * counts)
+        if not np.all(whole & possible):
+            raise ValueError("the saved counts and sums are impossible")
+
+    def reward_error(self, outcomes: Outcomes) -> ValueError | None:
+        """Return the error for the first outcome that this agent cannot take, if there is one."""
+        return reward_error(
+            self.name, self.state.lowest_reward, self.state.highest_reward, outcomes
+        )
+
+    def by_run(self, values: np.ndarray) -> Any:
+        """Return a copy of an array of the state, with the run first or left out."""
+        return values[..., 0].copy() if self._n_runs is None else super().by_run(values)
+
+    @classmethod
+    def signature(cls) -> inspect.Signature | None:
+        """Return the constructor's signature, with the declared parameters spelt out."""
+        return cls._signature() if cls.__init__ is Agent.__init__ else None
+
+    @classmethod
+    def _signature(cls) -> inspect.Signature:
+        make, own = inspect.Parameter, cls.defaults()
+        common = {"floor": own.pop("floor"), "n_runs": None, "seed": None}
+        return inspect.Signature(
+            [
+                make("n_arms", make.POSITIONAL_OR_KEYWORD),
+                *(make(name, make.POSITIONAL_OR_KEYWORD, default=own[name]) for name in own),
+                *(make(name, make.KEYWORD_ONLY, default=common[name]) for name in common),
+            ]
+        )
+
+    @cached_property
+    def _decide(self) -> Rule:
+        return compile_rule("decide", self.state, self._view, self._actions)
+
+    @cached_property
+    def _receive(self) -> Rule:
+        return compile_rule("receive", self.state, self._feedback.pulls)
+
+    def _learn(self, outcomes: Outcomes) -> None:
+        try:
+            self._receive(self.state, outcomes)
+        except RewardError as error:
+            raise self.reward_error(outcomes) or error from None
+
+    def _table(self, rule: str) -> Floats:
+        """Return what a rule puts in ``actions.split``."""
+        actions = Actions(self.state.n_runs, self._n_arms)
+        compile_rule(rule, self.state, self._view, actions)(self.state, self._view, actions)
+        return self.by_run(actions.split)
+
+    def _look(self, obs: Any) -> None:
+        width = 1 if self.observation == "constant" else 4 * self._n_arms + 1
+        if np.shape(obs)[-1:] != (width,):
+            raise ValueError(f'{self.name} needs an env with observation="{self.observation}"')
+        self._view.observations = np.array(obs, np.float32).reshape(self.state.n_runs, width)
+
+    def _checked_floor(self, floor: Any) -> float:
+        return checks.number("floor", floor, 0, 1 / self._n_arms)
+
+    def _assign(self, parameter: Parameter[Any], value: Any) -> None:
+        if parameter.name == "floor":
+            value = self._checked_floor(value)
+        field = parameter.field(value)
+        sizes = {axis for array in self.declared(Array).values() for axis in array.axes}
+        was_none = self.parameters[parameter.name] is None
+        if field is None or was_none or isinstance(field, Constant) or parameter.name in sizes:
+            raise AttributeError(f"{parameter.name} cannot change once the agent is made")
+        self.parameters[parameter.name] = value
+        setattr(self.state, parameter.name, field)
+        self._rebuild()
+
+    def _seed(self, seed: Seed) -> None:
+        state = self.state
+        state.seeds, state.decisions = seed_array(seed, state.n_runs), 0
+        key = keys_for(state.seeds, Purpose.AGENT)
+        for stream, name in enumerate(_KEYS):
+            setattr(state, name, derive_all(key, stream))
+
+    def _forget(self, runs: Bools | slice) -> None:
+        for name, array in self.declared(Array).items():
+            getattr(self.state, name)[..., runs] = array.start(self)
+        self._rebuild()
+
+    def _rebuild(self) -> None:
+        compile_rule("rebuild", self.state)(self.state)
+
+
+_ATTRIBUTES = {"_n_arms", "_n_runs", "parameters", "state", "_view", "_actions", "_feedback"}
+
+
+def _register(cls: type[Agent], name: str) -> None:
+    """Name a class. Only the same definition, run again, may take a name that is in use."""
+    held = AGENTS.get(name, cls)
+    if (held.__module__, held.__qualname__) != (cls.__module__, cls.__qualname__):
+        raise ValueError(
+            f"the agent name {name!r} is taken by {held.__module__}.{held.__qualname__}; "
+            f"give {cls.__name__} another"
+        )
+    cls.name, AGENTS[name] = name, cls

@@ -1,0 +1,29 @@
+"""ε-greedy."""
+
+from gym_bandits.agents.index import IndexAgent
+from gym_bandits.kernels import Number, State
+
+
+class EpsilonGreedy(IndexAgent, name="epsilon-greedy"):
+    """The best mean with probability 1 − ε, else any of the K arms.
+
+    As in Kuleshov and Precup (2014): ε is fixed, and an arm's first reward replaces its initial
+    value.
+
+    Args:
+        n_arms: The number of arms.
+        epsilon: The share of decisions made at random.
+        initial_value: An arm's mean before its first outcome.
+        floor: The least probability of any arm.
+        n_runs: None takes and gives scalars; a number, arrays with one entry per run.
+        seed: One per run, or one number.
+    """
+
+    epsilon = Number(0.1, 0, 1, grid=(0, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4))
+    initial_value = Number(1.0)
+
+    @staticmethod
+    def exploration(state: State) -> float:
+        """Return the floor's share of decisions, and ε of the rest."""
+        floored = IndexAgent.exploration(state)
+        return floored + (1 - floored) * state.epsilon

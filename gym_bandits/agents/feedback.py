@@ -1,0 +1,126 @@
+"""Reads what ``update`` and ``record`` are given, and checks it all before any is learnt."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.core.arrays import Bools, Floats
+from gym_bandits.core.checks import MAX_REWARD, shown
+from gym_bandits.core.step import ARRIVALS, REDRAWN, RESET, Outcomes, arm_array, one_arm
+
+
+class Feedback:
+    """Turns arms, rewards and ``info`` into the ``Outcomes`` of a block.
+
+    Args:
+        n_arms: The number of arms.
+        n_runs: The size of the block; None where scalars are given.
+    """
+
+    def __init__(self, n_arms: int, n_runs: int | None) -> None:
+        self._n_arms, self._n_runs, self._size = n_arms, n_runs, n_runs or 1
+        self._shape = () if n_runs is None else (n_runs,)
+        self.pulls = Outcomes.of_pulls(np.zeros(self._size, np.uint32), np.zeros(self._size))
+
+    @cached_property
+    def _groups(self) -> Outcomes:
+        return Outcomes.with_room(self._size, self._n_arms)
+
+    def of_pulls(self, arm: Any, reward: Any) -> Outcomes:
+        """Return one outcome for each run."""
+        pulls = self.pulls
+        if self._n_runs is None:
+            pulls.arms[0] = one_arm("arm", arm, self._n_arms)
+            pulls.sums[0] = reward if type(reward) is float else _numbers("reward", reward, ())
+        else:
+            pulls.arms[:] = arm_array("arm", arm, self._n_arms, self._n_runs)
+            pulls.sums[:] = _numbers("reward", reward, self._shape)
+        return pulls
+
+    def of_totals(self, counts: Any, sums: Any, deviations: Any) -> Outcomes:
+        """Return the outcomes that per-arm arrays sum up. Without deviations, each is 0 or 1."""
+        if deviations is None:
+            n, wins = self._by_arm("counts", counts), self._by_arm("sums", sums)
+            if not np.all((wins >= 0) & (wins <= n) & np.isfinite(n)):
+                raise ValueError(
+                    f"sums must be from 0 to counts, got {shown(sums)} of {shown(counts)}; "
+                    "for rewards other than 0 and 1, give squared_deviations"
+                )
+            deviations = (wins * (1 - wins / np.maximum(n, 1))).reshape(np.shape(sums))
+        return self._of_counts(counts, sums, deviations)
+
+    def of_step(self, arm: Any, reward: Any, info: Mapping[str, Any]) -> Outcomes:
+        """Return what a step revealed of each run's present bandit, under any autoreset mode."""
+        ended = self.mask(info, "_final_info")
+        # Under same-step autoreset, the last outcomes of a redrawn bandit go with it.
+        stale = ended & self.mask(info, REDRAWN)
+        if "final_info" in info and ARRIVALS[0] in (final := info["final_info"]):
+            rows = (ended & ~stale).reshape(*self._shape, 1)
+            return self._of_counts(*(np.where(rows, final[k], info.get(k, 0)) for k in ARRIVALS))
+        if ARRIVALS[0] in info:
+            return self._of_counts(*map(info.get, ARRIVALS))
+        return self._of_runs(self.of_pulls(arm, reward), (ended | ~self.mask(info, RESET)) & ~stale)
+
+    def mask(self, info: Mapping[str, Any], key: str) -> Bools:
+        """Return the runs for which ``info`` sets a flag."""
+        flags = np.zeros(self._size, dtype=bool)
+        if key in info:
+            flags[:] = info[key]
+        return flags
+
+    def is_split(self, action: Any) -> bool:
+        """Return whether an action gives each arm a share, as in a batched env."""
+        return np.shape(action) == (*self._shape, self._n_arms)
+
+    def _of_runs(self, pulls: Outcomes, kept: Bools) -> Outcomes:
+        groups = self._groups
+        groups.n = n = np.count_nonzero(kept)
+        for name in ("runs", "arms", "counts", "sums", "deviations"):
+            getattr(groups, name)[:n] = getattr(pulls, name)[kept]
+        return groups
+
+    def _of_counts(self, *given: Any) -> Outcomes:
+        groups = self._groups
+        groups.set_tables(*map(self._by_arm, ARRIVALS, given))
+        counts, deviations = groups.counts[: groups.n], groups.deviations[: groups.n]
+        whole = (counts >= 1) & (counts < 2**53) & (counts == np.floor(counts))
+        if not (whole & (deviations >= 0) & (deviations < np.inf)).all():
+            raise ValueError(
+                "counts must be whole numbers of at least 0, with sums of 0 where they are 0, and "
+                "squared_deviations finite and at least 0; got "
+                + ", ".join(f"{key} {shown(x)}" for key, x in zip(ARRIVALS, given, strict=True))
+            )
+        return groups
+
+    def _by_arm(self, name: str, values: Any) -> Floats:
+        """Return per-arm values as ``(n_runs, n_arms)``."""
+        array = _numbers(name, values, (*self._shape, self._n_arms))
+        return array if self._shape else array[None]
+
+
+def _numbers(name: str, values: Any, shape: tuple[int, ...]) -> Floats:
+    array = np.asarray(values)
+    if array.shape != shape or array.dtype.kind not in "biuf":
+        wanted = f"numbers of shape {shape}" if shape else "one number"
+        raise ValueError(f"{name} must be {wanted}, got {shown(values)}")
+    return array
+
+
+def reward_error(agent: str, low: float, high: float, outcomes: Outcomes) -> ValueError | None:
+    """Return the error for the first group whose mean is outside [low, high], if there is one."""
+    means = outcomes.sums[: outcomes.n] / outcomes.counts[: outcomes.n]
+    bad = means[~((means >= low) & (means <= high))]
+    if not len(bad):
+        return None
+    if abs(bad[0]) <= MAX_REWARD:
+        return bounded_error(agent, f"got {bad[0]:g}")
+    return ValueError(f"reward must be a finite number within ±{MAX_REWARD:g}, got {bad[0]:g}")
+
+
+def bounded_error(agent: str, found: str) -> ValueError:
+    """Return the error for an agent that needs rewards in [0, 1] and would get others."""
+    return ValueError(
+        f"{agent} needs rewards in [0, 1], {found}; thompson-gaussian and ucb1 take any reward"
+    )

@@ -1,0 +1,72 @@
+"""Pursuit."""
+
+import numpy as np
+
+from gym_bandits.agents.index import Leaders, find_best
+from gym_bandits.agents.weighted import WeightedAgent
+from gym_bandits.core.totals import count_outcomes
+from gym_bandits.kernels import Array, Cache, Number, Outcomes, State, derive
+
+
+class Pursuit(Leaders, WeightedAgent, name="pursuit"):
+    """Probabilities that chase the best mean: p += β (1[best] − p) after each outcome.
+
+    The rule of Thathachar and Sastry, as Kuleshov and Precup (2014) give it, from p = 1/K. Outcomes
+    that arrive together all enter the means first, and then each moves p towards the same arm.
+
+    Args:
+        n_arms: The number of arms.
+        beta: The step size.
+        initial_value: An arm's mean before its first outcome.
+        floor: The least probability of any arm.
+        n_runs: None takes and gives scalars; a number, arrays with one entry per run.
+        seed: One per run, or one number.
+    """
+
+    unfit_for_batches = "it steps once per outcome, so one batch makes it greedy"
+
+    beta = Number(0.05, 0, 1, grid=(0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.8, 1))
+    initial_value = Number(1.0)
+    policy = Array("n_arms", start=lambda agent: 1 / agent.n_arms, low=0)
+    _seen = Cache()
+    _kept = Cache()
+    _tie_keys = Cache(dtype=np.int64)
+    _best = Cache(dtype=np.uint32)
+
+    @staticmethod
+    def weight(state: State, arm: int, run: int) -> float:
+        """Return the arm's probability."""
+        return state.policy[arm, run]
+
+    @staticmethod
+    def learn(state: State, outcomes: Outcomes) -> None:
+        """Update the means, then move the probabilities towards the best."""
+        WeightedAgent.learn(state, outcomes)
+        policy, seen, kept = state.policy, state._seen, state._kept
+        # Each outcome has its own tie-break, also when no decision lies between two.
+        for run in range(state.n_runs):
+            state._tie_keys[run], kept[run] = derive(state.sample_keys[run], int(seen[run])), 0.0
+        find_best(state, state._tie_keys, state._best)
+        for i in range(outcomes.n):
+            kept[outcomes.runs[i]] += outcomes.counts[i]
+        for run in range(state.n_runs):
+            seen[run] += kept[run]
+            kept[run] = (1 - state.beta) ** int(kept[run])
+        for arm in range(state.n_arms):
+            for run in range(state.n_runs):
+                p = policy[arm, run] * kept[run]
+                policy[arm, run] = p if p > 1e-200 else 0.0  # subnormal numbers are slow
+        for run in range(state.n_runs):
+            policy[state._best[run], run] += 1 - kept[run]
+
+    @staticmethod
+    def rebuild(state: State) -> None:
+        """Count each run's outcomes."""
+        WeightedAgent.rebuild(state)
+        count_outcomes(state, state._seen)
+
+    def check_state(self) -> None:
+        """Refuse probabilities that do not sum to 1."""
+        super().check_state()
+        if not np.allclose(self.state.policy.sum(axis=0), 1):
+            raise ValueError("the saved policy is impossible: it does not sum to 1")

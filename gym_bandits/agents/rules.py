@@ -1,0 +1,128 @@
+"""The rules that all agents share, and those that each fills in."""
+
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.core.declared import Declared
+from gym_bandits.core.totals import add_to_means
+from gym_bandits.kernels import (
+    Actions,
+    Array,
+    Cache,
+    Number,
+    Outcomes,
+    State,
+    View,
+    derive,
+    uniform,
+)
+
+
+class RewardError(ValueError):
+    """An outcome is not a finite number, or lies outside what the agent takes."""
+
+
+class _Counts(Array):
+    def __get__(self, instance: Any, owner: type) -> Any:
+        counts = super().__get__(instance, owner)
+        return counts if instance is None else counts.astype(np.int64)
+
+
+class AgentRules(Declared):
+    """An agent's state and rules, over a block of runs.
+
+    Besides what is declared, the state has ``n_arms``, ``n_runs``, the number of ``decisions`` so
+    far, and two random keys per run, ``choice_keys`` and ``sample_keys``.
+
+    Attributes:
+        counts: The outcomes seen of each arm.
+        sums: Their sum.
+        means: Their mean, or before the first the parameter ``initial_value`` or 0.
+    """
+
+    floor = Number(0.0, 0, 1)
+    counts = _Counts("n_arms", low=0)
+    sums = Array("n_arms")
+    means = Cache("n_arms")
+
+    # The rules that a subclass fills in.
+
+    @staticmethod
+    def choose(state: State, view: View, actions: Actions) -> None:
+        """Set ``actions.arms[run]`` for every run. The floor is applied afterwards."""
+        raise NotImplementedError("the agent needs the rule choose")
+
+    @staticmethod
+    def fill_probabilities(state: State, view: View, actions: Actions) -> None:
+        """Set ``actions.split[arm, run]`` to the chance that ``choose`` picks the arm."""
+        raise NotImplementedError("the agent needs the rule fill_probabilities")
+
+    @staticmethod
+    def learn(state: State, outcomes: Outcomes) -> None:
+        """Add the outcomes to ``counts``, ``sums`` and ``means``, and refresh their arms."""
+        for i in range(outcomes.n):
+            arm, run = outcomes.arms[i], outcomes.runs[i]
+            add_to_means(state, arm, run, outcomes.counts[i], outcomes.sums[i])
+            state.rules.refresh(state, arm, run)
+
+    @staticmethod
+    def refresh(state: State, arm: int, run: int) -> None:
+        """Derive one arm's caches. It is called whenever the arm or a parameter has changed."""
+
+    @staticmethod
+    def rebuild(state: State) -> None:
+        """Derive every cache: at the start, on loading, and when a parameter is assigned."""
+        for arm in range(state.n_arms):
+            for run in range(state.n_runs):
+                count = state.counts[arm, run]
+                mean = state.sums[arm, run] / count if count else state.initial_value
+                state.means[arm, run] = mean
+        for arm in range(state.n_arms):
+            for run in range(state.n_runs):
+                state.rules.refresh(state, arm, run)
+
+    @staticmethod
+    def exploration(state: State) -> float:
+        """Return the share of decisions that are made uniformly at random."""
+        return state.n_arms * state.floor
+
+    # What the loop and the public methods call.
+
+    @staticmethod
+    def decide(state: State, view: View, actions: Actions) -> None:
+        """Choose each run's arm, with the floor."""
+        state.rules.choose(state, view, actions)
+        arms, keys, decision = actions.arms, state.floor_keys, state.decisions
+        n_arms, share = state.n_arms, state.rules.exploration(state)
+        if share:
+            for run in range(state.n_runs):
+                place = uniform(derive(keys[run], decision)) / share
+                arm = np.int32(min(place, 1.0) * n_arms)
+                arms[run] = arm if place < 1 else arms[run]
+        n_invalid = 0
+        for run in range(state.n_runs):
+            n_invalid += arms[run] >= n_arms
+        if n_invalid:
+            raise ValueError("the agent chose an arm that does not exist")
+        state.decisions += 1
+
+    @staticmethod
+    def decide_split(state: State, view: View, actions: Actions) -> None:
+        """Fill in each run's probabilities, with the floor."""
+        state.rules.fill_probabilities(state, view, actions)
+        split, share = actions.split, state.rules.exploration(state)
+        for arm in range(state.n_arms):
+            for run in range(state.n_runs):
+                split[arm, run] = share / state.n_arms + (1 - share) * split[arm, run]
+
+    @staticmethod
+    def receive(state: State, outcomes: Outcomes) -> None:
+        """Learn outcomes, unless one of them is out of range."""
+        counts, sums, n_valid = outcomes.counts, outcomes.sums, 0
+        low, high = state.lowest_reward, state.highest_reward
+        for i in range(outcomes.n):
+            n_valid += (sums[i] >= low * counts[i]) & (sums[i] <= high * counts[i])
+        if n_valid < outcomes.n:
+            raise RewardError
+        state.rules.learn(state, outcomes)

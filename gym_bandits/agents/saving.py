@@ -1,0 +1,99 @@
+"""An agent as versioned JSON: its parameters, its seeds and its declared arrays."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.core import checks
+from gym_bandits.core.declarations import Array
+
+FORMAT, VERSION = "gymnasium-bandits agent", 2
+
+
+def to_json(agent: Any) -> str:
+    """Return all that an agent needs to go on exactly as before."""
+    state = agent.state
+    content = {
+        "format": FORMAT,
+        "version": VERSION,
+        "agent": agent.name,
+        "n_arms": agent.n_arms,
+        "n_runs": agent.n_runs,
+        "parameters": agent.parameters,
+        "seeds": [str(seed) for seed in state.seeds],  # many JSON readers round large numbers
+        "decisions": int(state.decisions),
+        "state": {name: _as_lists(getattr(state, name)) for name in _saved_arrays(agent)},
+    }
+    try:
+        return json.dumps(content, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{agent.name} cannot be saved as JSON: {error}") from None
+
+
+def _saved_arrays(agent: Any) -> dict[str, Array]:
+    return {name: array for name, array in agent.declared(Array).items() if array.saved}
+
+
+def _as_lists(values: np.ndarray) -> Any:
+    """JSON has no infinity, so that is written as the text "inf" or "-inf"."""
+    infinite = np.isinf(values)
+    lists = values.astype(object)
+    lists[infinite] = values[infinite].astype(str)
+    return lists.tolist()
+
+
+def from_json(text: bytes, classes: Mapping[str, Any], initialise: Callable[..., None]) -> Any:
+    """Return an agent with the saved arrays and no caches yet, or raise ValueError.
+
+    Args:
+        text: The file's content.
+        classes: The agent classes by name. Nothing that a file names is ever imported.
+        initialise: The base constructor. A subclass's own may take other arguments.
+    """
+    try:
+        saved = json.loads(text)
+        checks.format_version(saved, FORMAT, VERSION)
+        if saved["version"] == 1:
+            saved = _from_version_1(saved)
+        agent = object.__new__(classes[checks.one_of("the agent", saved["agent"], classes)])
+        common = {"n_runs": saved["n_runs"], "seed": [int(seed) for seed in saved["seeds"]]}
+        initialise(agent, saved["n_arms"], **common, **saved["parameters"])
+        agent.state.decisions = checks.whole("decisions", saved["decisions"], 0, 2**62)
+        for name, array in _saved_arrays(agent).items():
+            _fill(getattr(agent.state, name), saved["state"][name], array)
+    except (
+        KeyError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+        json.JSONDecodeError,
+        UnicodeDecodeError,
+    ) as error:
+        raise ValueError(
+            f"this is not a whole saved agent: {type(error).__name__}: {error}"
+        ) from None
+    return agent
+
+
+def _from_version_1(saved: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 wrote infinity as null. It held the caches too, which are now passed over."""
+    arrays = {name: np.array(values, dtype=float) for name, values in saved["state"].items()}
+    state = {name: np.where(np.isnan(values), np.inf, values) for name, values in arrays.items()}
+    return {**saved, "state": state}
+
+
+def _fill(target: np.ndarray, saved: Any, array: Array) -> None:
+    try:
+        values = np.array(saved, dtype=float)
+    except ValueError:
+        values = np.empty(0)
+    if values.shape != target.shape:
+        raise ValueError(f"the saved {array.name} must be numbers of shape {target.shape}")
+    possible = np.all((values >= array.low) & (values <= array.high))
+    if possible:
+        target[...] = values if target.dtype.kind == "f" else np.array(saved, dtype=object)
+    if not possible or not np.array_equal(target.astype(float), values):
+        raise ValueError(f"the saved {array.name} holds impossible values")

@@ -1,0 +1,36 @@
+"""Softmax, or Boltzmann exploration."""
+
+from operator import attrgetter
+
+from gym_bandits.agents.boltzmann import BoltzmannAgent
+from gym_bandits.kernels import Array, Number, State
+
+
+class Softmax(BoltzmannAgent, name="softmax"):
+    """Each arm with probability proportional to exp(mean / τ).
+
+    As in Kuleshov and Precup (2014): τ is fixed, and an arm's first reward replaces its initial
+    value.
+
+    Args:
+        n_arms: The number of arms.
+        temperature: τ, in the rewards' units; 0 is greedy.
+        initial_value: An arm's mean before its first outcome.
+        floor: The least probability of any arm.
+        n_runs: None takes and gives scalars; a number, arrays with one entry per run.
+        seed: One per run, or one number.
+    """
+
+    temperature = Number(0.1, 0, grid=(0, 0.0003, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5))
+    initial_value = Number(1.0)
+    anchors = Array(start=attrgetter("initial_value"), low=-1e300, high=1e300)
+
+    @staticmethod
+    def value(state: State, arm: int, run: int) -> float:
+        """Return the arm's mean."""
+        return state.means[arm, run]
+
+    @staticmethod
+    def divisor(state: State) -> float:
+        """Return the temperature."""
+        return state.temperature

@@ -1,0 +1,60 @@
+"""Thompson sampling for rewards of any size."""
+
+import math
+
+from gym_bandits.agents.index import IndexAgent
+from gym_bandits.core.arrays import Floats
+from gym_bandits.kernels import Actions, Cache, Number, State, View, derive, normal
+from gym_bandits.stats.chance_best import fill_chances_normal
+
+
+class ThompsonGaussian(IndexAgent, name="thompson-gaussian"):
+    """Each arm with its posterior chance of being the best, for normal rewards of known σ.
+
+    Args:
+        n_arms: The number of arms.
+        sigma: The rewards' standard deviation, taken as known.
+        prior_mean: The mean of the normal prior on each arm's mean.
+        prior_sigma: Its standard deviation.
+        floor: The least probability of any arm.
+        n_runs: None takes and gives scalars; a number, arrays with one entry per run.
+        seed: One per run, or one number.
+    """
+
+    sigma = Number(1.0, 1e-9, grid=(0.003, 0.01, 0.03, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 1, 2))
+    prior_mean = Number(0.0)
+    prior_sigma = Number(1.0, 1e-9)
+    _centres = Cache("n_arms")
+    _spreads = Cache("n_arms")
+    _draws = Cache("n_arms")
+
+    @staticmethod
+    def refresh(state: State, arm: int, run: int) -> None:
+        """Derive the arm's posterior."""
+        prior_count = (state.sigma / state.prior_sigma) ** 2
+        share = 1 / (state.counts[arm, run] + prior_count)
+        state._centres[arm, run] = (state.sums[arm, run] + prior_count * state.prior_mean) * share
+        state._spreads[arm, run] = state.sigma * math.sqrt(share)
+
+    @staticmethod
+    def prepare(state: State) -> None:
+        """Draw every arm's mean."""
+        for arm in range(state.n_arms):
+            draw = state.decisions * state.n_arms + arm
+            for run in range(state.n_runs):
+                z = normal(derive(state.sample_keys[run], draw))
+                state._draws[arm, run] = state._centres[arm, run] + state._spreads[arm, run] * z
+
+    @staticmethod
+    def index(state: State, arm: int, run: int) -> float:
+        """Return the arm's draw."""
+        return state._draws[arm, run]
+
+    @staticmethod
+    def fill_probabilities(state: State, view: View, actions: Actions) -> None:
+        """Integrate each arm's chance of being the best."""
+        fill_chances_normal(state._centres, state._spreads, actions.split)
+
+    def posterior(self) -> tuple[Floats, Floats]:
+        """Return the mean and the standard deviation of each arm's posterior."""
+        return self._centres, self._spreads

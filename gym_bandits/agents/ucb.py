@@ -1,0 +1,62 @@
+"""What the upper-confidence-bound agents share."""
+
+import math
+
+import numpy as np
+
+from gym_bandits.agents.index import IndexAgent
+from gym_bandits.core.totals import count_outcomes
+from gym_bandits.kernels import Cache, Outcomes, State, inlined, log
+
+
+class UpperBoundAgent(IndexAgent):
+    """Keeps 1/√n for each arm and √(ln t) for each run, where n and t count observed outcomes.
+
+    An arm without an outcome has an infinite width, and must get an infinite index. While several
+    await their first, the tie-break spreads the pulls over them.
+    """
+
+    unfit_for_batches = "it would send the whole batch to one arm"
+
+    widths = Cache("n_arms")
+    root_log = Cache()
+    _seen = Cache()
+
+    @staticmethod
+    def refresh(state: State, arm: int, run: int) -> None:
+        """Derive the arm's width."""
+        state.widths[arm, run] = 1 / np.sqrt(state.counts[arm, run])
+
+    @staticmethod
+    def learn(state: State, outcomes: Outcomes) -> None:
+        """Update the arms that had outcomes, and each run's time."""
+        IndexAgent.learn(state, outcomes)
+        for i in range(outcomes.n):
+            state._seen[outcomes.runs[i]] += outcomes.counts[i]
+        _update_root_logs(state)
+
+    @staticmethod
+    def rebuild(state: State) -> None:
+        """Derive the widths, and each run's time."""
+        IndexAgent.rebuild(state)
+        count_outcomes(state, state._seen)
+        _update_root_logs(state)
+
+
+@inlined
+def _update_root_logs(state: State) -> None:
+    seen, root_log, n_in_step = state._seen, state.root_log, 0
+    for run in range(state.n_runs):
+        n_in_step += seen[run] == seen[0]
+    if n_in_step == state.n_runs:  # one logarithm serves all runs
+        shared = _root_log(seen[0])
+        for run in range(state.n_runs):
+            root_log[run] = shared
+    else:
+        for run in range(state.n_runs):
+            root_log[run] = _root_log(seen[run])
+
+
+@inlined
+def _root_log(t: float) -> float:
+    return math.sqrt(log(max(t, 1.0)))

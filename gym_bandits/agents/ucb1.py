@@ -1,0 +1,29 @@
+"""UCB1."""
+
+import math
+
+from gym_bandits.agents.ucb import UpperBoundAgent
+from gym_bandits.kernels import Number, State
+
+
+class UCB1(UpperBoundAgent, name="ucb1"):
+    """Each arm once, then the best mean + scale · √(2 ln t / n).
+
+    Auer, Cesa-Bianchi and Fischer (2002). Its guarantee is for rewards in [0, 1] and scale 1.
+
+    Args:
+        n_arms: The number of arms.
+        scale: A factor on the bonus.
+        floor: The least probability of any arm.
+        n_runs: None takes and gives scalars; a number, arrays with one entry per run.
+        seed: One per run, or one number.
+    """
+
+    scale = Number(1.0, 0, grid=(0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 1, 1.5))
+
+    @staticmethod
+    def index(state: State, arm: int, run: int) -> float:
+        """Return the upper confidence bound."""
+        # The lower limit keeps an infinite width infinite.
+        reach = max(state.scale * math.sqrt(2) * state.root_log[run], 1e-300)
+        return state.means[arm, run] + reach * state.widths[arm, run]

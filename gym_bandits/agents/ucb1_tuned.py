@@ -1,0 +1,39 @@
+"""UCB1-Tuned."""
+
+import math
+
+import numpy as np
+
+from gym_bandits.agents.ucb import UpperBoundAgent
+from gym_bandits.core.arrays import Floats
+from gym_bandits.core.totals import add_to_deviations
+from gym_bandits.kernels import Array, Outcomes, State
+
+
+class UCB1Tuned(UpperBoundAgent, name="ucb1-tuned"):
+    """Each arm once, then the best mean + √(ln t / n · min(¼, variance + √(2 ln t / n))).
+
+    Auer, Cesa-Bianchi and Fischer (2002). The cap of ¼ assumes rewards in [0, 1].
+    """
+
+    deviations = Array("n_arms", low=0, high=1e300)
+
+    @staticmethod
+    def index(state: State, arm: int, run: int) -> float:
+        """Return the upper confidence bound."""
+        width = state.widths[arm, run]
+        reach = state.root_log[run] * width  # √(ln t / n)
+        variance = state.deviations[arm, run] * (width * width) + math.sqrt(2) * reach
+        bound = state.means[arm, run] + reach * math.sqrt(min(0.25, variance))
+        return bound if width < math.inf else math.inf
+
+    @staticmethod
+    def learn(state: State, outcomes: Outcomes) -> None:
+        """Update the squared deviations too."""
+        add_to_deviations(state, outcomes)
+        UpperBoundAgent.learn(state, outcomes)
+
+    @property
+    def variances(self) -> Floats:
+        """Each arm's mean squared deviation so far."""
+        return self.deviations / np.maximum(self.counts, 1)

@@ -1,0 +1,173 @@
+"""What an agent or a world declares as class attributes: its parameters and its arrays."""
+
+import math
+from collections.abc import Callable, Collection, Sequence
+from copy import copy
+from typing import Any, Generic, Self, TypeVar, overload
+
+import numpy as np
+
+from gym_bandits.core import checks
+from gym_bandits.core.struct import Constant
+
+T = TypeVar("T")
+
+
+class Declaration:
+    """A class attribute that knows its name."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+
+class Parameter(Declaration, Generic[T]):
+    """A keyword argument of any type, which Python code sees and rules do not.
+
+    Args:
+        default: Its default. If that is None, None is always allowed.
+        check: ``check(name, value)`` returns the value to keep, or raises ValueError.
+    """
+
+    grid: Sequence[Any] = ()
+
+    def __init__(self, default: Any = None, check: Callable[[str, Any], T] | None = None) -> None:
+        self.default, self._check = default, check
+
+    def checked(self, value: Any) -> Any:
+        """Return a value as it is kept, or raise ValueError."""
+        if self._check is None or (value is None and self.default is None):
+            return value
+        return self._check(self.name, value)
+
+    def field(self, value: Any) -> Any:
+        """Return a value as rules see it, or None if they do not."""
+        return None
+
+    def with_default(self, default: Any) -> Self:
+        """Return the same parameter with another default."""
+        other = copy(self)
+        other.default = default
+        return other
+
+    @overload
+    def __get__(self, instance: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, instance: object, owner: type) -> T: ...
+    def __get__(self, instance: Any, owner: type) -> Any:
+        return self if instance is None else instance.parameters[self.name]
+
+    def __set__(self, instance: Any, value: Any) -> None:
+        instance._assign(self, self.checked(value))
+
+
+class Number(Parameter[float]):
+    """A real parameter, which rules read as ``state.<name>``.
+
+    Args:
+        default: Its default.
+        low: The lowest value allowed.
+        high: The highest value allowed.
+        grid: The values that ``tune`` tries.
+    """
+
+    def __init__(
+        self,
+        default: float | None,
+        low: float = -checks.MAX_MAGNITUDE,
+        high: float = checks.MAX_MAGNITUDE,
+        grid: Sequence[float] = (),
+    ) -> None:
+        super().__init__(default, self._in_range)
+        self.low, self.high, self.grid = low, high, tuple(grid)
+
+    def _in_range(self, name: str, value: Any) -> Any:
+        return checks.number(name, value, self.low, self.high)
+
+    def field(self, value: Any) -> Any:
+        """Return the value itself."""
+        return value
+
+
+class Integer(Number):
+    """A whole-number parameter. It takes the arguments of ``Number``."""
+
+    def _in_range(self, name: str, value: Any) -> int:
+        return checks.whole(name, value, int(self.low), int(self.high))
+
+    def __get__(self, instance: Any, owner: type) -> Any:
+        return super().__get__(instance, owner)
+
+
+class Flag(Parameter[bool]):
+    """A parameter that is True or False. Rules read it as 1 or 0."""
+
+    def __init__(self, default: bool) -> None:
+        super().__init__(default, checks.flag)
+
+    def field(self, value: bool) -> int:
+        """Return 1 or 0."""
+        return int(value)
+
+
+class Choice(Parameter[str]):
+    """One of several names, fixed on construction. Rules read its position among them."""
+
+    def __init__(self, default: str, allowed: Collection[str]) -> None:
+        super().__init__(default, self._is_allowed)
+        self.allowed = list(allowed)
+
+    def _is_allowed(self, name: str, value: Any) -> Any:
+        return checks.one_of(name, value, self.allowed)
+
+    def field(self, value: str) -> Constant:
+        """Return the position of a name."""
+        return Constant(self.allowed.index(value))
+
+
+class Array(Declaration):
+    """An array that rules read and write as ``state.<name>``. Agents save it.
+
+    From Python, ``agent.<name>`` is a copy with the run as its first axis.
+
+    Args:
+        *axes: The length of each axis: "n_arms", the name of a whole-number parameter, or a number.
+            The run is added as the last axis, so ``Array("n_arms")`` is indexed ``[arm, run]``.
+        start: Its value before any step, or a function of the agent or world that returns it.
+        dtype: The type of its numbers.
+        low: The lowest value that a saved file may hold.
+        high: The highest.
+    """
+
+    saved = True
+
+    def __init__(
+        self,
+        *axes: str | int,
+        start: float | Callable[[Any], float] = 0,
+        dtype: Any = float,
+        low: float = -math.inf,
+        high: float = math.inf,
+    ) -> None:
+        self.axes, self._start, self.dtype, self.low, self.high = axes, start, dtype, low, high
+
+    def start(self, owner: Any) -> float:
+        """Return its value before any step."""
+        return self._start(owner) if callable(self._start) else self._start
+
+    def new(self, owner: Any, n_runs: int) -> np.ndarray:
+        """Return the array of a block of runs."""
+        shape = [getattr(owner, axis) if isinstance(axis, str) else axis for axis in self.axes]
+        checks.fits(f"the size of {self.name}", *shape, n_runs)
+        return np.full((*shape, n_runs), self.start(owner), self.dtype)
+
+    def __get__(self, instance: Any, owner: type) -> Any:
+        return self if instance is None else instance.by_run(getattr(instance.state, self.name))
+
+    def __set__(self, instance: Any, value: Any) -> None:
+        raise AttributeError(f"{self.name} is a copy; write into state.{self.name}[...] instead")
+
+
+class Cache(Array):
+    """An array that is not saved: scratch space, or values that ``refresh`` derives."""
+
+    saved = False

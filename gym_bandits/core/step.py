@@ -1,0 +1,124 @@
+"""What agents and worlds hand each other in a step, for a block of runs."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.checks import shown
+from gym_bandits.core.struct import Struct
+
+# The keys of `info`, in which envs tell agents what a step revealed.
+RESET = "reset"  # this info came from a reset: no arm was pulled
+REDRAWN = "redrawn"  # this episode's bandit is a new one
+ARRIVALS = ("counts", "sums", "squared_deviations")  # per arm, of the outcomes that just arrived
+
+
+class View(Struct):
+    """What an agent may see before it chooses.
+
+    Attributes:
+        observations: ``[run, i]``, as the env gives them.
+    """
+
+    def __init__(self, n_runs: int, width: int = 1) -> None:
+        super().__init__(observations=np.ones((n_runs, width), dtype=np.float32))
+
+
+class Actions(Struct):
+    """What an agent chose.
+
+    Attributes:
+        arms: Each run's arm.
+        split: Where a step is a batch, the weight of each arm as ``[arm, run]``.
+    """
+
+    def __init__(self, n_runs: int, n_split: int = 0) -> None:
+        super().__init__(arms=np.zeros(n_runs, np.uint32), split=np.zeros((n_split, n_runs)))
+
+
+class Outcomes(Struct):
+    """Groups of outcomes, ordered by run and then by arm. Only the first ``n`` entries count.
+
+    A run has no group when nothing arrived, and several when several arms had outcomes.
+
+    Attributes:
+        n: The number of groups.
+        runs: Each group's run.
+        arms: The arm that caused its outcomes.
+        counts: Their number.
+        sums: Their sum.
+        deviations: Their squared deviations from their own mean.
+    """
+
+    @classmethod
+    def of_pulls(cls, arms: np.ndarray, rewards: Floats) -> "Outcomes":
+        """Return one outcome per run, which follows whatever these two arrays hold."""
+        n = len(arms)
+        return cls._of(n, np.arange(n, dtype=np.uint32), arms, np.ones(n), rewards, np.zeros(n))
+
+    @classmethod
+    def with_room(cls, n_runs: int, n_arms: int) -> "Outcomes":
+        """Return no outcomes, with room for a group for every arm of every run."""
+        size = n_runs * n_arms
+        indices = (np.zeros(size, np.uint32) for _ in range(2))
+        return cls._of(0, *indices, *(np.zeros(size) for _ in range(3)))
+
+    @classmethod
+    def _of(cls, n: int, *arrays: np.ndarray) -> "Outcomes":
+        names = "runs", "arms", "counts", "sums", "deviations"
+        return cls(n=np.array(n), **dict(zip(names, arrays, strict=True)))
+
+    def set_tables(self, counts: Floats | Ints, sums: Floats, deviations: Floats) -> None:
+        """Take the groups from three ``(n_runs, n_arms)`` arrays."""
+        cells = np.nonzero(np.logical_or(counts, sums))
+        self.n = n = len(cells[0])
+        self.runs[:n], self.arms[:n] = cells
+        self.counts[:n], self.sums[:n] = counts[cells], sums[cells]
+        self.deviations[:n] = deviations[cells]
+
+    def tables(self, n_runs: int, n_arms: int) -> tuple[Ints, Floats, Floats]:
+        """Return the counts, sums and squared deviations, each ``(n_runs, n_arms)``."""
+        n, shape = int(self.n), (n_runs, n_arms)
+        cells = self.runs[:n] * np.int64(n_arms) + self.arms[:n]
+        tables = np.zeros(shape, dtype=np.int64), np.zeros(shape), np.zeros(shape)
+        for table, values in zip(tables, (self.counts, self.sums, self.deviations), strict=True):
+            table.put(cells, values[:n])
+        return tables
+
+
+class Step(Struct):
+    """What a step brought. Agents are shown its outcomes only.
+
+    Attributes:
+        rewards: Each run's reward.
+        regret: The expected reward that it lost against the best arm.
+        optimal: How many of its pulls went to a best arm.
+        outcomes: The outcomes that became known.
+    """
+
+    def __init__(self, rewards: Floats, outcomes: Outcomes) -> None:
+        regret, optimal = np.zeros(len(rewards)), np.zeros(len(rewards))
+        super().__init__(rewards=rewards, regret=regret, optimal=optimal, outcomes=outcomes)
+
+
+def one_arm(name: str, arm: Any, n_arms: int) -> int:
+    """Return ``arm`` as an int, if it is one of the arms."""
+    try:
+        if 0 <= (index := operator.index(arm)) < n_arms:
+            return index
+    except TypeError:
+        pass
+    raise ValueError(f"{name} must be a whole number from 0 to {n_arms - 1}, got {shown(arm)}")
+
+
+def arm_array(name: str, arms: Any, n_arms: int, n_runs: int) -> np.ndarray | list[int]:
+    """Return one valid arm for each run."""
+    arms = np.asarray(arms)
+    if arms.shape != (n_runs,):
+        raise ValueError(f"{name} must have shape ({n_runs},), one per run; got {arms.shape}")
+    # As an unsigned number, a negative arm is too large.
+    if arms.dtype.kind in "iu" and arms.astype(np.int64, copy=False).view("u8").max() < n_arms:
+        return arms
+    return [one_arm(name, arm, n_arms) for arm in arms.tolist()]

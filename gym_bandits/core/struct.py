@@ -1,0 +1,214 @@
+"""``Struct``: named arrays and numbers that Python and compiled rules both read as attributes.
+
+Compiled code sees a struct as one pointer to a table of 64-bit words: a word for each number, and
+the address and the shape of each array. So passing one costs the same whatever it holds, and the
+loop, which only hands structs on, is compiled once for all agents and worlds.
+"""
+
+import inspect
+import zlib
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import extending, from_dtype, types
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AttributeTemplate
+from numba.np.arrayobj import populate_array
+
+from gym_bandits.core.jit import Function, inlined, is_ours
+
+
+class Constant(int):
+    """A field that is compiled into the code, so that tests of it cost nothing."""
+
+
+class Struct:
+    """Fields that keep their types. From Python, any may be replaced by another of its type.
+
+    A field is a float, an int, a ``Constant``, a C-contiguous array or another struct. Rules may
+    write into the arrays. They see an array with no axes as a number that they may assign to.
+
+    Args:
+        rules: The class whose static methods rules reach as ``struct.rules.name``.
+        **fields: The fields.
+    """
+
+    def __init__(self, rules: type | None = None, **fields: Any) -> None:
+        kinds = tuple((name, _kind(value)) for name, value in fields.items())
+        offsets, size = _offsets(kinds)
+        words = np.zeros(size + 1, dtype=np.int64)
+        own = {"rules": rules, "layout": (rules, kinds), "address": words.ctypes.data}
+        vars(self).update(own, _words=words, _offsets=offsets)
+        for name, value in fields.items():
+            self._put(name, value)
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"{name!r} is not declared")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        held = getattr(self, name)
+        if isinstance(held, np.ndarray) and held.ndim == 0:
+            held[...] = value
+        elif _kind(value) == _kind(held):
+            self._put(name, value)
+        else:
+            raise TypeError(f"{name} must stay {_kind(held)}, got {_kind(value)}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (self.rules, {name: vars(self)[name] for name in self._offsets})
+
+    def _put(self, name: str, value: Any) -> None:
+        words, at = self._words, self._offsets[name]
+        if isinstance(value, np.ndarray):
+            words[at : at + 1 + value.ndim] = value.ctypes.data, *value.shape
+        elif isinstance(value, float):
+            words.view(np.float64)[at] = value
+            value = np.float64(value)  # interpreted rules then divide by zero as compiled ones do
+        else:
+            words[at] = value.address if isinstance(value, Struct) else value
+        vars(self)[name] = value
+
+
+def _restored(rules: type | None, fields: dict[str, Any]) -> Struct:
+    return Struct(rules, **fields)
+
+
+def _kind(value: Any) -> tuple[Any, ...]:
+    if isinstance(value, np.ndarray) and value.flags.c_contiguous:
+        return "array", value.dtype.str, value.ndim
+    if isinstance(value, Struct):
+        return "struct", value.layout
+    if isinstance(value, Constant):
+        return "constant", int(value)
+    if isinstance(value, float | int):
+        return "number", "f8" if isinstance(value, float) else "i8"
+    raise TypeError(f"a field must be a number or a C-contiguous array, got {type(value).__name__}")
+
+
+@cache
+def _offsets(kinds: tuple[tuple[str, Any], ...]) -> tuple[dict[str, int], int]:
+    """Return the first word of each field, and the number of words."""
+    offsets, size = {}, 0
+    for name, kind in kinds:
+        offsets[name] = size
+        size += 1 + (kind[2] if kind[0] == "array" else 0)
+    return offsets, size
+
+
+class _Rules:
+    """A class as numba sees it: a module whose functions are its static methods."""
+
+    def __init__(self, cls: type) -> None:
+        self._cls = cls
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(vars(self).get("_cls"), name)
+        return _jitable(value) if inspect.isfunction(value) else value
+
+    def __repr__(self) -> str:
+        return self._cls.__qualname__
+
+
+@cache
+def _jitable(function: Function) -> Function:
+    inlined(function)
+    cpu_target.typing_context.refresh()  # this happens in the middle of a compilation
+    return function
+
+
+@cache
+def rules_type(cls: type) -> types.Type:
+    """Return the numba type through which rules call the static methods of a class."""
+    return types.Module(_Rules(cls))
+
+
+class StructType(types.Type):
+    """The numba type of the structs with one layout."""
+
+    def __init__(self, layout: tuple[Any, ...]) -> None:
+        self.layout = layout
+        self.rules, kinds = layout
+        self.kinds, self.offsets = dict(kinds), _offsets(kinds)[0]
+        # The name goes into symbols, so a class that is defined again must get another.
+        salt = None if self.rules is None or is_ours(self.rules) else id(self.rules)
+        checksum = zlib.crc32(repr((layout, salt)).encode())
+        super().__init__(f"{self.rules.__name__ if self.rules else 'Struct'}_{checksum:08x}")
+
+    @property
+    def key(self) -> Any:
+        """What makes two types the same."""
+        return self.layout
+
+    def field_type(self, name: str) -> types.Type | None:
+        """Return the type of an attribute, or None if there is no such attribute."""
+        match self.kinds.get(name):
+            case "array", dtype, ndim if ndim:
+                return types.Array(from_dtype(np.dtype(dtype)), ndim, "C")
+            case "array" | "number", dtype, *_:
+                return from_dtype(np.dtype(dtype))
+            case "struct", layout:
+                return StructType(layout)
+            case "constant", _:
+                return types.int64
+        return rules_type(self.rules) if name == "rules" and self.rules else None
+
+
+extending.register_model(StructType)(extending.models.OpaqueModel)
+
+
+@extending.infer_getattr
+class _Attributes(AttributeTemplate):
+    key = StructType
+
+    def generic_resolve(self, struct: StructType, name: str) -> types.Type | None:
+        return struct.field_type(name)
+
+
+@extending.unbox(StructType)
+def unbox_address(_: Any, thing: Any, c: Any) -> Any:
+    """Pass a Python object to compiled code as the pointer in its ``address``."""
+    address = c.pyapi.object_getattr_string(thing, "address")
+    pointer = c.pyapi.long_as_voidptr(address)
+    c.pyapi.decref(address)
+    return extending.NativeValue(pointer)
+
+
+def _word(context: Any, builder: Any, table: Any, offset: int, kind: Any) -> Any:
+    """Load a word. No rule changes the table, which lets the compiler move loads out of loops."""
+    place = builder.gep(table, [context.get_constant(types.intp, 8 * offset)])
+    word = builder.load(builder.bitcast(place, context.get_value_type(kind).as_pointer()))
+    word.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return word
+
+
+@extending.lower_getattr_generic(StructType)
+def _get(context: Any, builder: Any, struct: StructType, table: Any, name: str) -> Any:
+    if name == "rules":
+        return context.get_dummy_value()
+    kind, at, field = struct.kinds[name], struct.offsets[name], struct.field_type(name)
+    if kind[0] == "constant":
+        return context.get_constant(field, kind[1])
+    if kind[0] != "array":
+        return _word(context, builder, table, at, field)
+    if not isinstance(field, types.Array):
+        data = _word(context, builder, table, at, types.CPointer(field))
+        return context.unpack_value(builder, field, data)
+    data = _word(context, builder, table, at, types.CPointer(field.dtype))
+    shape = [_word(context, builder, table, at + 1 + i, types.intp) for i in range(field.ndim)]
+    strides = [context.get_constant(types.intp, np.dtype(kind[1]).itemsize)]
+    for length in shape[:0:-1]:
+        strides.insert(0, builder.mul(strides[0], length))
+    array = context.make_array(field)(context, builder)
+    populate_array(array, data, shape, strides, strides[-1], meminfo=None)
+    return array._getvalue()
+
+
+@extending.lower_setattr_generic(StructType)
+def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
+    (struct, given), (table, value) = signature.args, arguments
+    field = struct.field_type(name)
+    if struct.kinds[name][::2] != ("array", 0):
+        raise TypeError(f"a rule cannot assign to {name}; it can write into an array with [...]")
+    data = _word(context, builder, table, struct.offsets[name], types.CPointer(field))
+    context.pack_value(builder, field, context.cast(builder, value, given, field), data)

@@ -1,0 +1,53 @@
+"""Running totals by arm, which agents and the "statistics" observation both keep."""
+
+import numpy as np
+
+from gym_bandits.core.arrays import Floats
+from gym_bandits.core.jit import inlined
+from gym_bandits.core.step import Outcomes
+from gym_bandits.core.struct import Struct
+
+
+@inlined
+def add_to_means(state: Struct, arm: int, run: int, count: float, total: float) -> None:
+    """Add outcomes to ``state.counts``, ``sums`` and ``means``.
+
+    A mean is always sum / count, so arms with the same successes tie exactly, in any order.
+    """
+    count, total = state.counts[arm, run] + count, state.sums[arm, run] + total
+    state.counts[arm, run], state.sums[arm, run] = count, total
+    state.means[arm, run] = total / count
+
+
+@inlined
+def add_to_deviations(state: Struct, outcomes: Outcomes) -> None:
+    """Merge squared deviations (Chan, Golub and LeVeque 1979). Call it before ``add_to_means``."""
+    for i in range(outcomes.n):
+        arm, run, n = outcomes.arms[i], outcomes.runs[i], outcomes.counts[i]
+        count, shift = state.counts[arm, run], outcomes.sums[i] - n * state.means[arm, run]
+        between = shift**2 * count / (n * (count + n))
+        state.deviations[arm, run] += outcomes.deviations[i] + between
+
+
+@inlined
+def count_outcomes(state: Struct, totals: Floats) -> None:
+    """Put each run's number of outcomes, over all arms, in ``totals``."""
+    for run in range(state.n_runs):
+        totals[run] = 0.0
+        for arm in range(state.n_arms):
+            totals[run] += state.counts[arm, run]
+
+
+@inlined
+def put_binary_group(
+    outcomes: Outcomes, n: int, run: int, arm: int, count: float, successes: float
+) -> int:
+    """Write group ``n`` of outcomes that are 0 or 1, and return the new number of groups.
+
+    An empty group is written too, which needs no branch, but is not counted.
+    """
+    at = np.uint64(n)
+    outcomes.runs[at], outcomes.arms[at] = run, arm
+    outcomes.counts[at], outcomes.sums[at] = count, successes
+    outcomes.deviations[at] = successes * (count - successes) / max(count, 1.0)
+    return n + (count > 0)

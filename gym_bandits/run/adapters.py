@@ -1,0 +1,183 @@
+"""The few ways in which an agent is played. The registry picks one for each agent, once."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Protocol, runtime_checkable
+
+import numpy as np
+
+from gym_bandits.agents import Agent
+from gym_bandits.core.arrays import Ints
+from gym_bandits.core.rules import compile_rule
+from gym_bandits.core.step import Actions, Outcomes, View
+from gym_bandits.envs.info import info_of_run, step_info
+from gym_bandits.run.loop import Player
+from gym_bandits.worlds import World
+from gym_bandits.worlds.history import OBSERVATIONS
+
+Factory = Callable[..., Any]
+
+
+@runtime_checkable
+class OwnsItsLoop(Protocol):
+    """An agent that steps the env itself, as Stable-Baselines3 does."""
+
+    def play(self, env: Any) -> None:
+        """Play at least one whole episode."""
+
+
+@runtime_checkable
+class _PicksArms(Protocol):
+    def act(self, obs: Any) -> Any: ...
+    def update(self, arm: Any, reward: Any, info: Any) -> None: ...
+
+
+@runtime_checkable
+class _SplitsBatches(Protocol):
+    def probabilities(self) -> Any: ...
+    def update(self, arm: Any, reward: Any, info: Any) -> None: ...
+
+
+@dataclass(frozen=True)
+class AgentSpec(ABC):
+    """An agent in a study, with the way in which it is played.
+
+    Attributes:
+        factory: Makes the agent.
+        name: What messages call it.
+        text: Its spec; None for a factory.
+        dependencies: What its results depend on besides its spec and this package, or None if
+            that is unknown because the code is a user's.
+    """
+
+    block_size: ClassVar[int]  # the most runs that are played together
+    seconds_per_decision: ClassVar[float]  # a rough guess
+
+    factory: Factory
+    name: str
+    text: str | None = None
+    dependencies: dict[str, str] | None = field(default=None, compare=False)
+
+    @abstractmethod
+    def build(self, n_arms: int, seeds: Ints) -> Any:
+        """Return the agents of a block of runs."""
+
+    @abstractmethod
+    def player(self, agents: Any, world: World, observation: str | None) -> Player:
+        """Return what ``build`` gave as the loop takes it. ``observation`` is the user's wish."""
+
+    def owns_its_loop(self, agents: Any) -> bool:
+        """Return whether what ``build`` gave is a list of ``OwnsItsLoop``."""
+        return False
+
+    @contextmanager
+    def explaining_errors(self, agents: Any, world: World) -> Iterator[None]:
+        """Add what a compiled rule cannot say to the errors raised inside."""
+        yield
+
+
+class Compiled(AgentSpec):
+    """An ``Agent`` whose rules the loop calls directly."""
+
+    block_size, seconds_per_decision = 1000, 1e-8
+
+    def build(self, n_arms: int, seeds: Ints) -> Agent:
+        """Return one agent for the whole block."""
+        return self.factory(n_arms=n_arms, n_runs=len(seeds), seed=seeds)
+
+    def player(self, agents: Agent, world: World, observation: str | None) -> Player:
+        """Return the agent's rules."""
+        state, decide = agents.state, "decide_split" if world.batched else "decide"
+        choose = compile_rule(decide, state, View(1), world.actions)
+        learn = compile_rule("receive", state, world.result.outcomes)
+        return Player(choose, learn, state, agents.observation or "constant")
+
+    @contextmanager
+    def explaining_errors(self, agents: Agent, world: World) -> Iterator[None]:
+        """Name the agent, or the reward that it refused."""
+        try:
+            yield
+        except (ValueError, NotImplementedError) as error:
+            refused = agents.reward_error(world.result.outcomes)
+            raise refused or ValueError(f"{self.name}: {error}") from None
+
+
+class Vectorised(Compiled):
+    """An ``Agent`` whose ``act`` is Python that takes a whole block, as a trained policy's is."""
+
+    seconds_per_decision = 2e-6
+
+    def player(self, agents: Agent, world: World, observation: str | None) -> Player:
+        """Return its ``act``, and its compiled rule for learning."""
+
+        def choose(_: Any, view: View, actions: Actions) -> None:
+            world.set_actions(agents.act(view.observations))
+
+        learn = compile_rule("receive", agents.state, world.result.outcomes)
+        return Player(choose, learn, agents.state, observation or agents.observation or "constant")
+
+
+class Plain(AgentSpec):
+    """One Python object per run, with ``act`` and ``update`` or with ``play``."""
+
+    block_size, seconds_per_decision = 25, 1e-5
+
+    def build(self, n_arms: int, seeds: Ints) -> list[Any]:
+        """Return an agent for each run."""
+        agents = [self.factory(n_arms=n_arms, seed=seed) for seed in seeds.tolist()]
+        if isinstance(agents[0], Agent) and agents[0].n_arms != n_arms:
+            raise ValueError(f"{self.name} has {agents[0].n_arms} arms, and the env {n_arms}")
+        return agents
+
+    def owns_its_loop(self, agents: list[Any]) -> bool:
+        """Return whether the agents have ``play``."""
+        return isinstance(agents[0], OwnsItsLoop)
+
+    def player(self, agents: list[Any], world: World, observation: str | None) -> Player:
+        """Return calls of every agent's methods, with what a single env would give them."""
+        check_methods(self.name, agents[0], world)
+        block = _PlainBlock(agents, world)
+        wish = observation or observation_of(agents[0]) or world.default_observation
+        return Player(_PlainBlock.choose, _PlainBlock.learn, block, wish)
+
+
+class OwnLoop(Plain):
+    """An agent that is known to own its loop. Such runs are slow, so each is a block."""
+
+    block_size, seconds_per_decision = 1, 1e-3
+
+
+class _PlainBlock:
+    def __init__(self, agents: list[Any], world: World) -> None:
+        self._agents, self._world, self._is_first = agents, world, True
+
+    def choose(self, view: View, actions: Actions) -> None:
+        if self._world.batched:
+            self._chosen = [np.asarray(agent.probabilities()) for agent in self._agents]
+        else:
+            pairs = zip(self._agents, view.observations.copy(), strict=True)
+            self._chosen = [agent.act(obs) for agent, obs in pairs]
+        self._world.set_actions(self._chosen)
+
+    def learn(self, outcomes: Outcomes) -> None:
+        info, self._is_first = step_info(self._world, self._is_first), False
+        rewards = self._world.result.rewards.tolist()
+        for run, agent in enumerate(self._agents):
+            agent.update(self._chosen[run], rewards[run], info_of_run(info, run) if info else {})
+
+
+def observation_of(agent: Any) -> str | None:
+    """Return the observation that a plain agent asks for in its ``observation``, if it does."""
+    wish = getattr(agent, "observation", None)
+    return wish if isinstance(wish, str) and wish in OBSERVATIONS else None
+
+
+def check_methods(name: str, agent: Any, world: World) -> None:
+    """Refuse an agent that cannot choose this world's kind of action."""
+    if not isinstance(agent, _SplitsBatches if world.batched else _PicksArms):
+        first = "probabilities" if world.batched else "act"
+        raise ValueError(f"{name} needs the methods {first} and update to play this env")
+    if world.batched and isinstance(agent, Agent) and agent.unfit_for_batches:
+        raise ValueError(f"{name} cannot split a batch: {agent.unfit_for_batches}")

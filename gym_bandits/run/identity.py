@@ -1,0 +1,72 @@
+"""Digests and versions that say whether two pieces of work are the same."""
+
+import hashlib
+import json
+import os
+import platform
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, is_dataclass
+from functools import cache
+from importlib import import_module
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import gym_bandits
+from gym_bandits.worlds.cohort import Cohort
+
+_LIBRARIES = ("gymnasium", "numpy", "numba", "scipy")
+SB3_LIBRARIES = ("torch", "stable_baselines3", "sb3_contrib")
+
+
+def plain(value: Any) -> Any:
+    """Return a value as JSON holds it."""
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, Cohort):
+        return value.summary()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, type):
+        return f"{value.__module__}.{value.__qualname__}"
+    if is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, Iterable):
+        return [plain(item) for item in value]
+    return float(value) if isinstance(value, Real) else repr(value)
+
+
+def digest(value: Any) -> str:
+    """Return a short digest of bytes, or of anything that ``plain`` turns into JSON."""
+    if not isinstance(value, bytes):
+        value = json.dumps(plain(value)).encode()
+    return hashlib.sha256(value).hexdigest()[:20]
+
+
+@cache
+def code_digest() -> str:
+    """Return a digest of our source, which changes also where the version number does not."""
+    files = sorted(Path(gym_bandits.__file__).parent.rglob("*.py"), key=Path.as_posix)
+    return digest([path.read_text(encoding="utf-8") for path in files])
+
+
+def library_versions(names: Iterable[str]) -> dict[str, str]:
+    """Return the version of each library."""
+    return {name: str(import_module(name).__version__) for name in names}
+
+
+def current_versions() -> dict[str, str]:
+    """Return the versions that every result depends on."""
+    ours = {"gymnasium-bandits": gym_bandits.__version__}
+    return {**ours, "python": platform.python_version(), **library_versions(_LIBRARIES)}
+
+
+def release() -> dict[str, str]:
+    """Return all that stands for "this version"."""
+    return {**current_versions(), "gymnasium-bandits source": code_digest()}

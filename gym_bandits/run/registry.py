@@ -1,0 +1,176 @@
+"""Resolves a spec or a factory to an ``AgentSpec``, and checks that it suits the env."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gym_bandits.agents import AGENTS, Agent
+from gym_bandits.agents.feedback import bounded_error
+from gym_bandits.core import checks
+from gym_bandits.core.jit import is_ours
+from gym_bandits.run import adapters
+from gym_bandits.run.adapters import AgentSpec, Factory
+from gym_bandits.run.env_config import EnvConfig
+from gym_bandits.run.identity import SB3_LIBRARIES, digest, library_versions
+from gym_bandits.run.specs import parse_spec
+
+ONLINE = ("ppo", "a2c", "dqn", "recurrent-ppo")
+META = "meta"
+FIXED = "uniform"  # a trial's fair coin, an A/B test's fixed split
+
+Agents = str | Iterable[str] | Mapping[str, str | Factory]
+"""Specs, or ``{label: spec or factory}``. A factory is called as ``factory(n_arms=, seed=)``."""
+
+_PUBLIC_METHODS = ("act", "update", "probabilities", "record")
+_ONLINE_GRID = {"learning_rate": (0.01, 0.03, 0.1, 0.2, 0.4)}
+
+
+class Definition(NamedTuple):
+    """What a spec or a factory stands for, before any env is known.
+
+    Attributes:
+        target: The class or function that makes the agent.
+        fixed: The arguments that it is given.
+        dependencies: As in ``AgentSpec``.
+    """
+
+    target: Factory
+    fixed: dict[str, Any]
+    dependencies: dict[str, str] | None = None
+
+    @property
+    def agent_class(self) -> type[Agent] | None:
+        """The target, if it is one of our kind of agents."""
+        target = self.target
+        return target if isinstance(target, type) and issubclass(target, Agent) else None
+
+    @property
+    def owns_its_loop(self) -> bool:
+        """Whether the target is known to make agents with ``play``."""
+        return isinstance(self.target, type) and issubclass(self.target, adapters.OwnsItsLoop)
+
+    def usual_grid(self) -> Mapping[str, Sequence[Any]]:
+        """Return the values that ``tune`` tries unless it is given others."""
+        if self.agent_class is not None:
+            return self.agent_class.grid
+        return _ONLINE_GRID if self.owns_its_loop and is_ours(self.target) else {}
+
+    def takes(self, name: str) -> bool:
+        """Return whether ``tune`` may set a parameter."""
+        if name in self.fixed or name in ("n_arms", "n_runs", "seed"):
+            return False
+        if name in checks.parameter_names(self.target):
+            return True
+        if self.agent_class is not None:
+            return name in self.agent_class.defaults()
+        # Any parameter but the classic agents' may be one of SB3's.
+        is_classic = any(name in cls.defaults() for cls in AGENTS.values())
+        return checks.takes_any_keyword(self.target) and not (is_ours(self.target) and is_classic)
+
+
+def define(agent: str | Factory) -> Definition:
+    """Look a spec up, or unwrap a factory."""
+    if isinstance(agent, partial) and not agent.args:
+        return Definition(agent.func, dict(agent.keywords))
+    if callable(agent):
+        return Definition(agent, {})
+    if not isinstance(agent, str):
+        raise ValueError(f"an agent must be a spec or a factory(n_arms=, seed=), got {agent!r}")
+    name, parameters = parse_spec(agent)
+    if checks.one_of("the agent", name, [*sorted(AGENTS), *ONLINE, META]) in AGENTS:
+        cls = AGENTS[name]
+        own = checks.parameter_names(cls, but=["n_arms", "n_runs", "seed"])
+        checks.known_parameters(name, parameters, dict.fromkeys([*own, *cls.defaults()]))
+        return Definition(cls, parameters, {} if is_ours(cls) else None)
+    from gym_bandits import sb3  # loads torch
+
+    libraries = library_versions(SB3_LIBRARIES)
+    if name in ONLINE:
+        if taken := sorted({"seed", "n_arms", "algorithm"} & set(parameters)):
+            raise ValueError(f"{agent}: each run sets {taken[0]}, so a spec cannot")
+        return Definition(sb3.OnlineAgent, {**parameters, "algorithm": name}, libraries)
+    checks.known_parameters(name, parameters, ["path", *sb3.MetaAgent.defaults()])
+    if "path" not in parameters:
+        raise ValueError("meta needs a saved policy: meta:path=policy.zip")
+    # The content travels with the job, since a worker may not see the file.
+    content = Path(str(parameters["path"])).expanduser().read_bytes()
+    dependencies = {**libraries, "policy": digest(content)}
+    return Definition(sb3.MetaAgent, {**parameters, "path": content}, dependencies)
+
+
+def resolve(label: str, agent: str | Factory, env: EnvConfig) -> AgentSpec:
+    """Return an agent with its adapter. All is checked that can be without calling users' code."""
+    definition, world = define(agent), env.world
+    target, fixed, dependencies = definition
+    if "horizon" in checks.parameter_names(target):
+        fixed = {"horizon": world.horizon, **fixed}
+    text = agent if isinstance(agent, str) else None
+    spec = _adapter(definition)(partial(target, **fixed), text or label, text, dependencies)
+    cls = definition.agent_class
+    if isinstance(spec, adapters.Compiled) or is_ours(target):
+        try:
+            probe = spec.factory(n_arms=world.n_arms, seed=0)
+        except ValueError as error:
+            raise ValueError(f"{spec.name}: {error}") from error
+        if cls is not None:
+            adapters.check_methods(spec.name, probe, world)
+    if cls is not None and cls.bounded and not _has_unit_rewards(env):
+        low, high = env.reward_range
+        raise bounded_error(spec.name, f"and those of {env.env_id} reach {low:.3g} to {high:.3g}")
+    return spec
+
+
+def _adapter(definition: Definition) -> type[AgentSpec]:
+    cls = definition.agent_class
+    if cls is None:
+        return adapters.OwnLoop if definition.owns_its_loop else adapters.Plain
+    if cls.acts_on_blocks:
+        return adapters.Vectorised
+    takes_blocks = "n_runs" in checks.parameter_names(cls) or checks.takes_any_keyword(cls)
+    is_all_rules = all(getattr(cls, name) is getattr(Agent, name) for name in _PUBLIC_METHODS)
+    return adapters.Compiled if takes_blocks and is_all_rules else adapters.Plain
+
+
+def _has_unit_rewards(env: EnvConfig) -> bool:
+    low, high = env.reward_range
+    return low >= -1e-12 and high <= 1 + 1e-12
+
+
+def suitable_agents(env: EnvConfig) -> list[str]:
+    """Return the names of the classic agents that can play an env."""
+    return [
+        name
+        for name, cls in sorted(AGENTS.items())
+        if not (cls.bounded and not _has_unit_rewards(env))
+        and not (env.world.batched and cls.unfit_for_batches)
+    ]
+
+
+def labelled(agents: Agents) -> dict[str, str | Factory]:
+    """Return agents by label. A spec is its own label."""
+    if isinstance(agents, Mapping):
+        by_label = {str(label): agent for label, agent in agents.items()}
+    else:
+        by_label = {}
+        for spec in [agents] if isinstance(agents, str) or not np.iterable(agents) else agents:
+            if not isinstance(spec, str):
+                raise ValueError(
+                    f"agents must be specs such as 'ucb1', or {{label: factory}}; got {spec!r}"
+                )
+            if spec in by_label:
+                raise ValueError(f"the agent {spec!r} is given twice")
+            by_label[spec] = spec
+    if not by_label:
+        raise ValueError("give at least one agent")
+    return by_label
+
+
+def with_fixed_split(agents: Agents) -> dict[str, str | Factory]:
+    """Return agents by label, after the fixed split that they are measured against."""
+    by_label = labelled(agents)
+    if by_label.get(FIXED, FIXED) != FIXED:
+        raise ValueError(f"the label {FIXED!r} is kept for the fixed split")
+    return {FIXED: FIXED, **by_label}

@@ -1,0 +1,1 @@
+"""Pure statistical functions: estimates, tests and chances of being best."""

@@ -1,0 +1,62 @@
+"""The reward distributions, and the distributions of the arms' means."""
+
+import math
+
+import numpy as np
+
+from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.jit import inlined, kernel
+from gym_bandits.core.streams import derive, normal, uniform
+
+DISTRIBUTIONS = ("normal", "bernoulli", "uniform", "triangular", "inverse-gaussian", "gumbel")
+_NORMAL, _BERNOULLI, _UNIFORM, _TRIANGULAR, _INVERSE_GAUSSIAN, _GUMBEL = range(6)
+
+MEAN_DISTRIBUTIONS = {  # the distribution, mean and deviation that the arms' means are drawn with
+    "uniform": ("uniform", 0.5, math.sqrt(1 / 12)),
+    "normal": ("normal", 0.5, math.sqrt(1 / 12)),
+    "standard-normal": ("normal", 0.0, 1.0),
+}
+
+# How many deviations from its mean a draw can lie, but for a chance under 1e-15.
+REACH = {"normal": 8, "uniform": math.sqrt(3), "triangular": math.sqrt(6), "gumbel": 27}
+
+
+@inlined
+def bernoulli(key: int, mean: float) -> float:
+    """Draw 1 with probability ``mean``, and else 0."""
+    return 1.0 if uniform(key) < mean else 0.0
+
+
+@inlined
+def draw(distribution: int, key: int, mean: float, sigma: float) -> float:
+    """Draw from one of ``DISTRIBUTIONS``, with this mean and (unless Bernoulli) this deviation."""
+    if distribution == _NORMAL:
+        return mean + sigma * normal(key)
+    if distribution == _BERNOULLI:
+        return bernoulli(key, mean)
+    u = uniform(key)
+    if distribution == _UNIFORM:
+        return mean + sigma * math.sqrt(12) * (u - 0.5)
+    if distribution == _TRIANGULAR:
+        return mean + sigma * math.sqrt(6) * (u - uniform(derive(key, 0)))
+    if distribution == _GUMBEL:
+        return mean - sigma * math.sqrt(6) / math.pi * (math.log(-math.log(u)) + np.euler_gamma)
+    # Inverse Gaussian (Michael, Schucany and Haas 1976): the roots are mean × ratio, mean / ratio.
+    half = (normal(derive(key, 0)) * sigma / mean) ** 2 / 2
+    ratio = 1 + half + math.sqrt(half * (half + 2))
+    return mean * ratio if u * (1 + ratio) < 1 else mean / ratio
+
+
+def draw_means(mean_distribution: str, keys: Ints, n_arms: int) -> Floats:
+    """Return ``(n_arms, n_runs)`` means, each run's from its own key."""
+    distribution, mean, sigma = MEAN_DISTRIBUTIONS[mean_distribution]
+    return _draw_table(DISTRIBUTIONS.index(distribution), keys, n_arms, mean, sigma)
+
+
+@kernel
+def _draw_table(distribution: int, keys: Ints, n_arms: int, mean: float, sigma: float) -> Floats:
+    table = np.empty((n_arms, len(keys)))
+    for arm in range(n_arms):
+        for run in range(len(keys)):
+            table[arm, run] = draw(distribution, derive(keys[run], arm), mean, sigma)
+    return table
