@@ -10,7 +10,7 @@ from gym_bandits.run.registry import ONLINE
 
 def main() -> None:
     """Print a line for each env and algorithm."""
-    board = Scoreboard("ms a run, ucb1", "ms a run, SB3", "SB3 / ucb1")
+    board = Scoreboard("ms per run, ucb1", "ms per run, SB3", "SB3 / ucb1")
     for env_id in ("Bandit-K10-v0", "ClinicalTrial-Inpatient-v0"):
         run = partial(compare, env_id, progress=False)
         for spec in ONLINE:

@@ -6,6 +6,7 @@ curves. Run ``pip install -r benchmarks/requirements.txt``, then ``python benchm
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -21,7 +22,7 @@ from gym_bandits.agents import UCB1
 from gym_bandits.experiments import compare
 
 RUNS = HORIZON = 1000
-PYMAB_RUNS = 100  # its cost a decision does not depend on the number of runs
+PYMAB_RUNS = 100  # its cost per decision does not depend on the number of runs
 STEPS = 20_000  # of a single env
 
 PYMAB_POLICIES: dict[str, Callable[..., Any]] = {
@@ -34,10 +35,16 @@ PYMAB_POLICIES: dict[str, Callable[..., Any]] = {
 Work = tuple[Callable[[], object], int]
 
 
-def ours(agent: str, n_arms: int, distribution: str) -> Work:
-    """1000 runs of 1000 pulls."""
-    kwargs = {"n_arms": n_arms, "distribution": distribution}
-    return partial(compare, "Bandit-K10-v0", agent, kwargs, RUNS, progress=False), RUNS * HORIZON
+def ours(agent: str, n_arms: int, distribution: str, n_runs: int = RUNS) -> Work:
+    """A million decisions, in 1000 runs unless told otherwise."""
+    kwargs = {"n_arms": n_arms, "distribution": distribution, "horizon": RUNS * HORIZON // n_runs}
+    return partial(compare, "Bandit-K10-v0", agent, kwargs, n_runs, progress=False), RUNS * HORIZON
+
+
+def define_the_manuals_agent() -> None:
+    """Run the first snippet of the page on writing agents, which registers "moss"."""
+    page = Path(__file__).parent.parent.joinpath("docs", "extending.md").read_text(encoding="utf-8")
+    exec(page.partition("```python")[2].partition("```")[0], {"__name__": "manual"})
 
 
 def with_xbandits(n_arms: int) -> Work:
@@ -120,15 +127,15 @@ def main() -> None:
     board = Scoreboard("ns, ours", "ns, other", "other / ours")
     for n_arms in (2, 10, 50):
         times = best_times(ours("ucb1", n_arms, "bernoulli"), with_xbandits(n_arms))
-        board.add(f"ucb1, Bernoulli, K={n_arms}: xbandits", *times, at_least=20 * (n_arms == 10))
-        for agent, target in {"ucb1": 400, "epsilon-greedy": 400, "softmax": 250}.items():
+        board.add(f"ucb1, Bernoulli, K={n_arms}: xbandits", *times, at_least=22 * (n_arms == 10))
+        for agent, target in {"ucb1": 550, "epsilon-greedy": 550, "softmax": 250}.items():
             times = best_times(ours(agent, n_arms, "normal"), with_pymab(agent, n_arms, "normal"))
             board.add(
                 f"{agent}, normal, K={n_arms}: pymab", *times, at_least=target * (n_arms == 10)
             )
 
     times = best_times(ours("thompson", 10, "bernoulli"), with_pymab("thompson", 10, "bernoulli"))
-    board.add("thompson, Bernoulli, K=10: pymab", *times, at_least=20)
+    board.add("thompson, Bernoulli, K=10: pymab", *times, at_least=80)
 
     gym.register("Empty-v0", EmptyEnv)
     check_env(gym.make("Empty-v0").unwrapped)
@@ -136,6 +143,16 @@ def main() -> None:
     board.add("one env's step: an empty env", *best_times(*map(stepping, envs)), at_least=1 / 4)
     loops = best_times((our_loop, STEPS), (pymab_loop, STEPS))
     board.add("one agent's loop: pymab's Python loop", *loops, at_least=1)
+    board.print()
+
+    board = Scoreboard("ns, ucb1 at 1000 × 1000", "ns", "ratio")
+    define_the_manuals_agent()
+    for name, work, target in [
+        ("ucb1, 100 runs × 10,000 pulls", ours("ucb1", 10, "normal", 100), 1.4),
+        ("ucb1, one run of a million pulls", ours("ucb1", 10, "normal", 1), 25),
+        ("the manual's own agent", ours("moss", 10, "normal"), 2),
+    ]:
+        board.add(name, *best_times(ours("ucb1", 10, "normal"), work), at_most=target)
     board.print()
 
 

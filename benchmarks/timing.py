@@ -11,7 +11,7 @@ ROUNDS = 5
 
 
 def best_times(*works: tuple[Callable[[], object], int]) -> list[float]:
-    """Return the least CPU nanoseconds a decision of each (function, decisions), taking turns.
+    """Return the least CPU nanoseconds per decision of each (function, decisions), taking turns.
 
     The first round compiles and fills caches, so it is never the least.
     """

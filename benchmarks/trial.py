@@ -19,7 +19,7 @@ def main() -> None:
     board = Scoreboard("ns, bandit", "ns, trial", "trial / bandit")
     for agent in AGENTS:
         runs = [partial(compare, env, agent, kw, RUNS, progress=False) for env, kw in ENVS.items()]
-        board.add(agent, *best_times(*((run, RUNS * PATIENTS) for run in runs)), at_most=4)
+        board.add(agent, *best_times(*((run, RUNS * PATIENTS) for run in runs)))
     board.print()
 
 

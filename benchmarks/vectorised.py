@@ -1,51 +1,49 @@
 """Checks in the generated code that the hot loops use vector instructions.
 
-Gathers and scatters by arm, and the rejection samplers, are scalar by nature and are not listed.
+Gathers and scatters by arm, and the ends of the rejection samplers, are scalar by nature.
 """
 
 import os
 import re
 import sys
 import tempfile
-from importlib import import_module
-from operator import attrgetter
 
-# Each kernel, and the operation of its hot loop.
-KERNELS = {
-    "agents._index:highest.best": "fcmp",
-    "agents._ucb1:_ucb1.best": "fmul",
-    "agents._ucb1_tuned:_ucb1_tuned.best": "call",  # the square root
-    "agents._kl_ucb:_bounds": "fdiv",
-    "agents._ucb:_narrow": "fdiv",
-    "agents._boltzmann:_reweigh": "fdiv",
-    "agents._weighted:_draw": "fsub",
-    "agents._pursuit:_pursue": "fmul",
-    "agents._thompson_gaussian:_update": "fdiv",
-    "agents._chance_best:_integrate": "fmul",
-    "agents._agent:_explore": "fdiv",
-    "gym_bandits.core.outcomes:fill": "fcmp",
-    "gym_bandits.worlds.rewards:pay": "mul",  # the hash
-    "gym_bandits.worlds.trial:_arrival_days": "fdiv",
-    "gym_bandits.experiments.tally:_add_and_mark": "fadd",
-}
+# An agent, one of the loop's stages, and an operation of that stage's hot loop.
+CHECKS = [
+    ("epsilon-greedy", "choose", "fcmp"),
+    ("epsilon-greedy", "choose", "fdiv"),  # exploration
+    ("ucb1", "choose", "fmul"),
+    ("ucb1", "learn", "fdiv"),  # the logarithm
+    ("ucb1-tuned", "choose", "fmul"),
+    ("kl-ucb", "choose", "fdiv"),
+    ("softmax", "choose", "fsub"),
+    ("softmax", "learn", "fdiv"),
+    ("pursuit", "learn", "fmul"),
+    ("thompson", "choose", "fsub"),
+    ("thompson-gaussian", "choose", "fmul"),
+    ("uniform", "step", "mul"),  # the hash
+    ("uniform", "score", "fmul"),
+]
 
 
 def main() -> int:
-    """Print each kernel's vector width, and fail if one is scalar."""
-    from agents import AGENTS
-    from gym_bandits.experiments import compare
+    """Print each loop's vector width, and fail if one is scalar."""
+    import numpy as np
 
-    compare("ClinicalTrial-Inpatient-v0", list(AGENTS), n_runs=2)
-    compare("Bandit-K10-v0", "ucb1", n_runs=2)
-    compare("ABTest-Batched-v0", "thompson", n_runs=2)
-    widths = []
-    for name, operation in KERNELS.items():
-        module, _, path = name.partition(":")
-        kernel = attrgetter(path)(import_module(module))
-        code = kernel.inspect_llvm(kernel.signatures[0])
-        found = re.findall(rf"= (?:tail )?{operation} [a-z ]*<(\d+) x (?:double|i64)>", code)
+    from gym_bandits.run.env_config import EnvConfig
+    from gym_bandits.run.registry import resolve
+    from gym_bandits.run.scoring import Tally
+
+    env, widths = EnvConfig("Bandit-Bernoulli-v0"), []
+    for name, stage, operation in CHECKS:
+        spec, world = resolve(name, name, env), env.world
+        player = spec.player(spec.build(world.n_arms, np.arange(1)), world, None)
+        rules = {"step": world.compiled_step, "score": Tally(world, 1).compiled_score}
+        code = (rules | player._asdict())[stage].result.library.get_llvm_str()
+        found = re.findall(rf"= {operation} [a-z ]*<(\d+) x (?:double|i64)>", code)
         widths.append(max(map(int, found), default=1))
-        print(f"{name:48} {f'{widths[-1]} wide' if widths[-1] > 1 else 'SCALAR'}")
+        verdict = f"{widths[-1]} wide" if widths[-1] > 1 else "SCALAR"
+        print(f"{name:20}{stage:8}{operation:6}{verdict}")
     return min(widths) == 1
 
 

@@ -5,7 +5,6 @@ The manual's page "Writing your own" has examples.
 
 from gym_bandits.core.declarations import Array, Cache, Choice, Flag, Integer, Number, Parameter
 from gym_bandits.core.declared import State
-from gym_bandits.core.jit import inlined
 from gym_bandits.core.maths import exp, log
 from gym_bandits.core.step import Actions, Outcomes, Step, View
 from gym_bandits.core.streams import derive, normal, uniform
@@ -25,7 +24,6 @@ __all__ = [
     "View",
     "derive",
     "exp",
-    "inlined",
     "log",
     "normal",
     "uniform",

@@ -1,7 +1,10 @@
+import gymnasium as gym
 import pytest
 from hypothesis import settings
 
+from gym_bandits.agents import AGENTS
 from gym_bandits.cli import main
+from gym_bandits.run.jobs import Job
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -33,3 +36,23 @@ def refusal(capsys):
         return printed.err
 
     return run
+
+
+@pytest.fixture
+def played(monkeypatch):
+    """The blocks of runs that are played in this process."""
+    blocks, play = [], Job.play
+    monkeypatch.setattr(
+        Job, "play", lambda job, runs, *a: (blocks.append(runs), play(job, runs, *a))[1]
+    )
+    return blocks
+
+
+@pytest.fixture(autouse=True)
+def registries():
+    """Forgets the agents and the ids that a test registers."""
+    before = [(registry, dict(registry)) for registry in (AGENTS, gym.registry)]
+    yield
+    for registry, entries in before:
+        registry.clear()
+        registry.update(entries)

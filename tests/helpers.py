@@ -1,15 +1,22 @@
 import csv
+import json
 import math
+import os
 import subprocess
 import sys
+import textwrap
+from functools import cache
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 
+from gym_bandits.core.streams import derive_table
 from gym_bandits.experiments import Estimate
 
 ROOT = Path(__file__).parent.parent
+LEVEL = 1e-4  # about four standard errors
 
 
 def reference(name):
@@ -58,3 +65,32 @@ def real_data(name):
     if not path.exists():
         pytest.skip(f"{name} is not here")
     return path
+
+
+def keys(n, seed=0):
+    return derive_table(np.array([seed]), range(n))[:, 0]
+
+
+def draws(sampler, keys, *parameters):
+    """Calls a compiled sampler for each key."""
+    return _over_keys(sampler)(keys, *parameters)
+
+
+@cache
+def _over_keys(sampler):
+    return numba.njit(lambda keys, *more: np.array([sampler(key, *more) for key in keys]))
+
+
+def stored(name):
+    """What a released version wrote."""
+    return json.loads((ROOT / "tests" / "stored" / name).read_text(encoding="utf-8"))
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+def script(folder, source, **environment):
+    """Runs a user's script in a folder, and returns what it printed."""
+    (folder / "script.py").write_text(textwrap.dedent(source), encoding="utf-8")
+    return python("script.py", cwd=folder, env={**os.environ, **environment})

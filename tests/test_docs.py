@@ -1,15 +1,18 @@
 """Runs the examples, and the Python in the README and the manual."""
 
 import re
+import shutil
+import subprocess
 
 import pytest
 from helpers import ROOT, python
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("CONTRIBUTING.md")]
+SNIPPET = re.compile(r"```python\n(.*?)```", re.DOTALL)
 
 
 def snippets(page):
-    return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    return re.findall(SNIPPET, page.read_text(encoding="utf-8"))
 
 
 def run(source, folder):
@@ -36,3 +39,27 @@ def test_snippets(page, tmp_path):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+RELEASE = "5606377"
+
+
+def released_pages():
+    """The user's manual of the last release, where its snippets have since changed."""
+
+    def git(*arguments):
+        return subprocess.run(["git", *arguments], cwd=ROOT, capture_output=True).stdout.decode()
+
+    names = git("ls-tree", "-r", "--name-only", RELEASE, "README.md", "docs", "examples").split()
+    for name in (name for name in names if name.endswith((".md", ".py"))):
+        old = git("show", f"{RELEASE}:{name}")
+        sources = [old] if name.endswith(".py") else re.findall(SNIPPET, old)
+        now = (ROOT / name).read_text(encoding="utf-8") if (ROOT / name).exists() else ""
+        if not all(source in now for source in sources):
+            yield pytest.param("\n".join(sources), id=name)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", list(released_pages()) if shutil.which("git") else [])
+def test_the_released_manual_still_runs(source, tmp_path):
+    assert run(source, tmp_path).strip()

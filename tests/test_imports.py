@@ -1,9 +1,12 @@
 """What importing loads, and living beside other packages named ``agents``."""
 
 import ast
+import re
 
 import pytest
-from helpers import ROOT, python
+from helpers import ROOT, python, script
+
+from gym_bandits.core.jit import KERNEL_PACKAGES
 
 
 def loaded_by(code, *modules):
@@ -12,11 +15,11 @@ def loaded_by(code, *modules):
 
 def test_making_an_env_loads_nothing_heavy():
     code = "import gymnasium; gymnasium.make('gym_bandits:Bandit-K10-v0').reset()"
-    assert loaded_by(code, "agents", "matplotlib", "pandas", "torch") == "[]\n"
+    assert loaded_by(code, "gym_bandits.agents", "matplotlib", "pandas", "torch") == "[]\n"
 
 
 def test_agents_need_nothing_from_the_envs():
-    assert loaded_by("import agents", "gym_bandits.envs", "pandas") == "[]\n"
+    assert loaded_by("import agents", "gym_bandits.worlds", "pandas") == "[]\n"
 
 
 def test_help_loads_neither_numba_nor_torch():
@@ -31,32 +34,44 @@ def test_a_users_agents_folder_keeps_importing(tmp_path):
     assert python("-c", code, cwd=tmp_path) == "mine ucb1\n"
 
 
-def test_envs_work_and_experiments_explain_when_agents_is_hidden(tmp_path):
+@pytest.mark.slow
+def test_all_works_beside_a_users_own_agents_package(tmp_path):
     (tmp_path / "agents").mkdir()
-    (tmp_path / "agents" / "__init__.py").touch()
-    code = """
-import gymnasium
-env = gymnasium.make("gym_bandits:Bandit-K10-v0")
-env.reset()
-env.step(0)
-try:
-    import gym_bandits.experiments
-except ImportError as error:
-    print(error)
-"""
-    assert "hides the agents package" in python("-c", code, cwd=tmp_path)
+    (tmp_path / "agents" / "__init__.py").write_text("WHOSE = 'mine'")
+    source = """
+        from importlib.util import find_spec
+
+        import agents
+        from gym_bandits.agents import UCB1
+        from gym_bandits.cli import main
+        from gym_bandits.experiments import compare
+
+        specs = ["ucb1", "a2c" if find_spec("stable_baselines3") else "softmax"]
+        results = compare("Bandit-K2-v0", specs, {"horizon": 20}, n_runs=2, n_jobs=2)
+        assert main(["compare", "Bandit-K2-v0", "--agent", "ucb1", "--runs", "2"]) == 0
+        print(agents.WHOSE, UCB1.name, len(results))
+    """
+    assert script(tmp_path, source).endswith("mine ucb1 2\n")
+
+
+def test_nothing_imports_through_the_short_name():
+    sources = [path.read_text(encoding="utf-8") for path in ROOT.glob("gym_bandits/**/*.py")]
+    assert not any(re.search(r"^\s*(from|import) agents\b", text, re.M) for text in sources)
 
 
 # Each part may import its own modules and those of the parts listed for it.
 MAY_IMPORT = {
     "core": [],
-    "agents": ["core"],
-    "envs": ["core"],
-    "data": ["core", "envs"],
-    "sb3": ["core", "envs", "agents"],
-    "experiments": ["core", "envs", "agents", "data", "sb3"],
-    "report": ["core", "envs", "agents", "experiments"],
-    "cli": ["core", "data", "experiments", "report"],
+    "stats": ["core"],
+    "agents": ["core", "stats"],
+    "worlds": ["core", "stats"],
+    "envs": ["core", "worlds"],
+    "data": ["core", "worlds"],
+    "sb3": ["core", "worlds", "envs", "agents"],
+    "run": ["core", "stats", "agents", "worlds", "envs", "sb3"],
+    "experiments": ["core", "stats", "agents", "worlds", "run", "data", "sb3"],
+    "report": ["core", "stats", "agents", "envs", "run", "experiments"],
+    "cli": ["core", "data", "run", "experiments", "report"],
 }
 TORCH = {"torch", "stable_baselines3", "sb3_contrib"}
 
@@ -74,11 +89,18 @@ def imports_of(path):
 @pytest.mark.parametrize("part", MAY_IMPORT)
 def test_imports_point_one_way(part):
     forbidden = set(MAY_IMPORT) - {part, *MAY_IMPORT[part]} | (set() if part == "sb3" else TORCH)
-    paths = list((ROOT / (part if part == "agents" else f"gym_bandits/{part}")).rglob("*.py"))
+    paths = list((ROOT / "gym_bandits" / part).rglob("*.py"))
     assert paths
     assert [(p.name, name) for p in paths for name in imports_of(p) if name in forbidden] == []
 
 
 def test_every_part_has_its_rule():
     parts = {path.parent.name for path in ROOT.glob("gym_bandits/*/__init__.py")}
-    assert parts | {"agents"} == set(MAY_IMPORT)
+    assert parts == set(MAY_IMPORT)
+
+
+def test_kernels_are_only_where_their_cache_key_looks():
+    marks = re.compile(r"@(kernel|inlined|subroutine|reduction)\b|import .*\bState\b")
+    paths = ROOT.glob("gym_bandits/*/**/*.py")
+    parts = {p.relative_to(ROOT).parts[1] for p in paths if marks.search(p.read_text("utf-8"))}
+    assert parts == set(KERNEL_PACKAGES)

@@ -38,3 +38,24 @@ def test_a_wheel_runs_with_no_writable_cache(tmp_path):
 def test_an_install_from_a_git_url_runs(tmp_path):
     python("-m", "pip", "install", *OFFLINE, "--target", tmp_path / "site", f"git+{ROOT.as_uri()}")
     run_paper(tmp_path / "site", tmp_path)
+
+
+def test_another_distributions_agents_package_is_left_alone(tmp_path):
+    python("-m", "pip", "wheel", *OFFLINE, "--wheel-dir", tmp_path, ROOT)
+    python("-m", "venv", "--without-pip", tmp_path / "venv")
+    (site,) = tmp_path.glob("venv/**/site-packages")
+    (site / "agents").mkdir()
+    (site / "agents" / "__init__.py").write_text("WHOSE = 'theirs'")
+    pip = ["-m", "pip", "--python", tmp_path / "venv"]
+    found = [
+        "-I",
+        "-S",
+        "-c",
+        f"import sys; sys.path[:0] = [{str(site)!r}]; import agents; print(agents.WHOSE)",
+    ]
+    python(*pip, "install", *OFFLINE, *tmp_path.glob("*.whl"))
+    assert (site / "agents.py").exists()
+    assert python(*found) == "theirs\n"
+    python(*pip, "uninstall", "--yes", "gymnasium-bandits")
+    assert not (site / "agents.py").exists()
+    assert python(*found) == "theirs\n"

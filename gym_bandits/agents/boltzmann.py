@@ -1,8 +1,10 @@
 """Weights exp(value / τ), kept up to date at the cost of one ``exp`` per outcome."""
 
+from abc import abstractmethod
+
 from gym_bandits.agents.weighted import WeightedAgent
-from gym_bandits.core.jit import subroutine
-from gym_bandits.kernels import Array, Cache, Outcomes, State, exp, inlined
+from gym_bandits.core.helpers import inlined, subroutine
+from gym_bandits.kernels import Array, Cache, Outcomes, State, exp
 
 _SMALL, _LARGE = 1e-100, 1e100
 
@@ -16,12 +18,11 @@ class BoltzmannAgent(WeightedAgent):
 
     anchors = Array(low=-1e300, high=1e300)
     _weights = Cache("n_arms")
-    _leads = Cache("n_arms")  # room for one number per group of outcomes
 
     @staticmethod
+    @abstractmethod
     def value(state: State, arm: int, run: int) -> float:
         """Return an arm's value."""
-        raise NotImplementedError
 
     @staticmethod
     def divisor(state: State) -> float:
@@ -37,7 +38,7 @@ class BoltzmannAgent(WeightedAgent):
     def learn(state: State, outcomes: Outcomes) -> None:
         """Update the weights of the arms that had outcomes."""
         WeightedAgent.learn(state, outcomes)
-        new, temperature = state._leads.reshape(-1), state.rules.divisor(state)
+        new, temperature = outcomes.scratch, state.rules.divisor(state)
         for i in range(outcomes.n):
             new[i] = _lead(state, outcomes.arms[i], outcomes.runs[i])
         for i in range(outcomes.n):  # a loop of its own, so that it vectorises

@@ -76,7 +76,7 @@ class Feedback:
 
     def _of_runs(self, pulls: Outcomes, kept: Bools) -> Outcomes:
         groups = self._groups
-        groups.n = n = np.count_nonzero(kept)
+        groups.n = n = int(kept.sum())
         for name in ("runs", "arms", "counts", "sums", "deviations"):
             getattr(groups, name)[:n] = getattr(pulls, name)[kept]
         return groups

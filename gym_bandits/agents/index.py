@@ -1,11 +1,14 @@
 """Agents that pull the arm with the highest index."""
 
+from typing import Any
+
 import numpy as np
 
 from gym_bandits.agents.agent import Agent
 from gym_bandits.core.arrays import Floats, Indices, Ints
-from gym_bandits.core.bits import count_bits, lowest_bit
-from gym_bandits.kernels import Actions, Cache, State, View, derive, inlined, uniform
+from gym_bandits.core.bits import WORD, count_bits, lowest_bit
+from gym_bandits.core.helpers import inlined, subroutine
+from gym_bandits.kernels import Actions, Cache, State, View, derive, uniform
 
 _GROUP = 60  # arms whose leaders fit in the bits of one word
 _EARLIER = 1 << _GROUP  # the bit of the earlier groups' leaders
@@ -74,50 +77,64 @@ class IndexAgent(Leaders, Agent):
 def find_best(state: State, keys: Ints, arms: Indices) -> None:
     """Put each run's arm of highest index in ``arms``, and break ties with the run's key."""
     tops, leaders = state._tops, state._leaders
-    for run in range(state.n_runs):
-        tops[run] = -np.inf
     for start in range(0, state.n_arms, _GROUP):
         size = min(_GROUP, state.n_arms - start)
         for run in range(state.n_runs):
-            leaders[run] = _EARLIER if start else 0
-        for bit in range(0, size - 4, 5):  # five arms per pass fill the registers
-            _sweep(state, start, bit, 5)
-        for bit in range(size - size % 5, size):
-            _sweep(state, start, bit, 1)
-        _settle(state, start, keys, arms)
+            tops[run], leaders[run] = (tops[run], _EARLIER) if start else (-np.inf, 0)
+        for bit in range(0, size, 5):
+            _sweep(state, start, bit, size - 1)
+        _settle(leaders, start, keys, state.decisions, state._n_tied, arms)
 
 
 @inlined
-def _sweep(state: State, start: int, bit: int, n: int) -> None:
-    """Meet ``n`` more arms, keeping each run's top index and a bit for each arm that has it."""
-    tops, leaders, n_nan = state._tops, state._leaders, 0
+def _sweep(state: State, start: int, bit: int, last: int) -> None:
+    """Meet five more arms, which fill the registers. Meeting the last again changes nothing."""
+    tops, leaders, any_nan = state._tops, state._leaders, False
     for run in range(state.n_runs):
-        top, bits = tops[run], leaders[run]
-        for i in range(n):
-            value = state.rules.index(state, np.uint32(start + bit + i), run)
-            # Masks, because a choice compiles to a masked store, which is slow on AMD.
-            bits &= -np.int64(value <= top)
-            bits |= (1 << bit + i) & -np.int64(value >= top)
-            top = max(value, top)
-        tops[run], leaders[run] = top, bits
-        n_nan += bits == 0
-    if n_nan:
+        # Spelt out, since an inner loop would stop this one from vectorising.
+        best = _meet(state, run, start, bit, (tops[run], leaders[run], any_nan))
+        best = _meet(state, run, start, min(bit + 1, last), best)
+        best = _meet(state, run, start, min(bit + 2, last), best)
+        best = _meet(state, run, start, min(bit + 3, last), best)
+        tops[run], leaders[run], any_nan = _meet(state, run, start, min(bit + 4, last), best)
+    if any_nan:
         raise ValueError("an arm's index is NaN")
 
 
 @inlined
-def _settle(state: State, start: int, keys: Ints, arms: Indices) -> None:
-    """Pick among a group's leaders and the earlier groups', all equally likely."""
-    leaders, n_tied, decision = state._leaders, state._n_tied, state.decisions
-    for run in range(state.n_runs):
-        bits = leaders[run]
-        if bits & (bits - 1):
-            earlier = n_tied[run] if bits & _EARLIER else 0
-            n_tied[run] = earlier + count_bits(bits & ~_EARLIER)
+def _meet(state: State, run: int, start: int, bit: int, best: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Update a run's top index, the bits of the arms that have it, and whether one was NaN."""
+    top, bits, any_nan = best
+    value = float(state.rules.index(state, np.uint32(start + bit), run))
+    # Masks, because a choice compiles to a masked store, which is slow on AMD.
+    bits &= -np.int64(value <= top)
+    bits |= (1 << bit) & -np.int64(value >= top)
+    return max(value, top), bits, any_nan | (value != value)
+
+
+@subroutine
+def _settle(
+    leaders: Ints, start: int, keys: Ints, decision: int, n_tied: Ints, arms: Indices
+) -> None:
+    """Pick among a group's leaders and the ``n_tied`` earlier ones, all equally likely."""
+    for first in range(0, len(arms), WORD):
+        tied = 0
+        for i in range(min(WORD, len(arms) - first)):
+            run = np.uint64(first + i)
+            bits = leaders[run]
+            is_led_here = bits < _EARLIER
+            arms[run] = start + lowest_bit(bits) if is_led_here else arms[run]
+            n_tied[run] = 1 if is_led_here else n_tied[run]
+            tied |= int(bits & (bits - 1) != 0) << i
+        while tied:
+            run = np.uint64(first + lowest_bit(tied))
+            tied &= tied - 1
+            bits, here = leaders[run], count_bits(leaders[run] & ~_EARLIER)
+            n_tied[run] = here + (n_tied[run] if bits & _EARLIER else 0)
             skip = int(uniform(derive(derive(keys[run], decision), start)) * n_tied[run])
-            for _ in range(min(skip, n_tied[run] - earlier)):
-                bits &= bits - 1
-        elif bits != _EARLIER:
-            n_tied[run] = 1
-        if bits != _EARLIER:
-            arms[run] = start + lowest_bit(bits)
+            if skip < here:
+                bits &= bits - (skip > 0)  # most ties are of two or three, which need no branch
+                bits &= bits - (skip > 1)
+                for _ in range(skip - 2):
+                    bits &= bits - 1
+                arms[run] = start + lowest_bit(bits)

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from gym_bandits.agents.ucb import UpperBoundAgent
-from gym_bandits.kernels import Cache, State, exp, inlined, log
+from gym_bandits.core.helpers import inlined
+from gym_bandits.kernels import Cache, State, exp, log
 
 _NEWTON_STEPS = 4  # enough for an error under 1e-7
 _TINY = 1e-300

@@ -4,7 +4,7 @@ import numpy as np
 
 from gym_bandits.agents.index import Leaders, find_best
 from gym_bandits.agents.weighted import WeightedAgent
-from gym_bandits.core.totals import count_outcomes
+from gym_bandits.core.totals import add_counts_by_run, count_outcomes
 from gym_bandits.kernels import Array, Cache, Number, Outcomes, State, derive
 
 
@@ -47,8 +47,7 @@ class Pursuit(Leaders, WeightedAgent, name="pursuit"):
         for run in range(state.n_runs):
             state._tie_keys[run], kept[run] = derive(state.sample_keys[run], int(seen[run])), 0.0
         find_best(state, state._tie_keys, state._best)
-        for i in range(outcomes.n):
-            kept[outcomes.runs[i]] += outcomes.counts[i]
+        add_counts_by_run(outcomes, kept)
         for run in range(state.n_runs):
             seen[run] += kept[run]
             kept[run] = (1 - state.beta) ** int(kept[run])

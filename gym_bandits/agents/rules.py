@@ -1,5 +1,6 @@
 """The rules that all agents share, and those that each fills in."""
 
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -49,9 +50,9 @@ class AgentRules(Declared):
     # The rules that a subclass fills in.
 
     @staticmethod
+    @abstractmethod
     def choose(state: State, view: View, actions: Actions) -> None:
         """Set ``actions.arms[run]`` for every run. The floor is applied afterwards."""
-        raise NotImplementedError("the agent needs the rule choose")
 
     @staticmethod
     def fill_probabilities(state: State, view: View, actions: Actions) -> None:

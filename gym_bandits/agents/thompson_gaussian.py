@@ -4,7 +4,8 @@ import math
 
 from gym_bandits.agents.index import IndexAgent
 from gym_bandits.core.arrays import Floats
-from gym_bandits.kernels import Actions, Cache, Number, State, View, derive, normal
+from gym_bandits.core.streams import fill_normals
+from gym_bandits.kernels import Actions, Cache, Number, State, View
 from gym_bandits.stats.chance_best import fill_chances_normal
 
 
@@ -26,7 +27,7 @@ class ThompsonGaussian(IndexAgent, name="thompson-gaussian"):
     prior_sigma = Number(1.0, 1e-9)
     _centres = Cache("n_arms")
     _spreads = Cache("n_arms")
-    _draws = Cache("n_arms")
+    _normals = Cache("n_arms")
 
     @staticmethod
     def refresh(state: State, arm: int, run: int) -> None:
@@ -38,17 +39,15 @@ class ThompsonGaussian(IndexAgent, name="thompson-gaussian"):
 
     @staticmethod
     def prepare(state: State) -> None:
-        """Draw every arm's mean."""
+        """Draw a standard normal for every arm."""
         for arm in range(state.n_arms):
             draw = state.decisions * state.n_arms + arm
-            for run in range(state.n_runs):
-                z = normal(derive(state.sample_keys[run], draw))
-                state._draws[arm, run] = state._centres[arm, run] + state._spreads[arm, run] * z
+            fill_normals(state.sample_keys, draw, state._normals[arm])
 
     @staticmethod
     def index(state: State, arm: int, run: int) -> float:
         """Return the arm's draw."""
-        return state._draws[arm, run]
+        return state._centres[arm, run] + state._spreads[arm, run] * state._normals[arm, run]
 
     @staticmethod
     def fill_probabilities(state: State, view: View, actions: Actions) -> None:

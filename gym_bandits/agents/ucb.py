@@ -5,8 +5,11 @@ import math
 import numpy as np
 
 from gym_bandits.agents.index import IndexAgent
-from gym_bandits.core.totals import count_outcomes
-from gym_bandits.kernels import Cache, Outcomes, State, inlined, log
+from gym_bandits.core.helpers import inlined
+from gym_bandits.core.totals import add_counts_by_run, count_outcomes
+from gym_bandits.kernels import Cache, Outcomes, State, log
+
+_WIDTHS = np.append(np.inf, 1 / np.sqrt(np.arange(1, 4096)))  # quicker than a root and a division
 
 
 class UpperBoundAgent(IndexAgent):
@@ -25,14 +28,15 @@ class UpperBoundAgent(IndexAgent):
     @staticmethod
     def refresh(state: State, arm: int, run: int) -> None:
         """Derive the arm's width."""
-        state.widths[arm, run] = 1 / np.sqrt(state.counts[arm, run])
+        count = state.counts[arm, run]
+        is_listed = count < len(_WIDTHS)
+        state.widths[arm, run] = _WIDTHS[np.uint32(count)] if is_listed else 1 / math.sqrt(count)
 
     @staticmethod
     def learn(state: State, outcomes: Outcomes) -> None:
         """Update the arms that had outcomes, and each run's time."""
         IndexAgent.learn(state, outcomes)
-        for i in range(outcomes.n):
-            state._seen[outcomes.runs[i]] += outcomes.counts[i]
+        add_counts_by_run(outcomes, state._seen)
         _update_root_logs(state)
 
     @staticmethod

@@ -1,9 +1,12 @@
 """Agents that draw an arm by weight."""
 
+from abc import abstractmethod
+
 import numpy as np
 
 from gym_bandits.agents.agent import Agent
-from gym_bandits.kernels import Actions, Cache, State, View, derive, inlined, uniform
+from gym_bandits.core.helpers import inlined
+from gym_bandits.kernels import Actions, Cache, State, View, derive, uniform
 
 
 class WeightedAgent(Agent):
@@ -12,9 +15,9 @@ class WeightedAgent(Agent):
     _totals = Cache()
 
     @staticmethod
+    @abstractmethod
     def weight(state: State, arm: int, run: int) -> float:
         """Return an arm's weight, which is at least 0."""
-        raise NotImplementedError("the agent needs the rule weight")
 
     @staticmethod
     def choose(state: State, view: View, actions: Actions) -> None:

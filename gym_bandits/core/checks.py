@@ -21,7 +21,7 @@ MAX_CELLS = 10**8  # entries of one array, such as arms × runs
 MAX_MAGNITUDE = 1e15  # of a mean, a deviation or a parameter
 MAX_REWARD = 1e100  # its square can still be summed
 
-_ROUNDING = 1e-7  # relative; that of a float32
+_ROUNDING = 2e-7  # relative; the last digit of a float32
 _ROUNDING_AT_ZERO = 1e-9  # what a million subtractions from 1 can leave
 
 

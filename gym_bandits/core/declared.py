@@ -1,6 +1,7 @@
 """The base of agents and worlds: declared parameters and arrays, and rules over them."""
 
 import inspect
+from abc import ABCMeta
 from collections.abc import Mapping
 from functools import cache
 from types import FunctionType
@@ -20,7 +21,7 @@ State: TypeAlias = Struct
 D = TypeVar("D", bound=Declaration)
 
 
-class _DeclaredClass(type):
+class _DeclaredClass(ABCMeta):
     """Lets one rule call another through its class, as in ``UCB1.learn(state, outcomes)``."""
 
     @property
@@ -51,15 +52,16 @@ class Declared(metaclass=_DeclaredClass):
             if isinstance(inherited, Parameter) and not hasattr(value, "__get__"):
                 setattr(cls, name, inherited.with_default(value))
             if isinstance(inherited, staticmethod) and isinstance(value, FunctionType):
+                arguments = ", ".join(inspect.signature(inherited.__func__).parameters)
                 raise TypeError(
                     f"{cls.__name__}.{name} is a rule, so it must be a @staticmethod that takes "
-                    f"{inspect.signature(inherited.__func__).__str__().partition(' ->')[0]}"
+                    f"({arguments})"
                 )
 
     @classmethod
     def declared(cls, kind: type[D]) -> Mapping[str, D]:
         """Return the declarations of one kind: the class's own first, then its parents'."""
-        return _declared(cls, kind)
+        return _declared(cls, kind)  # type: ignore[arg-type]
 
     @classmethod
     def defaults(cls) -> dict[str, Any]:

@@ -14,12 +14,13 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
-from numba.extending import register_jitable
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
 Function = Callable[..., Any]
 
 INTERPRETED = bool(numba.config.DISABLE_JIT)  # type: ignore[attr-defined]
-KERNEL_PACKAGES = ("core", "stats", "agents", "worlds", "run")
+KERNEL_PACKAGES = ("core", "stats", "agents", "worlds", "run", "sb3")
 
 _CHECKSUM = zlib.crc32(
     b"".join(
@@ -48,6 +49,20 @@ class _ForgivingCache(FunctionCache):
             super().save_overload(sig, data)
 
 
+class OptimisedOnce(JITCodeLibrary):
+    """Skips the passes over single functions, which those over the whole module repeat."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+
+class _Compiler(Compiler):
+    def __init__(self, typing: Any, target: Any, library: Any, *arguments: Any) -> None:
+        library = OptimisedOnce(target.codegen(), "kernel")
+        library.enable_object_caching()
+        super().__init__(typing, target, library, *arguments)
+
+
 def is_ours(thing: Any) -> bool:
     """Return whether a class or function is defined in this package."""
     return str(thing.__module__).startswith("gym_bandits.")
@@ -69,23 +84,8 @@ def kernel(function: Any, variant: str = "", cache: bool = True, **options: Any)
         return np.errstate(all="ignore")(function)  # the hashes overflow on purpose
     copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
     copy.__qualname__ = f"{function.__qualname__}{variant}_{_CHECKSUM:08x}"
-    dispatcher = numba.njit(**_OPTIONS, **options)(copy)
+    dispatcher = numba.njit(pipeline_class=_Compiler, **_OPTIONS, **options)(copy)
     if cache:
         with suppress(RuntimeError):  # neither the install nor the user's cache is writable
             dispatcher._cache = _ForgivingCache(copy)
     return dispatcher
-
-
-def inlined(function: Function) -> Function:
-    """Let kernels call a function, which is copied into their loops."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
-
-
-def subroutine(function: Function) -> Function:
-    """Let kernels call a function that is large or seldom reached, and so is not worth copying."""
-    return register_jitable(**_OPTIONS)(function)
-
-
-def reduction(function: Function) -> Function:
-    """Let kernels call a function whose sums over runs may be reordered, and so vectorised."""
-    return register_jitable(fastmath={"reassoc", "nsz"}, **_OPTIONS)(function)

@@ -1,4 +1,4 @@
-"""``exp`` and ``log`` in plain arithmetic, with a relative error under 1e-13.
+"""``exp``, ``log`` and points on a circle in plain arithmetic, with errors under 1e-13.
 
 A loop that calls the C library's versions cannot be vectorised; one that calls these can.
 """
@@ -8,19 +8,26 @@ import math
 import numpy as np
 
 from gym_bandits.core.arrays import Floats
-from gym_bandits.core.jit import inlined
+from gym_bandits.core.helpers import inlined
 
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # their sum is ln 2
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest whole number in the low bits
 _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 _EXP_SERIES = np.array([1 / math.factorial(k) for k in range(12)])
 _ATANH_SERIES = np.array([1 / (2 * k + 1) for k in range(8)])
+_SINE_SERIES = np.array([(-1) ** k / math.factorial(2 * k + 1) for k in range(8)])
+_COSINE_SERIES = np.array([(-1) ** k / math.factorial(2 * k) for k in range(8)])
 
 
 @inlined
 def _four_terms(c: Floats, k: int, x: float) -> float:
     """Terms k to k + 3 of a series, over x**k. Spelt out: an inner loop would stop vectorising."""
     return c[k] + c[k + 1] * x + (c[k + 2] + c[k + 3] * x) * (x * x)
+
+
+@inlined
+def _eight_terms(c: Floats, x: float) -> float:
+    return _four_terms(c, 0, x) + ((x * x) * (x * x)) * _four_terms(c, 4, x)
 
 
 @inlined
@@ -44,6 +51,15 @@ def log(x: float) -> float:
     mantissa = np.int64(bits - (k << 52)).view(np.float64)  # in [√½, √2)
     s = (mantissa - 1) / (mantissa + 1)
     z = s * s
-    z4 = (z * z) * (z * z)
-    series = _four_terms(_ATANH_SERIES, 0, z) + z4 * _four_terms(_ATANH_SERIES, 4, z)
+    series = _eight_terms(_ATANH_SERIES, z)
     return float(np.int32(k) * math.log(2) + 2 * s * series)
+
+
+@inlined
+def circle_point(turns: float) -> tuple[float, float]:
+    """Return the cosine and the sine of an angle from −½ to ½ of a turn."""
+    quarter = turns * (math.pi / 2)
+    square = quarter * quarter
+    c, s = _eight_terms(_COSINE_SERIES, square), quarter * _eight_terms(_SINE_SERIES, square)
+    c, s = (c - s) * (c + s), 2 * c * s
+    return (c - s) * (c + s), 2 * c * s

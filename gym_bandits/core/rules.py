@@ -1,13 +1,17 @@
 """Compiles rules over structs, so that Python and the compiled loop can both call them."""
 
+import gc
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any
 
 from numba import errors, extending, types
 from numba.core.typing import signature
 
+from gym_bandits.core.helpers import allow_callees
 from gym_bandits.core.jit import INTERPRETED, Function, is_ours, kernel
 from gym_bandits.core.struct import Struct, StructType, unbox_address
 
@@ -40,7 +44,11 @@ def _compile_rule(name: str, *layouts: Any) -> Rule:
     arguments = [StructType(layout) if layout else types.int64 for layout in layouts]
     variant = f"_{cls.__name__}_{zlib.crc32(str(arguments).encode()):08x}"
     try:
-        return compile_for(kernel(getattr(cls, name), variant, is_ours(cls)), *arguments)
+        function = getattr(cls, name)
+        allow_callees(function)
+        return compile_for(
+            kernel(function, variant, is_ours(cls), _nrt=not is_ours(function)), *arguments
+        )
     except (errors.NumbaError, TypeError) as error:
         raise ValueError(
             f"cannot compile the rules of {cls.__name__}: {_cause(error)}. "
@@ -53,11 +61,24 @@ def compile_for(function: Function, *arguments: types.Type) -> Rule:
     if INTERPRETED:
         return Rule(function)
     dispatcher: Any = function
-    rule = Rule(dispatcher.compile(arguments))
+    with _collector_paused():
+        rule = Rule(dispatcher.compile(arguments))
     result = dispatcher.overloads[arguments]
     rule.address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
     vars(rule)["result"] = result  # keeps the code alive
     return rule
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Numba makes so many objects that collecting garbage would take a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _cause(error: Exception) -> str:

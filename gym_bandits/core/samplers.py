@@ -2,15 +2,15 @@
 
 import math
 
-from gym_bandits.core.jit import inlined, subroutine
-from gym_bandits.core.streams import derive, normal, uniform, ziggurat_point
+import numpy as np
 
-UNSETTLED = -1.0  # what `try_beta_odds` returns when `beta_odds` must finish the draw
+from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.bits import WORD, lowest_bit, nan_bits
+from gym_bandits.core.helpers import inlined, subroutine
+from gym_bandits.core.maths import circle_point, log
+from gym_bandits.core.streams import derive, normal, uniform
 
-# A hash gives a gamma draw both its numbers. These 16 bits start the uniform, and the normal is
-# drawn from the other 48.
-_UNIFORM_BITS, _SHIFT, _STEP = 0xFFFF00, 8, 2.0**-16
-_CENTRE = 0x800000
+_STEP = 2.0**-16  # of a uniform that has only its first 16 bits
 
 
 @inlined
@@ -53,51 +53,72 @@ def _gamma(key: int, d: float, c: float) -> float:
 
 
 @inlined
-def _split(key: int) -> tuple[int, float]:
-    """Return the key of a hash's normal, and the upper end of its uniform's interval."""
-    return key & ~_UNIFORM_BITS | _CENTRE, (((key & _UNIFORM_BITS) >> _SHIFT) + 1) * _STEP
+def _first_tries(key: int, index: int) -> tuple[float, float, float, float]:
+    """Return two normals (Box and Muller 1958), and the tops of two uniforms' 16-bit intervals.
 
-
-@inlined
-def _try_gamma(key: int, d: float, c: float) -> tuple[float, bool]:
-    """Return the first try of ``_finish_gamma``, and whether it is surely the draw."""
-    normal_key, u = _split(key)
-    x, is_inside = ziggurat_point(normal_key)
-    return d * _cubed(c * x), is_inside & _is_surely_accepted(d, c * x, u)
-
-
-@inlined
-def _finish_gamma(key: int, d: float, c: float) -> float:
-    """Draw from Gamma(d + ⅓), with a first try that takes both its numbers from the key."""
-    normal_key, u = _split(key)
-    x = normal(normal_key)
-    if _is_accepted(d, c, x, u - _STEP * uniform(derive(key, 3))):
-        return d * _cubed(c * x)
-    return _gamma(derive(key, 4), d, c)
-
-
-@inlined
-def try_beta_odds(key: int, index: int, d_a: float, c_a: float, d_b: float, c_b: float) -> float:
-    """Return ``beta_odds`` without a branch, or about one time in twenty ``UNSETTLED``.
-
-    It takes the ``gamma_constants`` of both shapes. For a shape below 1, give NaN as its c.
+    Unlike the ziggurat, this needs no table and no branch.
     """
-    x, is_x_settled = _try_gamma(derive(key, 2 * index), d_a, c_a)
-    y, is_y_settled = _try_gamma(derive(key, 2 * index + 1), d_b, c_b)
-    return x / y if is_x_settled & is_y_settled else UNSETTLED
+    radius, bits = math.sqrt(-2 * log(uniform(derive(key, 2 * index)))), derive(key, 2 * index + 1)
+    cosine, sine = circle_point(np.int32(bits >> 32) * 2.0**-32)
+    u, v = np.int32(bits & 0xFFFF) + 1.0, np.int32((bits >> 16) & 0xFFFF) + 1.0
+    return radius * cosine, radius * sine, u * _STEP, v * _STEP
 
 
-@subroutine
-def beta_odds(key: int, index: int, a: float, b: float) -> float:
-    """Return draw ``index`` of x / (1 − x), for x from Beta(a, b), held within about 10^±290."""
-    first, second = derive(key, 2 * index), derive(key, 2 * index + 1)
-    (d_a, c_a), (d_b, c_b) = gamma_constants(a), gamma_constants(b)
-    odds = _finish_gamma(first, d_a, c_a) / _finish_gamma(second, d_b, c_b)
-    if min(a, b) >= 1:
-        return odds
-    power = math.log(uniform(derive(first, 5))) / a if a < 1 else 0.0
-    power -= math.log(uniform(derive(second, 5))) / b if b < 1 else 0.0
-    return odds * math.exp(min(max(power, -660.0), 660.0))
+@inlined
+def fill_beta_odds(
+    keys: Ints,
+    index: int,
+    a: Floats,
+    b: Floats,
+    c_a: Floats,
+    c_b: Floats,
+    tries: Floats,
+    odds: Floats,
+) -> None:
+    """Draw x / (1 − x) for each run, exactly, with x from Beta(a, b).
+
+    Most draws are settled in loops that vectorise. The rest, from one in ten at shapes of 1 to one
+    in a hundred at shapes of 6, are finished one by one. Draws are held within about 10^±290.
+
+    Args:
+        keys: Each run's stream.
+        index: The number of the draw in it.
+        a: Each run's first shape.
+        b: Its second.
+        c_a: The c that ``gamma_constants`` gives for ``a``.
+        c_b: The same for ``b``.
+        tries: Scratch space of shape ``(4, n_runs)``.
+        odds: Receives the draws.
+    """
+    x, y, u, v = tries[0], tries[1], tries[2], tries[3]
+    for run in range(len(keys)):
+        x[run], y[run], u[run], v[run] = _first_tries(keys[run], index)
+    for run in range(len(keys)):
+        d_a, d_b, p, q = a[run] - 1 / 3, b[run] - 1 / 3, c_a[run] * x[run], c_b[run] * y[run]
+        is_settled = _is_surely_accepted(d_a, p, u[run]) & _is_surely_accepted(d_b, q, v[run])
+        is_settled &= (a[run] >= 1) & (b[run] >= 1)
+        odds[run] = (d_a * _cubed(p)) / (d_b * _cubed(q)) + (0.0 if is_settled else math.nan)
+    for start in range(0, len(keys), WORD):
+        bits = nan_bits(odds, start)
+        while bits:
+            run = start + lowest_bit(bits)
+            bits &= bits - 1
+            first, second = derive(keys[run], 2 * index), derive(keys[run], 2 * index + 1)
+            above, up = _finish_gamma(first, a[run], c_a[run], x[run], u[run])
+            below, down = _finish_gamma(second, b[run], c_b[run], y[run], v[run])
+            odds[run] = above / below
+            if up != down:
+                odds[run] *= math.exp(min(max(up - down, -660.0), 660.0))
+
+
+@inlined
+def _finish_gamma(key: int, shape: float, c: float, x: float, u: float) -> tuple[float, float]:
+    """Return Gamma(shape) as a factor and the logarithm of another, given its first try."""
+    d = gamma_constants(shape)[0]
+    power = math.log(uniform(derive(key, 0))) / shape if shape < 1 else 0.0
+    if _is_accepted(d, c, x, u - _STEP * uniform(derive(key, 1))):
+        return d * _cubed(c * x), power
+    return _gamma(derive(key, 2), d, c), power
 
 
 @subroutine

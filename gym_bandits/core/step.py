@@ -45,30 +45,33 @@ class Outcomes(Struct):
 
     Attributes:
         n: The number of groups.
+        is_one_per_run: Whether group ``i`` is always the single outcome of run ``i``.
         runs: Each group's run.
         arms: The arm that caused its outcomes.
         counts: Their number.
         sums: Their sum.
         deviations: Their squared deviations from their own mean.
+        scratch: Room for one number per group, for a rule's own use.
     """
 
     @classmethod
     def of_pulls(cls, arms: np.ndarray, rewards: Floats) -> "Outcomes":
         """Return one outcome per run, which follows whatever these two arrays hold."""
         n = len(arms)
-        return cls._of(n, np.arange(n, dtype=np.uint32), arms, np.ones(n), rewards, np.zeros(n))
+        return cls._of(n, 1, np.arange(n, dtype=np.uint32), arms, np.ones(n), rewards, np.zeros(n))
 
     @classmethod
     def with_room(cls, n_runs: int, n_arms: int) -> "Outcomes":
         """Return no outcomes, with room for a group for every arm of every run."""
         size = n_runs * n_arms
         indices = (np.zeros(size, np.uint32) for _ in range(2))
-        return cls._of(0, *indices, *(np.zeros(size) for _ in range(3)))
+        return cls._of(0, 0, *indices, *(np.zeros(size) for _ in range(3)))
 
     @classmethod
-    def _of(cls, n: int, *arrays: np.ndarray) -> "Outcomes":
+    def _of(cls, n: int, is_one_per_run: int, *arrays: np.ndarray) -> "Outcomes":
         names = "runs", "arms", "counts", "sums", "deviations"
-        return cls(n=np.array(n), **dict(zip(names, arrays, strict=True)))
+        fields = dict(zip(names, arrays, strict=True), scratch=np.zeros(len(arrays[0])))
+        return cls(None, n=np.array(n), is_one_per_run=is_one_per_run, **fields)
 
     def set_tables(self, counts: Floats | Ints, sums: Floats, deviations: Floats) -> None:
         """Take the groups from three ``(n_runs, n_arms)`` arrays."""

@@ -13,8 +13,10 @@ from enum import IntEnum
 import numpy as np
 
 from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.bits import WORD, lowest_bit, nan_bits
 from gym_bandits.core.checks import whole
-from gym_bandits.core.jit import inlined, kernel, subroutine
+from gym_bandits.core.helpers import inlined, subroutine
+from gym_bandits.core.jit import kernel
 
 Seed = int | Sequence[int] | Ints | None
 
@@ -57,21 +59,22 @@ def derive(key: int, index: int) -> np.int64:
 
 
 @kernel
+def _fill_derived(keys: Ints, start: int, table: Ints) -> None:
+    for i in range(len(table)):
+        for run in range(len(keys)):
+            table[i, run] = derive(keys[run], start + i)
+
+
+def derive_table(keys: Ints, indices: range) -> Ints:
+    """Return ``derive(key, index)`` as ``[index, key]``, for consecutive indices."""
+    table = np.empty((len(indices), len(keys)), dtype=np.int64)
+    _fill_derived(np.ascontiguousarray(keys), indices.start, table)
+    return table
+
+
 def derive_all(keys: Ints, index: int) -> Ints:
     """Return ``derive(key, index)`` for each key."""
-    derived = np.empty_like(keys)
-    for run in range(len(keys)):
-        derived[run] = derive(keys[run], index)
-    return derived
-
-
-@kernel
-def derive_range(key: int, start: int, stop: int) -> Ints:
-    """Return ``derive(key, index)`` for each index from ``start`` up to ``stop``."""
-    derived = np.empty(stop - start, dtype=np.int64)
-    for i in range(stop - start):
-        derived[i] = derive(key, start + i)
-    return derived
+    return derive_table(keys, range(index, index + 1))[0]
 
 
 def keys_for(seeds: Ints, purpose: Purpose) -> Ints:
@@ -84,6 +87,19 @@ def uniform(key: int) -> float:
     """Draw from the open interval (0, 1), using the key's top 52 bits."""
     one_to_two = (np.uint64(key) >> np.uint64(12)) | np.uint64(0x3FF0000000000000)
     return float(np.uint64(one_to_two).view(np.float64) - (1 - 2.0**-53))
+
+
+@kernel
+def _fill_uniforms(keys: Ints, draws: Floats) -> None:
+    for i in range(len(keys)):
+        draws[i] = uniform(keys[i])
+
+
+def uniform_table(keys: Ints, n: int) -> Floats:
+    """Return the first ``n`` uniforms of each key's stream, as ``[draw, key]``."""
+    table = derive_table(keys, range(n))
+    _fill_uniforms(table.reshape(-1), table.reshape(-1).view(np.float64))
+    return table.view(np.float64)
 
 
 def _ziggurat_edges() -> Floats:
@@ -102,7 +118,7 @@ _HEIGHTS = np.exp(-(_EDGES**2) / 2)
 
 
 @inlined
-def ziggurat_point(key: int) -> tuple[float, bool]:
+def _ziggurat_point(key: int) -> tuple[float, bool]:
     """Return the first try of ``normal``, and whether it is plainly under the curve."""
     layer = key & 255
     x = (2 * uniform(key) - 1) * _EDGES[layer]
@@ -112,7 +128,7 @@ def ziggurat_point(key: int) -> tuple[float, bool]:
 @inlined
 def normal(key: int) -> float:
     """Draw from N(0, 1) by the ziggurat method (Marsaglia and Tsang 2000)."""
-    x, is_inside = ziggurat_point(key)
+    x, is_inside = _ziggurat_point(key)
     return x if is_inside else _normal_at_edge(key)
 
 
@@ -120,7 +136,7 @@ def normal(key: int) -> float:
 def _normal_at_edge(key: int) -> float:
     """Finish the 1.5% of draws whose point is not plainly under the curve."""
     while True:
-        x, is_inside = ziggurat_point(key)
+        x, is_inside = _ziggurat_point(key)
         if is_inside:
             return x
         layer = key & 255
@@ -133,3 +149,30 @@ def _normal_at_edge(key: int) -> float:
         if _HEIGHTS[layer] + rise < math.exp(-x * x / 2):
             return x
         key = derive(key, 0)
+
+
+@inlined
+def fill_normals(keys: Ints, index: int, normals: Floats) -> None:
+    """Set ``normals[run]`` to ``normal(derive(keys[run], index))``, mostly without a branch."""
+    for run in range(len(keys)):
+        x, is_inside = _ziggurat_point(derive(keys[run], index))
+        normals[run] = x if is_inside else np.nan
+    for start in range(0, len(keys), WORD):
+        bits = nan_bits(normals, start)
+        while bits:
+            run = start + lowest_bit(bits)
+            normals[run] = _normal_at_edge(derive(keys[run], index))
+            bits &= bits - 1
+
+
+@kernel
+def _fill_normal_table(keys: Ints, table: Floats) -> None:
+    for i in range(len(table)):
+        fill_normals(keys, i, table[i])
+
+
+def normal_table(keys: Ints, n: int) -> Floats:
+    """Return the first ``n`` normals of each key's stream, as ``[draw, key]``."""
+    table = np.empty((n, len(keys)))
+    _fill_normal_table(keys, table)
+    return table

@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 from numba import extending, from_dtype, types
-from numba.core.registry import cpu_target
+from numba.core.cgutils import pack_array
 from numba.core.typing.templates import AttributeTemplate
-from numba.np.arrayobj import populate_array
 
-from gym_bandits.core.jit import Function, inlined, is_ours
+from gym_bandits.core.helpers import allow
+from gym_bandits.core.jit import is_ours
 
 
 class Constant(int):
@@ -56,7 +56,8 @@ class Struct:
             raise TypeError(f"{name} must stay {_kind(held)}, got {_kind(value)}")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, (self.rules, {name: vars(self)[name] for name in self._offsets})
+        fields = {name: vars(self)[name] for name in self._offsets}
+        return _restored, (type(self), self.rules, fields)
 
     def _put(self, name: str, value: Any) -> None:
         words, at = self._words, self._offsets[name]
@@ -70,8 +71,10 @@ class Struct:
         vars(self)[name] = value
 
 
-def _restored(rules: type | None, fields: dict[str, Any]) -> Struct:
-    return Struct(rules, **fields)
+def _restored(cls: type[Struct], rules: type | None, fields: dict[str, Any]) -> Struct:
+    struct = object.__new__(cls)
+    Struct.__init__(struct, rules, **fields)
+    return struct
 
 
 def _kind(value: Any) -> tuple[Any, ...]:
@@ -104,17 +107,10 @@ class _Rules:
 
     def __getattr__(self, name: str) -> Any:
         value = getattr(vars(self).get("_cls"), name)
-        return _jitable(value) if inspect.isfunction(value) else value
+        return allow(value) if inspect.isfunction(value) else value
 
     def __repr__(self) -> str:
         return self._cls.__qualname__
-
-
-@cache
-def _jitable(function: Function) -> Function:
-    inlined(function)
-    cpu_target.typing_context.refresh()  # this happens in the middle of a compilation
-    return function
 
 
 @cache
@@ -161,7 +157,7 @@ extending.register_model(StructType)(extending.models.OpaqueModel)
 class _Attributes(AttributeTemplate):
     key = StructType
 
-    def generic_resolve(self, struct: StructType, name: str) -> types.Type | None:
+    def generic_resolve(self, struct: StructType, name: str) -> Any:  # type: ignore[override]
         return struct.field_type(name)
 
 
@@ -199,9 +195,16 @@ def _get(context: Any, builder: Any, struct: StructType, table: Any, name: str) 
     strides = [context.get_constant(types.intp, np.dtype(kind[1]).itemsize)]
     for length in shape[:0:-1]:
         strides.insert(0, builder.mul(strides[0], length))
-    array = context.make_array(field)(context, builder)
-    populate_array(array, data, shape, strides, strides[-1], meminfo=None)
-    return array._getvalue()
+    size = context.get_constant(types.intp, 1)
+    for length in shape:
+        size = builder.mul(size, length)
+    members = {"nitems": size, "itemsize": strides[-1], "data": data}
+    members |= {"shape": pack_array(builder, shape), "strides": pack_array(builder, strides)}
+    model = context.data_model_manager[field]
+    array = model.get_value_type()(None)  # it has no owner, so its references are not counted
+    for member, value in members.items():
+        array = model.set(builder, array, value, member)
+    return array
 
 
 @extending.lower_setattr_generic(StructType)

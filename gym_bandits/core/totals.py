@@ -3,7 +3,7 @@
 import numpy as np
 
 from gym_bandits.core.arrays import Floats
-from gym_bandits.core.jit import inlined
+from gym_bandits.core.helpers import inlined
 from gym_bandits.core.step import Outcomes
 from gym_bandits.core.struct import Struct
 
@@ -36,6 +36,17 @@ def count_outcomes(state: Struct, totals: Floats) -> None:
         totals[run] = 0.0
         for arm in range(state.n_arms):
             totals[run] += state.counts[arm, run]
+
+
+@inlined
+def add_counts_by_run(outcomes: Outcomes, totals: Floats) -> None:
+    """Add each run's number of new outcomes to its total."""
+    if outcomes.is_one_per_run:
+        for run in range(len(totals)):
+            totals[run] += 1
+    else:
+        for i in range(outcomes.n):
+            totals[outcomes.runs[i]] += outcomes.counts[i]
 
 
 @inlined

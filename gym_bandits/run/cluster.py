@@ -81,8 +81,8 @@ def play_task(payload: bytes, expected: dict[str, str], topic: str) -> Result:
         if differing := [name for name in expected if found.get(name) != expected[name]]:
             name = differing[0]
             raise OSError(
-                f"the Dask worker at {worker.address} has {name} {found.get(name)} and this machine "
-                f"{expected[name]}: install the same versions on both"
+                f"the Dask worker at {worker.address} has {name} {found.get(name)} and this "
+                f"machine {expected[name]}: install the same versions on both"
             )
         job, runs = pickle.loads(payload)
     except (ImportError, AttributeError) as error:

@@ -102,7 +102,7 @@ def play(
     if compiled is None:
         is_large = world.n_steps * (world.n_runs + 10) >= _WORTH_COMPILING
         compiled = is_large and all(isinstance(rule, Rule) for rule in rules)
-    loop = _compiled() if compiled else _play_steps
+    loop: Function = _compiled() if compiled else _play_steps
     arguments = *rules, *states, *shared, tally is not None, history is not None
     start, size = 0, 1
     while start < world.n_steps:

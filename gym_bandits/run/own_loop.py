@@ -19,7 +19,7 @@ class ScoredEnv(SingleEnv):
     def __init__(self, seed: int, curve_points: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._seed, self._n_scored = seed, 0
-        self.tally = Tally(self.world, curve_points)
+        self.tally, self.finished_world = Tally(self.world, curve_points), self.world
 
     @property
     def _is_scoring(self) -> bool:

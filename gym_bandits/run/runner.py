@@ -91,7 +91,7 @@ class Runner:
                     while runs not in blocks[i].kept and (i, runs) not in finished:
                         task, result = next(played)
                         finished[due[task]] = blocks[due[task][0]].keep(due[task][1], result)
-                    yield finished.pop((i, runs), None) or blocks[i].read(runs)
+                    yield finished.pop((i, runs)) if (i, runs) in finished else blocks[i].read(runs)
 
             with closing(played):
                 results = [Result.join(results_of(i)) for i in range(len(jobs))]

@@ -6,7 +6,7 @@ import numpy as np
 
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.declared import Declared
-from gym_bandits.core.jit import reduction
+from gym_bandits.core.helpers import reduction
 from gym_bandits.core.rules import Rule, compile_rule
 from gym_bandits.kernels import Array, State, Step
 from gym_bandits.run.results import CURVES, Result

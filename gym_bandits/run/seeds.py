@@ -6,7 +6,7 @@ import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Ints
-from gym_bandits.core.streams import Purpose, derive_all, derive_range, keys_for, seed_array
+from gym_bandits.core.streams import Purpose, derive_table, keys_for, seed_array
 
 
 class RunSeeds(NamedTuple):
@@ -24,9 +24,8 @@ def as_seeds(keys: Ints) -> Ints:
 
 def block_seeds(seed: int, runs: range) -> tuple[Ints, Ints, Ints]:
     """Return the instance, noise and agent seeds of consecutive runs."""
-    key = keys_for(seed_array(seed, 1), Purpose.RUN)[0]
-    keys = derive_range(key, runs.start, runs.stop)
-    instances, noises, agents = (as_seeds(derive_all(keys, part)) for part in range(3))
+    keys = derive_table(keys_for(seed_array(seed, 1), Purpose.RUN), runs)[:, 0]
+    instances, noises, agents = as_seeds(derive_table(keys, range(3)))
     return instances, noises, agents
 
 

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from gym_bandits.core.arrays import Floats
-from gym_bandits.core.jit import inlined, subroutine
+from gym_bandits.core.helpers import inlined, subroutine
 from gym_bandits.core.maths import exp, log
 
 _REACH = 6.0  # deviations from the mode that hold all but 1e-9 of a normal

@@ -57,9 +57,9 @@ class ABTest(World):
         return {"means": np.repeat(self.means[:, None], self.n_runs, axis=1)}
 
     @staticmethod
-    def reward(state: State, key: int, arm: int, run: int) -> float:
+    def reward(state: State, key: int, mean: float, arm: int, run: int) -> float:
         """Draw whether the visitor converts."""
-        return bernoulli(key, state.means[arm, run])
+        return bernoulli(key, mean)
 
 
 class BatchedABTest(ABTest):

@@ -2,15 +2,15 @@
 
 import math
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Floats, Ints
-from gym_bandits.core.streams import Purpose, keys_for, seed_array
-from gym_bandits.kernels import Choice, Flag, Integer, Parameter, State
+from gym_bandits.core.arrays import Floats, Indices, Ints
+from gym_bandits.core.streams import Purpose, fill_normals, keys_for, seed_array
+from gym_bandits.core.struct import Constant
+from gym_bandits.kernels import Cache, Choice, Flag, Integer, Parameter, State
 from gym_bandits.worlds.rewards import DISTRIBUTIONS, MEAN_DISTRIBUTIONS, REACH, draw, draw_means
 from gym_bandits.worlds.world import World
 
@@ -49,6 +49,7 @@ class Bandit(World):
     instance: Any = Parameter()
     redraw = Flag(False)
     default_n_arms: Any = Parameter(10)
+    _noise = Cache()
 
     def configure(self) -> dict[str, Any]:
         """Settle the number of arms, their means and their deviations."""
@@ -63,11 +64,17 @@ class Bandit(World):
         checks.fits("arms × runs", self.n_arms, self.n_runs)
         if given is not None:
             means = np.repeat(given[:, None], self.n_runs, axis=1)
-        elif self.instance is None or isinstance(self.instance, Real):
+        elif self.instance is None or not np.iterable(self.instance):
             means = self._draw(seed_array(self.instance or 0, 1, "instance").repeat(self.n_runs))
         else:
-            means = self._draw(seed_array(self.instance, self.n_runs, "instance"))
-        return {"means": means, "sigmas": self._checked_sigmas()}
+            means = self._draw(seed_array(self.parameters["instance"], self.n_runs, "instance"))
+        sigmas, has_own_reward = self._checked_sigmas(), type(self).reward is not Bandit.reward
+        return {
+            "means": means,
+            "sigmas": sigmas,
+            "has_one_sigma": int(np.ptp(sigmas) == 0),
+            "has_normal_noise": Constant(self.distribution == "normal" and not has_own_reward),
+        }
 
     def start(self, keys: Ints) -> None:
         """Under ``redraw``, draw this episode's means."""
@@ -75,9 +82,24 @@ class Bandit(World):
             self.state.means = self._draw(keys)
 
     @staticmethod
-    def reward(state: State, key: int, arm: int, run: int) -> float:
+    def reward(state: State, key: int, mean: float, arm: int, run: int) -> float:
         """Draw around the arm's mean."""
-        return draw(state.distribution, key, state.means[arm, run], state.sigmas[arm])
+        return draw(state.distribution, key, mean, state.sigmas[arm])
+
+    @staticmethod
+    def draw_rewards(state: State, t: int, arms: Indices, values: Floats) -> None:
+        """Draw what ``reward`` would, with the normal noise of all runs at once."""
+        if not state.has_normal_noise:
+            World.draw_rewards(state, t, arms, values)
+            return
+        fill_normals(state.keys, t, state._noise)
+        if state.has_one_sigma:
+            sigma = state.sigmas[0]
+            for run in range(state.n_runs):
+                values[run] += sigma * state._noise[run]
+        else:
+            for run in range(state.n_runs):
+                values[run] += state.sigmas[arms[run]] * state._noise[run]
 
     @property
     def reward_range(self) -> tuple[float, float] | None:

@@ -22,18 +22,13 @@ class DelayedWorld(World):
     The state has each patient's arm in ``arms[patient, run]``. Several runs may share their
     patients, so two arrays are by trial, which is ``trials[run]``: ``outcomes[patient, trial]``,
     and ``n_known[t, trial]``, the patients whose outcome is known before step ``t``.
-
-    Attributes:
-        patients: Each arm's patients whose outcome is known, ``(n_runs, n_arms)``.
-        successes: Their successes.
     """
 
     default_observation = "statistics"
     delayed = binary = True
     unit = "patient"
 
-    patients = Array("n_arms")
-    successes = Array("n_arms")
+    _table = Array("n_arms", dtype=np.int64)
 
     def configure(self) -> dict[str, Any]:
         """Make room for the patients, with a trial for each run."""
@@ -43,30 +38,46 @@ class DelayedWorld(World):
             "arms": np.zeros((self.horizon, self.n_runs), dtype=np.uint16),
             "trials": np.arange(self.n_runs, dtype=np.uint32),
             "n_known": np.zeros((0, 0), dtype=np.uint32),
-            "arrived": np.zeros(self.n_arms, dtype=np.int64),
         }
 
     @staticmethod
     def step(state: State, t: int, actions: Actions, result: Step) -> None:
         """Assign patient ``t``, whose outcome must be set, and collect what falls due."""
-        arms, arrived, n = state.arms, state.arrived, 0
+        arms, outcomes, n = state.arms, result.outcomes, 0
         before, after = state.n_known[t], state.n_known[t + 1]
         for run in range(state.n_runs):
             arms[t, run], result.rewards[run] = actions.arms[run], 0.0
         for run in range(state.n_runs):
             trial = state.trials[run]
-            if before[trial] == after[trial]:
+            first, stop = np.uint64(before[trial]), np.uint64(after[trial])
+            if first == stop:
                 continue
-            for patient in range(np.uint64(before[trial]), np.uint64(after[trial])):
-                arrived[arms[patient, run]] += 1 + _SUCCESS * state.outcomes[patient, trial]
+            if stop - first == 1:  # the commonest case needs no pass over the arms
+                its_arm, won = arms[first, run], np.int64(state.outcomes[first, trial])
+                state._table[its_arm, run] += 1 + _SUCCESS * won
+                result.rewards[run] = won
+                n = put_binary_group(outcomes, n, run, its_arm, 1.0, float(won))
+                continue
             for arm in range(state.n_arms):
-                count, wins = float(arrived[arm] & (_SUCCESS - 1)), float(arrived[arm] >> 32)
-                arrived[arm] = 0
-                state.patients[arm, run] += count
-                state.successes[arm, run] += wins
+                cell = 0
+                for patient in range(first, stop):
+                    weight = 1 + _SUCCESS * state.outcomes[patient, trial]
+                    cell += weight & -np.int64(arms[patient, run] == arm)
+                state._table[arm, run] += cell
+                count, wins = float(cell & (_SUCCESS - 1)), float(cell >> 32)
                 result.rewards[run] += wins
-                n = put_binary_group(result.outcomes, n, run, arm, count, wins)
-        result.outcomes.n = n
+                n = put_binary_group(outcomes, n, run, arm, count, wins)
+        outcomes.n = n
+
+    @property
+    def patients(self) -> Floats:
+        """Each arm's patients whose outcome is known, ``(n_runs, n_arms)``."""
+        return (self._table % _SUCCESS).astype(float)
+
+    @property
+    def successes(self) -> Floats:
+        """Their successes."""
+        return (self._table // _SUCCESS).astype(float)
 
     def values_per_run(self) -> int:
         """A run keeps every patient."""
@@ -100,17 +111,19 @@ class Replay(DelayedWorld):
         return super().configure() | shared
 
 
-@kernel
 def count_known(days: Floats, delay_days: float) -> Indices:
     """Return ``n_known`` for patients who arrive on these ``(n_patients, n_trials)`` days."""
-    n_patients, n_trials = days.shape
-    n_known = np.zeros((n_patients + 1, n_trials), dtype=np.uint32)
-    for t in range(1, n_patients):
-        for trial in range(n_trials):
+    n_known = np.zeros((len(days) + 1, days.shape[1]), dtype=np.uint32)
+    _count_known(days, delay_days, n_known)
+    n_known[-1] = len(days)
+    return n_known
+
+
+@kernel
+def _count_known(days: Floats, delay_days: float, n_known: Indices) -> None:
+    for t in range(1, len(days)):
+        for trial in range(days.shape[1]):
             n = np.int64(n_known[t - 1, trial])
             while n < t and days[n, trial] + delay_days <= days[t, trial]:
                 n += 1
             n_known[t, trial] = n
-    for trial in range(n_trials):
-        n_known[n_patients, trial] = n_patients
-    return n_known

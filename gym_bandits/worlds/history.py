@@ -4,9 +4,10 @@ import math
 from functools import cached_property
 
 from gym_bandits.core.declared import Declared
+from gym_bandits.core.helpers import inlined
 from gym_bandits.core.rules import Rule, compile_rule
 from gym_bandits.core.totals import add_to_deviations, add_to_means
-from gym_bandits.kernels import Actions, Array, State, Step, View, inlined
+from gym_bandits.kernels import Actions, Array, State, Step, View
 from gym_bandits.worlds.world import World
 
 OBSERVATIONS = ("constant", "statistics")

@@ -1,12 +1,13 @@
 """The reward distributions, and the distributions of the arms' means."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from gym_bandits.core.arrays import Floats, Ints
-from gym_bandits.core.jit import inlined, kernel
-from gym_bandits.core.streams import derive, normal, uniform
+from gym_bandits.core.helpers import inlined
+from gym_bandits.core.streams import derive, normal, normal_table, uniform, uniform_table
 
 DISTRIBUTIONS = ("normal", "bernoulli", "uniform", "triangular", "inverse-gaussian", "gumbel")
 _NORMAL, _BERNOULLI, _UNIFORM, _TRIANGULAR, _INVERSE_GAUSSIAN, _GUMBEL = range(6)
@@ -28,6 +29,11 @@ def bernoulli(key: int, mean: float) -> float:
 
 
 @inlined
+def _spread_evenly(u: Any, mean: float, sigma: float) -> Any:
+    return mean + sigma * math.sqrt(12) * (u - 0.5)
+
+
+@inlined
 def draw(distribution: int, key: int, mean: float, sigma: float) -> float:
     """Draw from one of ``DISTRIBUTIONS``, with this mean and (unless Bernoulli) this deviation."""
     if distribution == _NORMAL:
@@ -36,7 +42,7 @@ def draw(distribution: int, key: int, mean: float, sigma: float) -> float:
         return bernoulli(key, mean)
     u = uniform(key)
     if distribution == _UNIFORM:
-        return mean + sigma * math.sqrt(12) * (u - 0.5)
+        return _spread_evenly(u, mean, sigma)
     if distribution == _TRIANGULAR:
         return mean + sigma * math.sqrt(6) * (u - uniform(derive(key, 0)))
     if distribution == _GUMBEL:
@@ -50,13 +56,6 @@ def draw(distribution: int, key: int, mean: float, sigma: float) -> float:
 def draw_means(mean_distribution: str, keys: Ints, n_arms: int) -> Floats:
     """Return ``(n_arms, n_runs)`` means, each run's from its own key."""
     distribution, mean, sigma = MEAN_DISTRIBUTIONS[mean_distribution]
-    return _draw_table(DISTRIBUTIONS.index(distribution), keys, n_arms, mean, sigma)
-
-
-@kernel
-def _draw_table(distribution: int, keys: Ints, n_arms: int, mean: float, sigma: float) -> Floats:
-    table = np.empty((n_arms, len(keys)))
-    for arm in range(n_arms):
-        for run in range(len(keys)):
-            table[arm, run] = draw(distribution, derive(keys[run], arm), mean, sigma)
-    return table
+    if distribution == "uniform":
+        return _spread_evenly(uniform_table(keys, n_arms), mean, sigma)
+    return mean + sigma * normal_table(keys, n_arms)

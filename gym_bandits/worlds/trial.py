@@ -8,7 +8,7 @@ import numpy as np
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.jit import kernel
-from gym_bandits.core.streams import derive_all
+from gym_bandits.core.streams import derive_all, uniform_table
 from gym_bandits.kernels import (
     Actions,
     Flag,
@@ -17,9 +17,7 @@ from gym_bandits.kernels import (
     Parameter,
     State,
     Step,
-    derive,
     log,
-    uniform,
 )
 from gym_bandits.worlds import detox
 from gym_bandits.worlds.cohort import Cohort
@@ -121,8 +119,7 @@ class Trial(DelayedWorld):
         """Draw the arrival days, and under ``redraw`` the rates."""
         state = self.state
         state.keys, self._record_keys = derive_all(keys, _OUTCOMES), derive_all(keys, _RECORDS)
-        uniforms = _uniforms(derive_all(keys, _ARRIVALS), self.n_patients + 1)
-        self.days = _arrival_days(uniforms, self.accrual_days)[:-1]
+        self.days = _arrival_days(derive_all(keys, _ARRIVALS), self.n_patients, self.accrual_days)
         state.n_known = count_known(self.days, self.delay_days)
         if self.redraw:
             drawn = draw_means("uniform", derive_all(keys, _RATES), self.n_arms)
@@ -138,9 +135,9 @@ class Trial(DelayedWorld):
                 state.means[arm, run] = state.first_rates[arm, run] + shift
 
     @staticmethod
-    def reward(state: State, key: int, arm: int, run: int) -> float:
+    def reward(state: State, key: int, mean: float, arm: int, run: int) -> float:
         """Draw whether the patient is a success."""
-        return bernoulli(key, state.means[arm, run])
+        return bernoulli(key, mean)
 
     @staticmethod
     def step(state: State, t: int, actions: Actions, result: Step) -> None:
@@ -171,29 +168,20 @@ class Trial(DelayedWorld):
         """
         if self.records is None:
             raise ValueError("this trial has success rates but no records")
-        uniforms = _uniforms(self._record_keys, self.horizon)
+        uniforms = uniform_table(self._record_keys, self.horizon)
         return self.records.draw(self.state.arms.astype(np.int64), self.state.outcomes, uniforms)
 
 
-@kernel
-def _uniforms(keys: Ints, n: int) -> Floats:
-    uniforms = np.empty((n, len(keys)))
-    for i in range(n):
-        for run in range(len(keys)):
-            uniforms[i, run] = uniform(derive(keys[run], i))
-    return uniforms
+def _arrival_days(keys: Ints, n_patients: int, accrual_days: float) -> Floats:
+    """Sorted uniform days without a sort: running sums of exponential gaps, scaled to fit."""
+    days = uniform_table(keys, n_patients + 1)
+    _add_up_gaps(days)
+    days[:-1] *= accrual_days / days[-1]
+    return days[:-1]
 
 
 @kernel
-def _arrival_days(days: Floats, accrual_days: float) -> Floats:
-    """Turn uniforms into sorted uniform days: running sums of exponential gaps, scaled to fit."""
-    n_gaps, n_runs = days.shape
-    total = np.zeros(n_runs)
-    for i in range(n_gaps):
-        for run in range(n_runs):
-            total[run] -= log(days[i, run])
-            days[i, run] = total[run]
-    for i in range(n_gaps):
-        for run in range(n_runs):
-            days[i, run] *= accrual_days / total[run]
-    return days
+def _add_up_gaps(days: Floats) -> None:
+    for i in range(len(days)):
+        for run in range(days.shape[1]):
+            days[i, run] = (days[i - 1, run] if i else 0.0) - log(days[i, run])

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.arrays import Floats, Indices, Ints
 from gym_bandits.core.declared import Declared
 from gym_bandits.core.rules import Rule, compile_rule
 from gym_bandits.core.step import arm_array
@@ -80,9 +80,9 @@ class World(Declared):
         """Prepare an episode, in Python. ``keys`` has one random key per run."""
 
     @staticmethod
-    def reward(state: State, key: int, arm: int, run: int) -> float:
-        """Draw the reward of one pull from its random key."""
-        raise NotImplementedError("the world needs the rule reward")
+    def reward(state: State, key: int, mean: float, arm: int, run: int) -> float:
+        """Draw one pull's reward, which must have this mean, from its random key."""
+        return mean
 
     @staticmethod
     def update_means(state: State, t: int) -> None:
@@ -91,15 +91,22 @@ class World(Declared):
     @staticmethod
     def step(state: State, t: int, actions: Actions, result: Step) -> None:
         """Play step ``t``: fill in each run's reward and regret, and move on to the next means."""
-        arms, means, best = actions.arms, state.means, state.best
+        arms, regret, rewards = actions.arms, result.regret, result.rewards
         for run in range(state.n_runs):
-            result.regret[run] = best[run] - means[arms[run], run]
-            key = derive(state.keys[run], t)
-            result.rewards[run] = state.rules.reward(state, key, arms[run], run)
+            rewards[run] = state.means[arms[run], run]
         for run in range(state.n_runs):
-            result.optimal[run] = result.regret[run] == 0
+            regret[run] = state.best[run] - rewards[run]
+            result.optimal[run] = rewards[run] == state.best[run]
+        state.rules.draw_rewards(state, t, arms, rewards)
         if state.changing and t + 1 < state.horizon:
             World.move_to(state, t + 1)
+
+    @staticmethod
+    def draw_rewards(state: State, t: int, arms: Indices, values: Floats) -> None:
+        """Replace the mean of each run's pull by its reward."""
+        for run in range(state.n_runs):
+            key = derive(state.keys[run], t)
+            values[run] = state.rules.reward(state, key, values[run], arms[run], run)
 
     @staticmethod
     def move_to(state: State, t: int) -> None:

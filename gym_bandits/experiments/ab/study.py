@@ -114,10 +114,15 @@ class AbStudy(Study[AbConfig]):
         """Return an agent's expected conversions beyond the fixed split's."""
         return self.results[FIXED].minus(self.results[agent])
 
-    def _counts(self) -> tuple[Ints, Ints, int]:
-        counts = self.config.counts
-        if counts is None:
+    @property
+    def counts(self) -> CountsRead:
+        """The counts that were read."""
+        if self.config.counts is None:
             raise ValueError("this study has rates but no counts")
+        return self.config.counts
+
+    def _counts(self) -> tuple[Ints, Ints, int]:
+        counts = self.counts
         return np.array(counts.visitors), np.array(counts.conversions), counts.control
 
 

@@ -119,8 +119,8 @@ class TrialStudy(Study[TrialConfig]):
             scenario: "true rates", "equal arms", "equal arms with drift", or a number of patients.
         """
         trials = self.config.trials
-        name = next(iter(trials)) if trial is None and len(trials) == 1 else trial
-        checks.one_of("trial", name, trials)
+        is_only = trial is None and len(trials) == 1
+        name = next(iter(trials)) if is_only else checks.one_of("trial", trial, trials)
         checks.one_of("scenario", scenario, [TRUE, EQUAL, DRIFTING, *self.config.sweep])
         own_size = scenario == trials[name].n_patients
         return self.parts[f"{name}: {TRUE if own_size else scenario}"]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gym_bandits.core.arrays import Bools, Floats, Ints
-from gym_bandits.core.streams import Purpose, derive_all, keys_for
+from gym_bandits.core.streams import Purpose, derive_table, keys_for
 from gym_bandits.run.jobs import Played, runs_that_fit
 from gym_bandits.run.loop import play
 from gym_bandits.run.seeds import as_seeds
@@ -35,14 +35,18 @@ def rerandomize(played: Played, reruns: int) -> tuple[Bools, Bools]:
     while done < reruns and running.any():
         trials = np.flatnonzero(running)
         rounds = range(done, min(done + max(block // len(trials), 1), reruns))
-        seeds = np.column_stack([as_seeds(derive_all(keys[trials], rerun)) for rerun in rounds])
+        seeds = as_seeds(derive_table(keys[trials], rounds)).T
         # A trial's reruns lie side by side, so the processor can foresee when outcomes arrive.
         statistics = _replay(played, trials.repeat(len(rounds)), seeds.ravel())
-        for statistic in statistics.reshape(seeds.shape).T:
-            ties = np.isclose(statistic, observed[trials], rtol=1e-9, atol=1e-12)
-            exceeding[trials] += running[trials] & (ties | (statistic > observed[trials]))
-            tied[trials] += running[trials] & ties
-            running &= (exceeding < limit) | ((tied > 0) & (tied < limit))
+        statistics, own = statistics.reshape(seeds.shape), observed[trials, None]
+        ties = np.isclose(statistics, own, rtol=1e-9, atol=1e-12)
+        n_exceeding = exceeding[trials, None] + (ties | (statistics > own)).cumsum(axis=1)
+        n_tied = tied[trials, None] + ties.cumsum(axis=1)
+        # Each trial takes its reruns in order, and those after it has stopped do not count.
+        is_open = (n_exceeding < limit) | ((n_tied > 0) & (n_tied < limit))
+        running[trials] = is_open.all(axis=1)
+        last = np.arange(len(trials)), np.where(running[trials], -1, is_open.argmin(axis=1))
+        exceeding[trials], tied[trials] = n_exceeding[last], n_tied[last]
         done = rounds.stop
     return exceeding < limit, tied >= limit
 

@@ -16,7 +16,7 @@ _NAMED = 8  # the most variants that a sentence lists
 def standing(study: AbStudy) -> str:
     """Say which variant leads, without calling it a winner."""
     names, evidence = study.config.names, study.evidence
-    first, control = int(evidence.chances.argmax()), study.config.counts.control
+    first, control = int(evidence.chances.argmax()), study.counts.control
     chance = evidence.chances[first]
     odds = "over 99%" if chance > 0.99 else f"{percentages(evidence.chances, 0)[first]:g}%"
     if chance > CLEAR:
@@ -39,7 +39,7 @@ def standing(study: AbStudy) -> str:
 
 def caution(study: AbStudy) -> str:
     """Say what the chances are, and are not."""
-    n_periods = len(study.config.counts.visitors)
+    n_periods = len(study.counts.visitors)
     basis = (
         f"Variants are compared within each of {n_periods:,} periods, weighted equally unless one "
         "has very little traffic, so a changing split and a drifting rate do not pass for a "

@@ -75,7 +75,7 @@ def _given_rates(study: AbStudy) -> Table:
 
 
 def _rates(study: AbStudy) -> Table:
-    counts, evidence = study.config.counts, study.evidence
+    counts, evidence = study.counts, study.evidence
     values = {
         _VARIANT: study.config.names,
         Column("visitors", "Visitors"): np.sum(counts.visitors, axis=0).tolist(),
@@ -93,7 +93,7 @@ def _rates(study: AbStudy) -> Table:
 
 def _lifts(study: AbStudy) -> Table:
     names, evidence = study.config.names, study.evidence
-    control = study.config.counts.control
+    control = study.counts.control
     columns = [
         _VARIANT,
         _share("lift", "Lift", 1),
@@ -114,7 +114,7 @@ def _lifts(study: AbStudy) -> Table:
 
 def _chart(study: AbStudy) -> Chart:
     names, evidence = study.config.names, study.evidence
-    control, y = study.config.counts.control, np.arange(len(names))
+    control, y = study.counts.control, np.arange(len(names))
 
     def draw(figure: "Figure") -> None:
         left, right = figure.subplots(1, 2, sharey=True)

@@ -35,7 +35,7 @@ def sections(study: PaperStudy, palette: Palette) -> list[Section]:
             f"{patients.setup_text(trial)} The success rates are those that the paper's tables "
             f"imply, {rates}, not the published ones. It gives no parameters; we use "
             f"{listed(spec for spec in DESIGNS.values() if ':' in spec)}, and otherwise defaults.",
-            trial.records.note,
+            *([trial.records.note] if trial.records else []),
             *_beside_printed(study, name),
             *patients.curve_items(name, trial, study.parts[name], palette),
         ]

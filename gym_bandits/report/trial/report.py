@@ -132,7 +132,8 @@ def _false_positives(study: TrialStudy, name: str) -> Table:
     ]
     caption = (
         f"False positives with all arms at {study.config.trials[name].pooled_rate:.1%}, "
-        f"and when they drift together by {100 * study.config.drift:g} points. The nominal level is 5%."
+        f"and when they drift together by {100 * study.config.drift:g} points. "
+        "The nominal level is 5%."
     )
     columns = [AGENT, *(Column(*names, percent=True) for names in headers.items())]
     return Table(f"{name}_false_positives", caption, columns, rows)

@@ -1,5 +1,6 @@
 """A real scheduler and two worker processes, on loopback."""
 
+import importlib
 import os
 import signal
 import socket
@@ -12,7 +13,8 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from gym_bandits.experiments import compare, workers
+from gym_bandits.experiments import compare
+from gym_bandits.run import cluster as cluster_module
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.slow
@@ -27,7 +29,7 @@ def free_address():
 
 @pytest.fixture
 def cluster(tmp_path):
-    """Yields a client, the scheduler's address, and the two workers."""
+    """Yields a client, the address, and the processes: the scheduler, then two workers."""
 
     def start(module, *arguments):
         local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -39,9 +41,9 @@ def cluster(tmp_path):
     options = ["--nthreads", "1", "--no-nanny", "--local-directory", str(tmp_path)]
     processes += [start("dask_worker", address, *options) for _ in range(2)]
     try:
-        with distributed.Client(address, timeout=60, set_as_default=False) as client:
+        with distributed.Client(address, timeout=20, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=60)
-            yield client, address, processes[1:]
+            yield client, address, processes
     finally:
         for process in processes:
             process.kill()
@@ -69,7 +71,7 @@ def test_a_cluster_gives_the_local_results(cluster, command):
 
 
 def test_a_worker_killed_midway_changes_nothing(cluster, tmp_path):
-    client, address, (victim, _) = cluster
+    client, address, (_, victim, _) = cluster
     kept, blocks_at_kill = tmp_path / "kept", []
 
     def kill_once_under_way():
@@ -81,7 +83,7 @@ def test_a_worker_killed_midway_changes_nothing(cluster, tmp_path):
 
     killer = threading.Thread(target=kill_once_under_way)
     killer.start()
-    arguments = ID, "thompson", {"horizon": 500}, 24_000
+    arguments = ID, "thompson", {"horizon": 1500}, 24_000
     there = compare(*arguments, scheduler=address, checkpoint=kept)
     killer.join()
     assert blocks_at_kill[0] < 24
@@ -89,5 +91,37 @@ def test_a_worker_killed_midway_changes_nothing(cluster, tmp_path):
 
 
 def test_a_scheduler_that_is_not_there(refusal, monkeypatch):
-    monkeypatch.setattr(workers, "_CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr(cluster_module, "_CONNECT_SECONDS", 0.5)
     assert "cannot reach" in refusal("compare", ID, "--scheduler", free_address())
+
+
+def test_what_a_worker_lacks_is_named(cluster, tmp_path, monkeypatch):
+    _, address, _ = cluster
+    (tmp_path / "here").mkdir()
+    (tmp_path / "here" / "only_here.py").write_text("def make(n_arms, seed): ...")
+    monkeypatch.syspath_prepend(tmp_path / "here")
+    agents = {"mine": importlib.import_module("only_here").make}
+    with pytest.raises(ImportError, match=r"cannot load the agent.*only_here"):
+        compare(ID, agents, n_runs=2, scheduler=address)
+    monkeypatch.setattr(np, "__version__", "0.1")
+    with pytest.raises(OSError, match=r"has numpy .* and this machine 0\.1"):
+        compare(ID, "ucb1", n_runs=2, scheduler=address)
+
+
+def test_a_task_that_kills_every_worker_ends_the_study(cluster, monkeypatch):
+    monkeypatch.setattr(cluster_module, "_SECONDS_WITHOUT_WORKERS", 1)
+    with pytest.raises(OSError, match="has had no workers"):
+        compare(ID, {"deadly": lambda n_arms, seed: os._exit(1)}, n_runs=1, scheduler=cluster[1])
+
+
+def test_a_dead_scheduler_is_one_line_and_finished_blocks_are_kept(cluster, tmp_path):
+    _, address, (scheduler, *_) = cluster
+    arguments = ["compare", ID, "--agent", "thompson", "--runs", "500000", "--scheduler", address]
+    command = [sys.executable, "-m", "gym_bandits", *arguments, "--out", tmp_path / "out"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        while not list(tmp_path.rglob("*0.npz")) and process.poll() is None:
+            time.sleep(0.02)
+        scheduler.kill()
+        _, printed = process.communicate(timeout=60)
+    assert printed == f"error: lost the Dask scheduler at {address}\n"
+    assert list(tmp_path.rglob("*0.npz"))

@@ -1,5 +1,7 @@
 """What holds for every registered agent."""
 
+import copy
+import inspect
 import pickle
 
 import gymnasium as gym
@@ -175,3 +177,25 @@ def test_only_the_redrawn_run_forgets(cls):
 def test_learners_solve_an_easy_bandit(cls):
     share = compare(ID, [cls.name], {"means": [0.1, 0.9, 0.1]}, n_runs=200)[cls.name].optimal_share
     assert near(share, 1 / 3) if cls.name == "uniform" else share.mean() > 0.85
+
+
+def test_assigning_a_parameter_is_the_same_as_starting_with_it(cls):
+    steps_with_history = {"pursuit", "reinforcement-comparison"}
+    for name in ["floor"] if cls.name in steps_with_history else cls.defaults():
+        assigned = taught(cls)
+        setattr(assigned, name, 0.25)
+        assert assigned.probabilities() == pytest.approx(
+            taught(cls, **{name: 0.25}).probabilities()
+        )
+
+
+def test_help_and_repr_show_the_parameters(cls):
+    assert list(inspect.signature(cls).parameters) == ["n_arms", *cls.defaults(), "n_runs", "seed"]
+    assert eval(repr(cls(3, floor=0.1)), {cls.__name__: cls}).floor == 0.1
+
+
+def test_a_copy_is_independent(cls):
+    agent = taught(cls)
+    before, twin = agent.counts, copy.deepcopy(agent)
+    twin.record(0, 1.0)
+    assert (agent.counts.tolist(), twin.counts[0]) == (before.tolist(), before[0] + 1)

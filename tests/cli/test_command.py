@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from gym_bandits.agents import AGENTS
 from gym_bandits import ENVS
+from gym_bandits.agents import AGENTS
 from gym_bandits.experiments import compare
 from gym_bandits.report.palette import Palette
 

@@ -3,12 +3,12 @@ import math
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import episode, has_shares, near
+from helpers import LEVEL, episode, has_shares, near
 from scipy import stats
 
 from gym_bandits.agents import UCB1
 
-ID, LEVEL = "Bandit-K10-v0", 1e-4
+ID = "Bandit-K10-v0"
 
 
 def rewards_of(arm, n=50_000, **kwargs):
@@ -100,7 +100,7 @@ def test_statistics_of_bernoulli_arms():
     assert obs == pytest.approx(expected)
 
 
-def test_the_shortcut_pays_what_the_block_pays():
+def test_the_observation_changes_no_reward():
     plain, tracked = gym.make(ID), gym.make(ID, observation="statistics")
     assert np.array_equal(*(episode(env, UCB1(10, seed=0))[1] for env in (plain, tracked)))
 
@@ -118,7 +118,7 @@ def test_nothing_shown_holds_the_truth():
     ("kwargs", "message"),
     [
         ({"sigma": -1}, r"sigma must be in \[0, .*got -1"),
-        ({"sigma": [1, 2]}, r"one an arm \(10\), got 2"),
+        ({"sigma": [1, 2]}, r"one per arm \(10\), got 2"),
         ({"n_arms": 1}, "n_arms must be a whole number from 2"),
         ({"n_arms": 10**9}, "to 10,000, got 1000000000"),
         ({"n_arms": 3, "means": [0, 1]}, "n_arms is 3, but means has 2"),
@@ -132,6 +132,8 @@ def test_nothing_shown_holds_the_truth():
         ({"observation": "all"}, "one of constant, statistics"),
         ({"means": [0, 1], "redraw": True}, "give only one"),
         ({"instance": -1}, "instance must be a whole number"),
+        ({"sigma": 10**400}, "sigma must be in .* about 401 digits"),
+        ({"means": np.ones((3, 2))}, r"flat list .* shape \(3, 2\)"),
         ({"redraw": "no"}, "True or False"),
     ],
 )

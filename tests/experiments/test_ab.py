@@ -9,7 +9,7 @@ from scipy import stats
 from gym_bandits.agents import ThompsonBeta
 from gym_bandits.data import Counts, read_counts
 from gym_bandits.experiments import Estimate, analyse_ab, reproduce_blog
-from gym_bandits.experiments.ab.evidence import CLEAR, chances_of_best, weigh
+from gym_bandits.experiments.ab.evidence import CLEAR, analyse_counts, chances_of_best
 from gym_bandits.report import report_of
 
 QUICK = {"n_runs": 50, "visitors": 5000, "batches": 5}
@@ -20,7 +20,7 @@ def counts(visitors, conversions):
 
 
 def test_rates_lifts_and_chances_agree_with_posterior_draws():
-    evidence = weigh(np.array([[200, 300, 50]]), np.array([[10, 24, 0]]), control=0)
+    evidence = analyse_counts(np.array([[200, 300, 50]]), np.array([[10, 24, 0]]), control=0)
     flat = stats.beta([11, 25], [191, 277])
     assert np.allclose(evidence.observed_intervals[:2].T, flat.ppf([[0.025], [0.975]]))
     assert (evidence.observed_intervals[2, 0], evidence.lift_intervals[2, 0]) == (0, -1)
@@ -41,7 +41,7 @@ def test_a_trickle_of_late_visitors_does_not_outvote_the_test():
         np.array([[20_000] * 2] + [[20] * 2] * 4),
         np.array([[1000, 1200]] + [[2, 0]] * 4),
     )
-    evidence = weigh(visitors, conversions, 0)
+    evidence = analyse_counts(visitors, conversions, 0)
     assert evidence.chances[1] > 0.99
     assert evidence.lifts[1] == pytest.approx(0.2, abs=0.03)
 
@@ -54,15 +54,15 @@ def test_periods_undo_simpsons_paradox():
     assert (
         chances_of_best(visitors.sum(0, keepdims=True), conversions.sum(0, keepdims=True))[1] > 0.99
     )
-    evidence = weigh(visitors, conversions, control=0)
+    evidence = analyse_counts(visitors, conversions, control=0)
     assert evidence.chances[0] > 0.99
     assert evidence.lift_intervals[1, 0] < evidence.lifts[1] < evidence.lift_intervals[1, 1] < 0
 
 
 def test_steady_periods_say_what_the_pooled_counts_say():
     visitors, conversions = np.array([[5000, 4000, 3000]]), np.array([[250, 212, 141]])
-    pooled = weigh(4 * visitors, 4 * conversions, 0)
-    within = weigh(visitors.repeat(4, axis=0), conversions.repeat(4, axis=0), 0)
+    pooled = analyse_counts(4 * visitors, 4 * conversions, 0)
+    within = analyse_counts(visitors.repeat(4, axis=0), conversions.repeat(4, axis=0), 0)
     assert within.rates == pytest.approx(pooled.rates)
     assert within.chances == pytest.approx(pooled.chances, abs=0.005)
     assert within.lift_intervals[1:] == pytest.approx(pooled.lift_intervals[1:], abs=0.005)
@@ -71,12 +71,17 @@ def test_steady_periods_say_what_the_pooled_counts_say():
 def test_sparse_periods_under_a_steady_split_give_the_pooled_rates():
     visitors = np.full((60, 2), 100)
     conversions = np.random.default_rng(0).binomial(visitors, [0.002, 0.004])
-    assert weigh(visitors, conversions, 0).rates == pytest.approx(conversions.sum(axis=0) / 6000)
+    assert analyse_counts(visitors, conversions, 0).rates == pytest.approx(
+        conversions.sum(axis=0) / 6000
+    )
 
 
 def test_variants_that_share_no_period_are_compared_through_the_control():
     visitors = 100_000 * np.array([[1, 1, 0], [1, 0, 1]])
-    assert weigh(visitors, np.array([[5000, 10_000, 0], [5000, 0, 5300]]), 0).chances[1] > 0.999
+    assert (
+        analyse_counts(visitors, np.array([[5000, 10_000, 0], [5000, 0, 5300]]), 0).chances[1]
+        > 0.999
+    )
     cycle = np.array([[2, 1, 0], [0, 2, 1], [1, 0, 2]])
     assert chances_of_best(10**6 * (cycle > 0), 10**5 * cycle) == pytest.approx([1 / 3] * 3)
 
@@ -112,7 +117,7 @@ def test_drift_under_an_adaptive_split_finds_no_more_differences(n_variants, flo
 def test_upworthy_and_the_gain_that_identical_variants_seem_to_give():
     study = analyse_ab(read_counts(real_data("upworthy.csv")), n_runs=50)
     assert study.most_gain == pytest.approx(698, abs=0.5)
-    assert near(study.seeming_gains, 378)
+    assert near(study.null_gains, 378)
     answer = " ".join(report_of(study).answer)
     assert "No variant is clearly ahead" in answer
     assert "may be noise" in answer

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from gym_bandits.agents import AGENTS, KLUCB, UCB1, UCB1Tuned, Uniform
-from gym_bandits.worlds import detox
 from gym_bandits.envs.single import SingleEnv
 from gym_bandits.experiments import compare
+from gym_bandits.worlds import detox
+from gym_bandits.worlds.delay import Replay, count_known
 
 IN, OUT = "ClinicalTrial-Inpatient-v0", "ClinicalTrial-Outpatient-v0"
 
@@ -19,11 +20,11 @@ IN, OUT = "ClinicalTrial-Inpatient-v0", "ClinicalTrial-Outpatient-v0"
 def replayed(days, outcomes, delay):
     """The steps of a trial with these arrivals and outcomes, with the arms taken in turn."""
     env = SingleEnv(
-        world="gym_bandits.worlds.delay:Replay",
+        world=Replay,
         n_arms=2,
-        days=np.array(days, dtype=float)[:, None],
+        n_known=count_known(np.array(days, dtype=float)[:, None], float(delay)),
         outcomes=np.array(outcomes, dtype=bool)[:, None],
-        delay_days=float(delay),
+        trials=[0],
     )
     env.reset()
     return [env.step(t % 2) for t in range(len(days))]
@@ -67,21 +68,21 @@ def test_arrivals_have_their_squared_deviations():
 
 def test_the_return_is_the_successes_and_patients_arrive_uniformly():
     world, rewards = played(200)
-    assert np.array_equal(rewards.sum(axis=0), world.outcomes.sum(axis=0))
+    assert np.array_equal(rewards.sum(axis=0), world.state.outcomes.sum(axis=0))
     assert np.all(np.diff(world.days, axis=0) >= 0)
     assert stats.kstest(world.days.ravel(), stats.uniform(0, 210).cdf).pvalue > 1e-4
 
 
 def test_drift_moves_all_arms_together():
     world, _ = played(4000, success_rates=[0.2, 0.2, 0.2], drift=0.5, n_patients=11)
-    assert all(near(world.outcomes[t], 0.2 + 0.05 * t) for t in range(11))
+    assert all(near(world.state.outcomes[t], 0.2 + 0.05 * t) for t in range(11))
     result = compare(IN, "ucb1", {"drift": -0.2}, n_runs=1)["ucb1"]
     assert np.all(np.diff(result.curve("cumulative_regret").mean) >= 0)
 
 
 def test_redrawn_rates_leave_room_for_the_drift():
     world, _ = played(redraw=True, drift=-0.3, n_patients=2)
-    assert stats.kstest(world.means.ravel(), stats.uniform(0, 0.7).cdf).pvalue > 1e-4
+    assert stats.kstest(world.true_means.ravel(), stats.uniform(0, 0.7).cdf).pvalue > 1e-4
 
 
 @pytest.mark.parametrize("cls", [UCB1, UCB1Tuned, KLUCB])
@@ -120,9 +121,9 @@ def test_the_reconstructed_records_are_coherent_and_match_the_aggregates(name):
 def test_whole_records_are_drawn_evenly_within_an_arm():
     world, _ = played(300)
     cohort, rows = world.records, world.drawn_records()
-    assert np.array_equal(cohort.arm[rows], world.arms)
-    assert np.array_equal(cohort.success[rows], world.outcomes)
-    assert stats.chisquare(np.bincount(rows[world.arms == 0])).pvalue > 1e-4
+    assert np.array_equal(cohort.arm[rows], world.state.arms)
+    assert np.array_equal(cohort.success[rows], world.state.outcomes)
+    assert stats.chisquare(np.bincount(rows[world.state.arms == 0])).pvalue > 1e-4
 
 
 DESIGNS = [

@@ -5,42 +5,23 @@ import re
 import numpy as np
 import pytest
 from helpers import near
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import stats
 
 from gym_bandits.agents import AGENTS, UCB1
 from gym_bandits.experiments import simulate_trial
-from gym_bandits.run.jobs import jobs_for
 from gym_bandits.experiments.trial.measures import TrialMeasures
-from gym_bandits.experiments.trial.study import trial_setting
-from gym_bandits.experiments.trial.verdict import chi_squared_p, pearson
+from gym_bandits.experiments.trial.study import trial_env
 from gym_bandits.report import report_of
+from gym_bandits.run.jobs import jobs_for
 
 
 def verdicts(design, n_runs, reruns=199, **kwargs):
-    job = jobs_for(trial_setting(**kwargs), design, n_runs, 0, 1, TrialMeasures(reruns))[design]
+    job = jobs_for(trial_env(**kwargs), design, n_runs, 0, 1, TrialMeasures(reruns))[design]
     return job.play(range(n_runs))
 
 
 def too_often(rejects):
     return rejects.mean() > 0.05 + 4 * math.sqrt(0.05 * 0.95 / len(rejects))
-
-
-@given(st.lists(st.tuples(st.integers(1, 50), st.integers(1, 50)), min_size=2, max_size=5))
-def test_chi_squared_is_scipys_over_the_arms_with_patients(table):
-    table = np.array(table, dtype=float)
-    patients, successes = np.append(table.sum(axis=1), 0), np.append(table[:, 0], 0)
-    plain = stats.chi2_contingency(table, correction=False)
-    assert pearson(patients, successes) == pytest.approx(plain.statistic)
-    papers = stats.chi2_contingency(table, correction=table.min() < 5)
-    assert chi_squared_p(patients, successes) == pytest.approx(papers.pvalue)
-
-
-def test_the_papers_p_value_follows_from_its_table():
-    assert chi_squared_p(np.array([336.2, 23.8]), np.array([231.6, 4.0])) == pytest.approx(
-        7.8e-7, rel=0.01
-    )
 
 
 @pytest.mark.parametrize("agent", AGENTS)

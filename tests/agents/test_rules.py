@@ -16,6 +16,7 @@ from gym_bandits.agents import (
     Pursuit,
     ReinforcementComparison,
     Softmax,
+    ThompsonGaussian,
     UCB1Tuned,
 )
 
@@ -40,8 +41,8 @@ def test_ucb1_index_is_never_stale():
 
 
 def test_ucb1_index_beyond_its_table_of_roots():
-    agent = fed(UCB1(2), [(0, 0.0)] * 2048 + [(1, 0.0)] * 2049)
-    assert agent.indices() == pytest.approx(np.sqrt(2 * math.log(4097) / np.array([2048, 2049])))
+    agent = fed(UCB1(2), [(0, 0.0)] * 4095 + [(1, 0.0)] * 4096)
+    assert agent.indices() == pytest.approx(np.sqrt(2 * math.log(8191) / np.array([4095, 4096])))
 
 
 @pytest.mark.parametrize("cls", [UCB1, UCB1Tuned])
@@ -146,7 +147,7 @@ def test_reinforcement_comparison(history):
         (Pursuit, {"beta": "fast"}, "beta .* got 'fast'"),
         (ReinforcementComparison, {"alpha": float("nan")}, "alpha"),
         (UCB1, {"seed": -1}, "seed"),
-        (UCB1, {"n_runs": 3, "seed": [1, 2]}, r"one a run \(3\), got 2"),
+        (UCB1, {"n_runs": 3, "seed": [1, 2]}, r"one per run \(3\), got 2"),
         (UCB1, {"n_runs": 0}, "n_runs"),
     ],
 )
@@ -184,11 +185,13 @@ def test_ties_are_fair_across_groups_of_arms(n_arms):
 
 def test_an_index_of_nan_is_an_error():
     class Broken(IndexAgent):
-        def _terms(self):
-            return (np.full((3, 1), np.nan),)
+        @staticmethod
+        def index(state, arm, run):
+            return np.nan if arm == 1 else 0.0
 
-    with pytest.raises(ValueError, match="NaN"):
-        Broken(3).act(None)
+    for call in (Broken(3).act, Broken(3).probabilities):
+        with pytest.raises(ValueError, match="NaN"):
+            call()
 
 
 def test_parameters_can_be_annealed():
@@ -196,3 +199,36 @@ def test_parameters_can_be_annealed():
     softer.temperature, greedier.epsilon = 0.05, 0.02
     assert softer.probabilities() == pytest.approx(softmax([2, 4]))
     assert greedier.probabilities() == pytest.approx([0.01, 0.99])
+
+
+def test_annealing_to_a_bound_ends_at_the_bound():
+    agent = fed(EpsilonGreedy(2, epsilon=1, seed=0), [(0, 0.1), (1, 0.2)])
+    for _ in range(1000):
+        agent.epsilon -= 0.001
+    assert (agent.epsilon, agent.act(None), agent.probabilities().tolist()) == (0, 1, [0, 1])
+    agent.floor = np.float32(0.5) + np.float32(3e-8)
+    assert agent.floor == 0.5
+
+
+@pytest.mark.parametrize(
+    ("cls", "name", "value"),
+    [
+        (EpsilonGreedy, "epsilon", -0.001),
+        (UCB1, "floor", 0.9),
+        (ThompsonGaussian, "sigma", 0),
+        (Softmax, "temperature", "hot"),
+        (Pursuit, "beta", float("nan")),
+    ],
+)
+def test_a_bad_assignment_is_refused_and_changes_nothing(cls, name, value):
+    agent = cls(3)
+    before = getattr(agent, name)
+    with pytest.raises(ValueError, match=f"{name} must be in"):
+        setattr(agent, name, value)
+    assert getattr(agent, name) == before
+
+
+@pytest.mark.parametrize("name", ["n_arms", "n_runs", "counts", "means"])
+def test_sizes_and_state_cannot_be_assigned(name):
+    with pytest.raises(AttributeError):
+        setattr(UCB1(3), name, 4)

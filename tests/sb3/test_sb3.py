@@ -20,6 +20,7 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
 
 from gym_bandits.sb3 import MetaAgent, OnlineAgent, SB3VecEnv, online, train
@@ -224,3 +225,34 @@ def test_train_with_out_goes_on_from_its_policy(command, tmp_path, monkeypatch):
     printed = command(*arguments, "--out", tmp_path)
     monkeypatch.delattr("gym_bandits.sb3.train")
     assert command(*arguments, "--out", tmp_path) == printed
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_a_models_own_features_extractor_is_used(tmp_path, shared):
+    env = gym.make(BERNOULLI, **FIVE, observation="statistics")
+
+    class Extractor(BaseFeaturesExtractor):
+        def __init__(self, space):
+            super().__init__(space, space.shape[0])
+            self.layer = torch.nn.Linear(space.shape[0], space.shape[0])
+
+        def forward(self, observations):
+            return 40 * self.layer(observations)
+
+    kwargs = {"features_extractor_class": Extractor, "share_features_extractor": shared}
+    model = PPO("MlpPolicy", env, policy_kwargs=kwargs, seed=0)
+    model.save(tmp_path / "own.zip")
+    obs = env.reset(seed=0)[0]
+    own = model.policy.get_distribution(torch.as_tensor(obs[None])).distribution.probs[0]
+    assert MetaAgent(5, tmp_path / "own.zip").probabilities(obs) == pytest.approx(
+        own.tolist(), abs=1e-6
+    )
+
+
+def test_the_generators_of_gpus_are_left_alone(monkeypatch):
+    seeded = []
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", seeded.append)
+    compare(ID, "a2c", {"horizon": 5}, n_runs=1)
+    assert seeded == []
+    torch.manual_seed(3)
+    assert seeded == [3]

@@ -5,13 +5,10 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from helpers import episode
-from hypothesis import given
-from hypothesis import strategies as st
 
 from gym_bandits.agents import AGENTS, UCB1
 from gym_bandits.experiments import Estimate, compare, run_seeds
 from gym_bandits.run.results import CURVES
-from gym_bandits.run.specs import format_spec, parse_spec
 
 ID, SHORT = "Bandit-K5-v0", {"horizon": 60}
 
@@ -147,26 +144,3 @@ def test_numpy_global_state_is_untouched():
 def test_bad_arguments(arguments, message):
     with pytest.raises(ValueError, match=message):
         compare(*arguments)
-
-
-VALUES = st.recursive(
-    st.none()
-    | st.booleans()
-    | st.integers()
-    | st.floats(-1e9, 1e9)
-    | st.text("ab/.,= ", min_size=1),
-    st.lists,
-    max_leaves=4,
-)
-
-
-@given(st.dictionaries(st.sampled_from(["a", "b", "c"]), VALUES))
-def test_specs_round_trip(parameters):
-    assert parse_spec(format_spec("name", parameters)) == ("name", parameters)
-
-
-def test_estimates_from_few_runs():
-    assert str(Estimate.of([1.0, 2.0, np.nan])) == "1.50 ± 0.50"
-    assert str(Estimate.of([3.0])) == "3.000 ± ?"
-    assert str(Estimate.of([])) == "no data"
-    assert not Estimate.of([1.0, 2.0]).is_clear

@@ -1,0 +1,80 @@
+"""This checkout against an earlier commit, in one run: python benchmarks/release.py COMMIT.
+
+It times whole commands and the plain loop, with the two versions taking turns. It needs Unix.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from timing import Scoreboard
+
+ROOT = Path(__file__).parent.parent
+ROUNDS = 3
+LOOP = """
+import time, gymnasium, gym_bandits
+from agents import UCB1
+env, agent, best = gymnasium.make("Bandit-K10-v0", horizon=20_000), UCB1(10), float("inf")
+for _ in range(10):
+    obs, _ = env.reset()
+    start = time.process_time_ns()
+    for _ in range(20_000):
+        {}
+    best = min(best, time.process_time_ns() - start)
+print(best / 20_000)
+"""
+STEP = "env.step(3)"
+PLAY = "arm = agent.act(obs); obs, r, _, _, info = env.step(arm); agent.update(arm, r, info)"
+
+
+def run(source: Path, cache: Path, *arguments: str) -> tuple[float, float, float, str]:
+    """Return a command's wall seconds, CPU seconds, peak megabytes and output."""
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(cache)}
+    start = time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, *arguments], cwd=source, env=environment, stdout=subprocess.PIPE, text=True
+    ) as process:
+        output = process.stdout.read() if process.stdout else ""
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{arguments} failed in {source}")
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes, output
+
+
+def measure(source: Path) -> list[float]:
+    """Return one round of the figures that ``main`` names."""
+    with tempfile.TemporaryDirectory() as folder:
+        cache, command = Path(folder), ("-m", "gym_bandits")
+        cold, _, peak, _ = run(source, cache, *command, "paper")
+        run(source, cache, *command, "trial", "--runs", "2", "--jobs", "1")  # compiles
+        trial = run(source, cache, *command, "trial", "--jobs", "1")[1]
+        loops = [float(run(source, cache, "-c", LOOP.format(body))[3]) for body in (STEP, PLAY)]
+    return [cold, peak, trial, *loops]
+
+
+def main(commit: str) -> None:
+    """Print the least of each figure, for both versions."""
+    with tempfile.TemporaryDirectory() as earlier:
+        tree = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True, check=True)
+        subprocess.run(["tar", "-x", "-C", earlier], input=tree.stdout, check=True)
+        rounds = [(measure(Path(earlier)), measure(ROOT)) for _ in range(ROUNDS)]
+    theirs, ours = (map(min, *version) for version in zip(*rounds, strict=True))
+    names = [
+        "seconds, paper with an empty kernel cache",
+        "peak MB, the same",
+        "CPU seconds, trial",
+        "ns, one env's step",
+        "ns, one agent's loop",
+    ]
+    board = Scoreboard(commit, "now", "ratio")
+    for row in zip(names, theirs, ours, strict=True):
+        board.add(*row)
+    board.print()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,165 @@
+"""Agents outside any env."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from helpers import ROOT, episode, stored
+
+from gym_bandits.agents import AGENTS, UCB1, Agent, EpsilonGreedy, Pursuit, ThompsonBeta, UCB1Tuned
+from gym_bandits.kernels import Array
+
+
+@pytest.mark.parametrize("cls", AGENTS.values(), ids=AGENTS)
+@pytest.mark.parametrize("n_runs", [None, 3])
+def test_a_loaded_agent_goes_on_exactly_as_before(cls, n_runs, tmp_path):
+    def play(agent, horizon):
+        kwargs = {"n_arms": 6, "horizon": horizon}
+        make = gym.make if n_runs is None else lambda i, **kw: gym.make_vec(i, n_runs, **kw)
+        return episode(make("Bandit-Bernoulli-v0", **kwargs), agent)[0]
+
+    agent = cls(6, floor=0.01, n_runs=n_runs)  # an unseeded agent too
+    play(agent, 4)
+    agent.save(tmp_path / "agent.json")
+    loaded = Agent.load(tmp_path / "agent.json")
+    assert type(loaded) is cls
+    assert np.array_equal(loaded.probabilities(), agent.probabilities())
+    assert np.array_equal(play(loaded, 100), play(agent, 100))
+
+
+def test_counts_are_the_same_as_single_outcomes():
+    singly, together = UCB1Tuned(2), UCB1Tuned(2)
+    for arm, reward in [(0, 1), (0, 0), (0, 1), (1, 0)]:
+        singly.record(arm, reward)
+    together.record_counts([3, 1], [2, 0])
+    assert together.variances == pytest.approx(singly.variances)
+    assert together.indices() == pytest.approx(singly.indices())
+
+
+@pytest.mark.parametrize(("counts", "sums"), [([3, 1], [4, 0]), ([-1, 1], [0, 0]), ([3], [1])])
+def test_impossible_counts(counts, sums):
+    with pytest.raises(ValueError, match="must be"):
+        ThompsonBeta(2).record_counts(counts, sums)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 3}, "format version 3.*upgrade"),
+        ({"format": "other"}, "not a saved"),
+        ({"agent": "magic"}, "'magic'"),
+        ({"state": {}}, "not a whole saved agent"),
+        ({"n_arms": 3}, r"shape \(3, 1\)"),
+        ({"state": {"counts": [[1], [0]], "sums": [[2], [0]], "means": [[2], [0]]}}, "impossible"),
+    ],
+)
+def test_a_damaged_file(change, message, tmp_path):
+    path = tmp_path / "agent.json"
+    ThompsonBeta(2).save(path)
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(ValueError, match=message):
+        Agent.load(path)
+
+
+def test_loading_as_another_class_is_refused(tmp_path):
+    ThompsonBeta(2).save(tmp_path / "agent.json")
+    with pytest.raises(ValueError, match="holds thompson, not ucb1"):
+        UCB1.load(tmp_path / "agent.json")
+
+
+def next_actions(agent):
+    kwargs = {"n_arms": agent.n_arms, "horizon": 100}
+    make = gym.make if agent.n_runs is None else lambda i, **kw: gym.make_vec(i, agent.n_runs, **kw)
+    return "".join(map(str, episode(make("Bandit-Bernoulli-v0", **kwargs), agent)[0].ravel()))
+
+
+@pytest.mark.parametrize("old", stored("next_actions.json"), ids=lambda old: old["file"])
+def test_agents_of_format_1_go_on_as_they_did(old, tmp_path):
+    agent = Agent.load(ROOT / "tests/stored/agents-1" / old["file"])
+    assert agent.probabilities() == pytest.approx(np.array(old["probabilities"]), abs=1e-12)
+    agent.save(tmp_path / "agent.json")
+    actions = next_actions(agent)
+    assert next_actions(Agent.load(tmp_path / "agent.json")) == actions
+    assert actions == old["actions"] or agent.name == "thompson"  # its draws are new
+
+
+def edited(agent, path, **state):
+    agent.save(path)
+    saved = json.loads(path.read_text())
+    path.write_text(json.dumps(saved | {"state": saved["state"] | state}))
+    return Agent.load(path)
+
+
+def test_derived_values_follow_an_edited_file(tmp_path):
+    loaded = edited(UCB1(2), tmp_path / "a", counts=[[4], [2]], sums=[[1], [2]], means=[[9], [9]])
+    twin = UCB1(2)
+    twin.record_counts([4, 2], [1, 2])
+    assert (loaded.means.tolist(), loaded.indices().tolist()) == (
+        [0.25, 1],
+        twin.indices().tolist(),
+    )
+
+
+@pytest.mark.parametrize(
+    ("cls", "state"),
+    [
+        (UCB1, {"counts": [[0.5], [0], [0]]}),
+        (UCB1, {"counts": [[-1], [0], [0]]}),
+        (UCB1, {"counts": [["inf"], [0], [0]]}),
+        (UCB1, {"sums": [[1], [0], [0]]}),
+        (UCB1, {"sums": [[None], [0], [0]]}),
+        (UCB1Tuned, {"deviations": [[-1], [0], [0]]}),
+        (Pursuit, {"policy": [[-1], [5], [0]]}),
+        (Pursuit, {"policy": [[0.5], [0.5], [0.5]]}),
+    ],
+)
+def test_impossible_state_is_refused(cls, state, tmp_path):
+    with pytest.raises(ValueError, match="impossible"):
+        edited(cls(3), tmp_path / "a", **state)
+
+
+def test_a_numpy_parameter_is_saved(tmp_path):
+    agent = EpsilonGreedy(2)
+    agent.epsilon = np.float32(0.1)
+    agent.save(tmp_path / "a")
+    assert Agent.load(tmp_path / "a").epsilon == float(np.float32(0.1))
+
+
+def test_a_subclass_keeps_its_declared_state_and_its_parents_parameters(tmp_path):
+    class Mine(UCB1, name="mine"):
+        streaks = Array("n_arms", dtype=np.int64)
+        worst = Array(start=np.inf)
+
+        def __init__(self, n_arms, **common):
+            super().__init__(n_arms, **common)
+
+    agent = Mine(2, scale=3)
+    agent.state.streaks[:, 0] = [2**60 + 1, -4]
+    agent.save(tmp_path / "a")
+    loaded = Agent.load(tmp_path / "a")
+    assert (loaded.scale, loaded.streaks.tolist(), loaded.worst) == (3, [2**60 + 1, -4], np.inf)
+
+
+def test_undeclared_state_is_refused_at_saving(tmp_path):
+    class Mine(UCB1, name="mine"):
+        def __init__(self, n_arms, **common):
+            super().__init__(n_arms, **common)
+            self.streaks = np.zeros(n_arms, dtype=int)
+
+    with pytest.raises(ValueError, match="keeps streaks outside its declared"):
+        Mine(2).save(tmp_path / "a")
+    assert not list(tmp_path.iterdir())
+
+
+def test_threads_save_and_load_one_file(tmp_path):
+    agent = UCB1(50, n_runs=20)
+
+    def save_and_load(_):
+        agent.save(tmp_path / "a")
+        return Agent.load(tmp_path / "a").n_arms
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(save_and_load, range(100))) == [50] * 100
+    assert [path.name for path in tmp_path.iterdir()] == ["a"]

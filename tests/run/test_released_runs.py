@@ -1,0 +1,25 @@
+"""For the same seed, each run gives what release 0.1.0 gave. Only Thompson's draws are new."""
+
+import pytest
+from helpers import stored
+
+from gym_bandits.experiments import compare, simulate_trial
+
+
+@pytest.mark.parametrize("old", stored("runs.json"), ids=lambda old: f"{old['env']}-{old['agent']}")
+def test_runs(old):
+    result = compare(old["env"], old["agent"], old["env_kwargs"], n_runs=3, seed=5)[old["agent"]]
+    for name in ("total_regret", "total_reward", "optimal_share"):
+        assert result.per_run[name] == pytest.approx(old[name], rel=1e-12)
+
+
+def test_trials_and_their_verdicts():
+    rows = stored("trials.json")
+    designs = [*dict.fromkeys(row["agent"] for row in rows)][1:]
+    study = simulate_trial(
+        "outpatient", None, designs, n_patients=120, n_runs=12, reruns=59, seed=5
+    )
+    for row in rows:
+        result = study.parts[row.pop("part")][row.pop("agent")]
+        for name, values in row.items():
+            assert result.per_run[name] == pytest.approx(values, rel=1e-12)
