@@ -30,6 +30,7 @@ def main() -> int:
     """Print each loop's vector width, and fail if one is scalar."""
     import numpy as np
 
+    from gym_bandits.core.rules import COMPILED
     from gym_bandits.run.env_config import EnvConfig
     from gym_bandits.run.registry import resolve
     from gym_bandits.run.scoring import Tally
@@ -39,7 +40,7 @@ def main() -> int:
         spec, world = resolve(name, name, env), env.world
         player = spec.player(spec.build(world.n_arms, np.arange(1)), world, None)
         rules = {"step": world.compiled_step, "score": Tally(world, 1).compiled_score}
-        code = (rules | player._asdict())[stage].result.library.get_llvm_str()
+        code = COMPILED[(rules | player._asdict())[stage]].library.get_llvm_str()
         found = re.findall(rf"= {operation} [a-z ]*<(\d+) x (?:double|i64)>", code)
         widths.append(max(map(int, found), default=1))
         verdict = f"{widths[-1]} wide" if widths[-1] > 1 else "SCALAR"

@@ -91,8 +91,6 @@ class Agent(AgentRules):
             decisions=np.array(0),
             **{name: np.zeros(size, dtype=np.int64) for name in ("seeds", *_KEYS)},
         )
-        self._view, self._actions = View(size), Actions(size)
-        self._feedback = Feedback(self._n_arms, self._n_runs)
         self._seed(seed)
         self._rebuild()
 
@@ -232,6 +230,20 @@ class Agent(AgentRules):
             ]
         )
 
+    # The loop brings its own buffers, so these are made at first use.
+
+    @cached_property
+    def _view(self) -> View:
+        return View(self.state.n_runs)
+
+    @cached_property
+    def _actions(self) -> Actions:
+        return Actions(self.state.n_runs)
+
+    @cached_property
+    def _feedback(self) -> Feedback:
+        return Feedback(self._n_arms, self._n_runs)
+
     @cached_property
     def _decide(self) -> Rule:
         return compile_rule("decide", self.state, self._view, self._actions)
@@ -289,7 +301,7 @@ class Agent(AgentRules):
         compile_rule("rebuild", self.state)(self.state)
 
 
-_ATTRIBUTES = {"_n_arms", "_n_runs", "parameters", "state", "_view", "_actions", "_feedback"}
+_ATTRIBUTES = {"_n_arms", "_n_runs", "parameters", "state"}
 
 
 def _register(cls: type[Agent], name: str) -> None:

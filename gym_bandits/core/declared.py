@@ -3,7 +3,7 @@
 import inspect
 from abc import ABCMeta
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, cached_property
 from types import FunctionType
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
@@ -12,7 +12,6 @@ from numba import extending
 
 from gym_bandits.core import checks
 from gym_bandits.core.declarations import Array, Declaration, Parameter
-from gym_bandits.core.rules import Rule
 from gym_bandits.core.struct import Struct, rules_type
 
 State: TypeAlias = Struct
@@ -64,6 +63,11 @@ class Declared(metaclass=_DeclaredClass):
         return _declared(cls, kind)  # type: ignore[arg-type]
 
     @classmethod
+    def is_by_run(cls, name: str) -> bool:
+        """Return whether a field is sure to have the run as its last axis."""
+        return name in cls.declared(Array)
+
+    @classmethod
     def defaults(cls) -> dict[str, Any]:
         """Return the parameters with their defaults."""
         return {name: p.default for name, p in cls.declared(Parameter).items()}
@@ -78,7 +82,12 @@ class Declared(metaclass=_DeclaredClass):
         return np.moveaxis(values, -1, 0).copy()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if not isinstance(value, Rule)}
+        """Leave out compiled rules and buffers, which are made again at first use."""
+        return {
+            name: value
+            for name, value in dict(vars(self)).items()
+            if not isinstance(inspect.getattr_static(type(self), name, None), cached_property)
+        }
 
     def _set_parameters(self, given: Mapping[str, Any]) -> None:
         declared = self.declared(Parameter)

@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from numba import errors, extending, types
@@ -13,17 +13,20 @@ from numba.core.typing import signature
 
 from gym_bandits.core.helpers import allow_callees
 from gym_bandits.core.jit import INTERPRETED, Function, is_ours, kernel
-from gym_bandits.core.struct import Struct, StructType, unbox_address
+from gym_bandits.core.struct import Struct, StructType
+
+Rule = Function
+"""A compiled function. It does not check the types of its arguments."""
+
+COMPILED: dict[Rule, Any] = {}
+"""Numba's record of each rule's compilation."""
 
 
-class Rule(partial[Any]):
-    """A compiled function. It does not check the types of its arguments.
-
-    Attributes:
-        address: Where its machine code starts.
-    """
-
-    address = 0
+def address_of(rule: Function) -> int | None:
+    """Return where a rule's machine code starts, or None if it is a Python function."""
+    if (result := COMPILED.get(rule)) is None:
+        return None
+    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
 
 
 def compile_rule(name: str, state: Struct, *others: Any) -> Rule:
@@ -59,13 +62,11 @@ def _compile_rule(name: str, *layouts: Any) -> Rule:
 def compile_for(function: Function, *arguments: types.Type) -> Rule:
     """Compile a kernel for one signature."""
     if INTERPRETED:
-        return Rule(function)
+        return function
     dispatcher: Any = function
     with _collector_paused():
-        rule = Rule(dispatcher.compile(arguments))
-    result = dispatcher.overloads[arguments]
-    rule.address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
-    vars(rule)["result"] = result  # keeps the code alive
+        rule = dispatcher.compile(arguments)
+    COMPILED[rule] = dispatcher.overloads[arguments]
     return rule
 
 
@@ -94,7 +95,7 @@ ANY_STRUCT = StructType((None, ()))
 
 
 class RuleType(types.Callable):
-    """The numba type of a ``Rule`` that returns nothing, as an argument of the compiled loop."""
+    """The numba type of a ``Rule`` that returns nothing, given to the loop by its address."""
 
     def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
         """Take any arguments."""
@@ -111,7 +112,11 @@ class RuleType(types.Callable):
 
 ANY_RULE = RuleType("Rule")
 extending.register_model(RuleType)(extending.models.OpaqueModel)
-extending.unbox(RuleType)(unbox_address)
+
+
+@extending.unbox(RuleType)
+def _unbox(_: Any, address: Any, c: Any) -> Any:
+    return extending.NativeValue(c.pyapi.long_as_voidptr(address))
 
 
 @extending.lower_builtin(RuleType, RuleType, types.VarArg(types.Any))

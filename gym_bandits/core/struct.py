@@ -7,12 +7,13 @@ loop, which only hands structs on, is compiled once for all agents and worlds.
 
 import inspect
 import zlib
+from array import array
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numba import extending, from_dtype, types
-from numba.core.cgutils import pack_array
+from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
 
 from gym_bandits.core.helpers import allow
@@ -35,40 +36,31 @@ class Struct:
     """
 
     def __init__(self, rules: type | None = None, **fields: Any) -> None:
-        kinds = tuple((name, _kind(value)) for name, value in fields.items())
-        offsets, size = _offsets(kinds)
-        words = np.zeros(size + 1, dtype=np.int64)
-        own = {"rules": rules, "layout": (rules, kinds), "address": words.ctypes.data}
-        vars(self).update(own, _words=words, _offsets=offsets)
-        for name, value in fields.items():
-            self._put(name, value)
+        kinds = tuple(zip(fields, map(_kind, fields.values()), strict=True))
+        words = array("q", [word for value in fields.values() for word in _words(value)])
+        own = {"rules": rules, "layout": (rules, kinds), "address": words.buffer_info()[0]}
+        vars(self).update(
+            zip(fields, map(_held, fields.values()), strict=True), _words=words, **own
+        )
 
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"{name!r} is not declared")
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
 
     def __setattr__(self, name: str, value: Any) -> None:
         held = getattr(self, name)
         if isinstance(held, np.ndarray) and held.ndim == 0:
             held[...] = value
         elif _kind(value) == _kind(held):
-            self._put(name, value)
+            at, words = _offsets(self.layout[1])[name], array("q", _words(value))
+            self._words[at : at + len(words)] = words
+            vars(self)[name] = _held(value)
         else:
             raise TypeError(f"{name} must stay {_kind(held)}, got {_kind(value)}")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        fields = {name: vars(self)[name] for name in self._offsets}
+        fields = {name: vars(self)[name] for name, _ in self.layout[1]}
         return _restored, (type(self), self.rules, fields)
-
-    def _put(self, name: str, value: Any) -> None:
-        words, at = self._words, self._offsets[name]
-        if isinstance(value, np.ndarray):
-            words[at : at + 1 + value.ndim] = value.ctypes.data, *value.shape
-        elif isinstance(value, float):
-            words.view(np.float64)[at] = value
-            value = np.float64(value)  # interpreted rules then divide by zero as compiled ones do
-        else:
-            words[at] = value.address if isinstance(value, Struct) else value
-        vars(self)[name] = value
 
 
 def _restored(cls: type[Struct], rules: type | None, fields: dict[str, Any]) -> Struct:
@@ -77,9 +69,22 @@ def _restored(cls: type[Struct], rules: type | None, fields: dict[str, Any]) -> 
     return struct
 
 
+def _words(value: Any) -> tuple[int, ...]:
+    if isinstance(value, np.ndarray):
+        return value.ctypes.data, *value.shape
+    if isinstance(value, float):
+        return tuple(array("q", array("d", [value]).tobytes()))
+    return (value.address if isinstance(value, Struct) else value,)
+
+
+def _held(value: Any) -> Any:
+    """As NumPy's floats, those of interpreted rules divide by zero as compiled ones do."""
+    return np.float64(value) if isinstance(value, float) else value
+
+
 def _kind(value: Any) -> tuple[Any, ...]:
     if isinstance(value, np.ndarray) and value.flags.c_contiguous:
-        return "array", value.dtype.str, value.ndim
+        return "array", value.dtype.char, value.ndim
     if isinstance(value, Struct):
         return "struct", value.layout
     if isinstance(value, Constant):
@@ -90,13 +95,13 @@ def _kind(value: Any) -> tuple[Any, ...]:
 
 
 @cache
-def _offsets(kinds: tuple[tuple[str, Any], ...]) -> tuple[dict[str, int], int]:
-    """Return the first word of each field, and the number of words."""
+def _offsets(kinds: tuple[tuple[str, Any], ...]) -> dict[str, int]:
+    """Return the first word of each field."""
     offsets, size = {}, 0
     for name, kind in kinds:
         offsets[name] = size
         size += 1 + (kind[2] if kind[0] == "array" else 0)
-    return offsets, size
+    return offsets
 
 
 class _Rules:
@@ -125,7 +130,7 @@ class StructType(types.Type):
     def __init__(self, layout: tuple[Any, ...]) -> None:
         self.layout = layout
         self.rules, kinds = layout
-        self.kinds, self.offsets = dict(kinds), _offsets(kinds)[0]
+        self.kinds, self.offsets = dict(kinds), _offsets(kinds)
         # The name goes into symbols, so a class that is defined again must get another.
         salt = None if self.rules is None or is_ours(self.rules) else id(self.rules)
         checksum = zlib.crc32(repr((layout, salt)).encode())
@@ -162,9 +167,14 @@ class _Attributes(AttributeTemplate):
 
 
 @extending.unbox(StructType)
-def unbox_address(_: Any, thing: Any, c: Any) -> Any:
-    """Pass a Python object to compiled code as the pointer in its ``address``."""
-    address = c.pyapi.object_getattr_string(thing, "address")
+def _unbox(_: Any, struct: Any, c: Any) -> Any:
+    """Pass a struct as its ``address``. Making that name anew would double the cost of a call."""
+    name = cgutils.add_global_variable(c.builder.module, c.pyapi.pyobj, "address_name")
+    name.linkage, name.initializer = "internal", c.pyapi.get_null_object()
+    with c.builder.if_then(cgutils.is_null(c.builder, c.builder.load(name)), likely=False):
+        text = c.context.insert_const_string(c.builder.module, "address")
+        c.builder.store(c.pyapi.string_from_string(text), name)
+    address = c.pyapi.object_getattr(struct, c.builder.load(name))
     pointer = c.pyapi.long_as_voidptr(address)
     c.pyapi.decref(address)
     return extending.NativeValue(pointer)
@@ -191,7 +201,10 @@ def _get(context: Any, builder: Any, struct: StructType, table: Any, name: str) 
         data = _word(context, builder, table, at, types.CPointer(field))
         return context.unpack_value(builder, field, data)
     data = _word(context, builder, table, at, types.CPointer(field.dtype))
-    shape = [_word(context, builder, table, at + 1 + i, types.intp) for i in range(field.ndim)]
+    places = [at + 1 + axis for axis in range(field.ndim)]
+    if struct.rules is not None and struct.rules.is_by_run(name):
+        places[-1] = struct.offsets["n_runs"]  # so such arrays share the arithmetic of an index
+    shape = [_word(context, builder, table, place, types.intp) for place in places]
     strides = [context.get_constant(types.intp, np.dtype(kind[1]).itemsize)]
     for length in shape[:0:-1]:
         strides.insert(0, builder.mul(strides[0], length))
@@ -199,12 +212,15 @@ def _get(context: Any, builder: Any, struct: StructType, table: Any, name: str) 
     for length in shape:
         size = builder.mul(size, length)
     members = {"nitems": size, "itemsize": strides[-1], "data": data}
-    members |= {"shape": pack_array(builder, shape), "strides": pack_array(builder, strides)}
+    members |= {
+        "shape": cgutils.pack_array(builder, shape),
+        "strides": cgutils.pack_array(builder, strides),
+    }
     model = context.data_model_manager[field]
-    array = model.get_value_type()(None)  # it has no owner, so its references are not counted
+    view = model.get_value_type()(None)  # it has no owner, so its references are not counted
     for member, value in members.items():
-        array = model.set(builder, array, value, member)
-    return array
+        view = model.set(builder, view, value, member)
+    return view
 
 
 @extending.lower_setattr_generic(StructType)

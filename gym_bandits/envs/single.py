@@ -32,7 +32,6 @@ class SingleEnv(gym.Env[Observation, Any]):
         self.action_space = self._episodes.action_space()
         self.n_arms, self.horizon = self.world.n_arms, self.world.horizon
         self._is_plain = not (self._episodes.keeps_history or self.world.reports_arrivals)
-        self._arms, self._rewards = self.world.actions.arms, self.world.result.rewards
         self._constant = self._episodes.observe()[0]
 
     @property
@@ -52,10 +51,11 @@ class SingleEnv(gym.Env[Observation, Any]):
         """Play one step. The horizon terminates the episode; nothing truncates it."""
         episodes, world = self._episodes, self.world
         if self._is_plain and 0 < (t := episodes.t) < episodes.n_steps:  # nothing to put in `info`
-            self._arms[0] = one_arm("action", action, self.n_arms)
-            world.compiled_step(world.state, t, world.actions, world.result)
+            actions, result = world.actions, world.result
+            actions.arms[0] = one_arm("action", action, self.n_arms)
+            world.compiled_step(world.state, t, actions, result)
             episodes.t = t = t + 1
-            return self._constant.copy(), self._rewards.item(), t == episodes.n_steps, False, {}
+            return self._constant.copy(), result.rewards.item(), t == episodes.n_steps, False, {}
         if not world.batched:
             action = one_arm("action", action, self.n_arms)
         rewards, info = episodes.step([action])

@@ -8,7 +8,7 @@ from numba import types
 
 from gym_bandits.core.jit import Function, kernel
 from gym_bandits.core.progress import Advance, ignore
-from gym_bandits.core.rules import ANY_RULE, ANY_STRUCT, Rule, compile_for
+from gym_bandits.core.rules import ANY_RULE, ANY_STRUCT, Rule, address_of, compile_for
 from gym_bandits.core.step import Actions, Step, View
 from gym_bandits.run.scoring import Tally
 from gym_bandits.worlds import World
@@ -84,8 +84,8 @@ def play(
         player: The agent.
         tally: Keeps the score, if it is given.
         advance: Is told, again and again, what further share of the episode has been played.
-        compiled: Whether to compile the loop. By default it is, where the agent's rules are
-            compiled and the block is large enough to gain.
+        compiled: Whether to compile the loop, if the agent's rules are compiled. By default it is
+            where the block is large enough to gain.
     """
     history = History(world) if player.observation == "statistics" else None
     view = View(world.n_runs) if history is None else history.view
@@ -100,10 +100,11 @@ def play(
     )
     shared = view, world.actions, world.result, world.result.outcomes
     if compiled is None:
-        is_large = world.n_steps * (world.n_runs + 10) >= _WORTH_COMPILING
-        compiled = is_large and all(isinstance(rule, Rule) for rule in rules)
-    loop: Function = _compiled() if compiled else _play_steps
-    arguments = *rules, *states, *shared, tally is not None, history is not None
+        compiled = world.n_steps * (world.n_runs + 10) >= _WORTH_COMPILING
+    addresses = [address_of(rule) for rule in rules] if compiled else [None]
+    loop: Function = _play_steps if None in addresses else _compiled()
+    stages = rules if None in addresses else addresses
+    arguments = *stages, *states, *shared, tally is not None, history is not None
     start, size = 0, 1
     while start < world.n_steps:
         stop, began = min(start + size, world.n_steps), time.perf_counter()
