@@ -1,3 +1,5 @@
+import os
+
 import gymnasium as gym
 import pytest
 from hypothesis import settings
@@ -6,6 +8,7 @@ from gym_bandits.agents import AGENTS
 from gym_bandits.cli import main
 from gym_bandits.run.jobs import Job
 
+os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads crawl when they share cores with other tests
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 

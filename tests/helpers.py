@@ -2,6 +2,7 @@ import csv
 import json
 import math
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -94,3 +95,19 @@ def script(folder, source, **environment):
     """Runs a user's script in a folder, and returns what it printed."""
     (folder / "script.py").write_text(textwrap.dedent(source), encoding="utf-8")
     return python("script.py", cwd=folder, env={**os.environ, **environment})
+
+
+def case(name):
+    """One of the small synthetic tables."""
+    return ROOT / "tests" / "cases" / name
+
+
+def suggested(message, **words):
+    """The options that an error suggests, with its placeholders filled in."""
+    options = re.findall(
+        r"(--[a-z-]+)(?: (''|[A-Z!=,]{3,}[A-Z]|\d|zero|skip|visit|even|cp1252))?", message
+    )
+    return [
+        [option, words.get(value, value.strip("'"))] if value else [option]
+        for option, value in options
+    ]

@@ -9,69 +9,130 @@ from typer import Argument, Option
 from gym_bandits.cli.common import (
     Common,
     Encoding,
+    Sheets,
     Specs,
+    Where,
+    given,
+    items,
     simulation,
     values,
 )
 
-Column = Annotated[str | None, Option(metavar="COLUMN", help="If it is not found by itself.")]
+
+def _column(text: str) -> Any:
+    return Option(metavar="COLUMN", help=text)
 
 
 @simulation(runs=1000)
 def ab(
     common: Common,
-    counts: Annotated[
-        Path | None, Argument(metavar="[FILE]", help="A CSV of name, visitors and conversions.")
+    files: Annotated[
+        list[Path] | None,
+        Argument(metavar="[FILE]...", help="A CSV or .xlsx table, or one for each variant."),
     ] = None,
-    rates: Annotated[str | None, Option(metavar="P,P", help="Rates, in place of a file.")] = None,
-    control: Annotated[str | None, Option(help="The control's name; else the first.")] = None,
-    visitors: Annotated[int | None, Option(help="Traffic to come.  [default: 100000]")] = None,
-    batches: Annotated[int | None, Option(help="Times it is reallocated.  [default: 20]")] = None,
-    floor: Annotated[float | None, Option(help="Least share of a batch.  [default: 0.2/K]")] = None,
-    name_column: Column = None,
-    visitors_column: Column = None,
-    conversions_column: Column = None,
-    period_column: Column = None,
+    rates: Annotated[
+        str | None, Option(metavar="P,P", help="Plan a test with these rates, without a file.")
+    ] = None,
+    control: Annotated[str | None, Option(metavar="NAME", help="The control variant.")] = None,
+    final: Annotated[
+        bool, Option("--final", help="This is the only look, at a size fixed in advance.")
+    ] = False,
+    planned_periods: Annotated[
+        int | None, Option(metavar="N", help="The number of periods, fixed in advance.")
+    ] = None,
+    planned_split: Annotated[
+        list[str] | None,
+        Option(metavar="SHARES", help="even, 90,10 or a=90,b=10; repeat it for each period."),
+    ] = None,
+    dated_by: Annotated[
+        str | None,
+        Option(metavar="visit|conversion", help="Which period a late conversion counts in."),
+    ] = None,
+    name_column: Annotated[str | None, _column("Names the variant.")] = None,
+    visitors_column: Annotated[str | None, _column("Counts visitors; '' if rows do.")] = None,
+    conversions_column: Annotated[str | None, _column("Events of which more is better.")] = None,
+    failures_column: Annotated[str | None, _column("Events of which fewer is better.")] = None,
+    value_column: Annotated[str | None, _column("An amount per visitor, such as revenue.")] = None,
+    squares_column: Annotated[str | None, _column("The sum of squared amounts.")] = None,
+    period_column: Annotated[str | None, _column("The period or timestamp; '' to pool.")] = None,
+    id_column: Annotated[str | None, _column("Identifies the visitor; '' if none does.")] = None,
     cumulative: Annotated[
         bool | None, Option(help="Whether the counts are running totals.")
     ] = None,
+    lower_is_better: Annotated[
+        bool, Option("--lower-is-better", help="A lower amount is better.")
+    ] = False,
+    cap: Annotated[
+        float | None, Option(metavar="AMOUNT", help="The most that one visitor counts for.")
+    ] = None,
+    empty: Annotated[
+        str | None, Option(metavar="zero|skip", help="What to do with an empty outcome.")
+    ] = None,
+    sheet: Sheets = None,
+    where: Where = None,
     encoding: Encoding = "utf-8",
+    visitors: Annotated[int | None, Option(help="Traffic to come.  [default: 100000]")] = None,
+    batches: Annotated[int | None, Option(help="Times it is reallocated.  [default: 20]")] = None,
+    floor: Annotated[float | None, Option(help="Least share of a batch.  [default: 0.2/K]")] = None,
     agent: Specs = None,
 ) -> None:
-    """Read an A/B test, and say what a bandit would gain.
+    """Say whether an A/B test has a winner, and what a bandit would gain.
 
-    With no input, it reproduces a blog post's test of three subject lines.
+    The verdict stays valid however often you check. With no input, the command reproduces a blog
+    post's test of three subject lines.
     """
     from gym_bandits.experiments import analyse_ab, reproduce_blog
     from gym_bandits.experiments.ab.blog import BLOG_AGENT
 
-    columns = {
-        "name_column": name_column,
-        "visitors_column": visitors_column,
-        "conversions_column": conversions_column,
-        "period_column": period_column,
-    }
-    plan: dict[str, Any] = {
-        "control": control,
-        "visitors": visitors,
-        "batches": batches,
-        "floor": floor,
-    }
-    plan = {name: value for name, value in plan.items() if value is not None}
-    if counts is None and any(columns.values()):
-        raise ValueError("the options about columns need a file of counts")
-    if counts is None and rates is None:
-        if plan:
-            raise ValueError(f"--{next(iter(plan))} needs a file of counts, or --rates")
+    reading = given(
+        name_column=name_column,
+        visitors_column=visitors_column,
+        conversions_column=conversions_column,
+        failures_column=failures_column,
+        value_column=value_column,
+        squares_column=squares_column,
+        period_column=period_column,
+        id_column=id_column,
+        cumulative=cumulative,
+        lower_is_better=lower_is_better or None,
+        cap=cap,
+        empty=empty,
+        sheet=sheet or None,
+        where=where or None,
+    )
+    plan = given(
+        control=control,
+        final=final or None,
+        planned_periods=planned_periods,
+        planned_split=_split(planned_split) if planned_split else None,
+        dated_by=dated_by,
+        visitors=visitors,
+        batches=batches,
+        floor=floor,
+    )
+    if not files and (needless := reading or ({} if rates else plan)):
+        raise ValueError(f"--{next(iter(needless)).replace('_', '-')} needs a file of counts")
+    if not files and rates is None:
         common.deliver(partial(reproduce_blog, agent or BLOG_AGENT))
         return
     from gym_bandits.data import read_counts
 
-    read = (
-        None
-        if counts is None
-        else read_counts(counts, cumulative=cumulative, encoding=encoding, **columns)
+    counts = read_counts(files, encoding=encoding, **reading) if files else None
+    study = partial(
+        analyse_ab, counts, None if rates is None else values(rates), agent or None, **plan
     )
-    given = None if rates is None else values(rates)
-    study = partial(analyse_ab, read, given, agent or None, **plan)
-    common.deliver(study, [counts] if counts else [])
+    common.deliver(study, files or [])
+
+
+def _split(texts: list[str]) -> Any:
+    """Read the ``--planned-split`` options."""
+    if len(texts) == 1 and texts[0].isalpha():
+        return texts[0]
+    rows: list[Any] = []
+    for text in texts:
+        if "=" in text:
+            pairs = (item.rpartition("=") for item in items(text))
+            rows.append({name: (values(share) or [""])[0] for name, _, share in pairs})
+        else:
+            rows.append(values(text.replace(":", ",").replace("/", ",")))
+    return rows

@@ -23,6 +23,14 @@ Specs = Annotated[
     Option("--agent", metavar="SPEC", help="An agent as name:key=value,key=value; repeatable."),
 ]
 Encoding = Annotated[str, Option(help="The file's text encoding.")]
+Sheets = Annotated[
+    list[str] | None,
+    Option("--sheet", metavar="NAME", help="A workbook's sheet; repeat it for one per group."),
+]
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=VALUE", help="Keep these rows, or with != the others; repeatable."),
+]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 Out = Annotated[
     Path | None,
@@ -108,6 +116,11 @@ def show(report: "Report", json: bool, folder: Path | None) -> None:
         print_report(report)
     if folder is not None and sys.stderr.isatty():
         print(printable(f"Wrote {folder / 'report.html'}"), file=sys.stderr)
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Return the options that are not None."""
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def env_kwargs(sets: list[str] | None) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The ``trial`` command."""
 
+import sys
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,11 +10,14 @@ from typer import Option
 from gym_bandits.cli.common import (
     Common,
     Encoding,
+    Sheets,
     Specs,
+    Where,
     items,
     simulation,
     values,
 )
+from gym_bandits.core.text import printable
 
 Many = list[str] | None
 
@@ -34,19 +38,23 @@ def trial(
     ] = None,
     rates: Annotated[str | None, Option(metavar="P,P", help="The arms' success rates.")] = None,
     records: Annotated[
-        Path | None, Option(metavar="FILE", help="Your CSV, with a row for each patient.")
+        list[Path] | None,
+        Option(metavar="FILE", help="Your table of patients; repeat it for a file per arm."),
     ] = None,
     arm_column: Annotated[Many, _column("Names the arm; repeat it to cross columns.")] = None,
     outcome_column: Annotated[str | None, _column("Holds the outcome.")] = None,
-    success: Annotated[Many, _values("success (by default 1, yes, true)")] = None,
+    success: Annotated[Many, _values("success")] = None,
     failure: Annotated[Many, _values("failure (with --success, by default all others)")] = None,
     missing: Annotated[Many, _values("unknown, besides an empty cell and NA")] = None,
     merge: Annotated[
         Many, Option(metavar="OLD=NEW", help="Count one arm label as another.")
     ] = None,
+    id_column: Annotated[str | None, _column("Identifies the patient; '' if none does.")] = None,
     days_column: Annotated[str | None, _column("Days in treatment, for retention.")] = None,
     adverse_column: Annotated[Many, _column("Counts adverse events; repeatable.")] = None,
     score_column: Annotated[Many, _column("A score to average; repeatable.")] = None,
+    sheet: Sheets = None,
+    where: Where = None,
     encoding: Encoding = "utf-8",
     delay_days: Annotated[
         float | None,
@@ -65,17 +73,14 @@ def trial(
     from gym_bandits.experiments import simulate_trial
 
     source: Any = cohort
-    if records is None:
+    if not records:
         about_file = (arm_column, outcome_column, success, failure, missing, merge, days_column)
-        if any((*about_file, adverse_column, score_column)):
+        if any((*about_file, adverse_column, score_column, id_column, sheet, where)):
             raise ValueError("the options about columns and values need --records FILE")
     elif cohort is not None:
         raise ValueError("give --records or --cohort, not both")
-    elif not arm_column or outcome_column is None or delay_days is None:
-        needed = {"--arm-column": arm_column, "--outcome-column": outcome_column}
-        needed["--delay-days (the gain hangs on it)"] = None if delay_days is None else ""
-        absent = [option for option, value in needed.items() if value in (None, [])]
-        raise ValueError(f"--records needs {' and '.join(absent)}")
+    elif delay_days is None:
+        raise ValueError("--records needs --delay-days, the days until an outcome is known")
     else:
         from gym_bandits.data import read_records
 
@@ -87,9 +92,12 @@ def trial(
             failure=items(failure),
             missing=items(missing),
             merge=_merges(merge or []),
+            id_column=id_column,
             days_column=days_column,
             adverse_columns=adverse_column or (),
             score_columns=score_column or (),
+            sheet=sheet,
+            where=where,
             encoding=encoding,
         )
     study = partial(
@@ -104,7 +112,9 @@ def trial(
         sweep=values(sweep),
         reruns=reruns,
     )
-    common.deliver(study, [records] if records else [])
+    common.deliver(study, records or [])
+    if records and source.other_outcomes:  # shown here only, since it may be free text
+        print(printable(source.other_outcomes), file=sys.stderr)
 
 
 def _merges(pairs: list[str]) -> dict[str, str]:

@@ -1,80 +1,104 @@
-"""Finds which columns of a table of counts hold what."""
+"""Decides which column holds what. Where a table could mean two things, it asks."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 
-from gym_bandits.core.checks import shown
-from gym_bandits.data.table import Table, folded
-from gym_bandits.data.values import as_number
-
-NAME, VISITORS, CONVERSIONS, PERIOD = "name", "visitors", "conversions", "period"
-
-_WORDS = {
-    NAME: "name variant variation version arm group headline subject treatment label bucket",
-    VISITORS: "visitor visit impression user session view sent recipient trial exposure",
-    CONVERSIONS: "conversion converted click success successes order purchase signup sale",
-    PERIOD: "period day date week month batch",
-}
-_NOT_A_COUNT = re.compile(
-    r"%|\b(rate|ctr|cvr|percent|per|non|not|no|unconverted|without|lost|fail\w*|bounce\w*|revenue|value)\b"
-)
+from gym_bandits.data.table import ORIGIN, Table
+from gym_bandits.data.text import folded, listing
 
 
-def says_cumulative(title: str) -> bool:
-    """Whether a column's title says that it holds running totals."""
-    return bool(re.search(r"\b(cum|cumul\w*|running|to date|so far)\b", folded(title)))
+@dataclass(frozen=True)
+class Role:
+    """What a column can be for.
+
+    Attributes:
+        noun: What it holds.
+        option: The option that names it.
+        usual: A pattern for the whole of its usual titles.
+    """
+
+    noun: str
+    option: str
+    usual: str = "(?!)"
+
+    def is_usual(self, title: str) -> bool:
+        """Return whether a title is one of the usual ones."""
+        return bool(re.fullmatch(self.usual, re.sub(r"[\s.-]+", " ", folded(title))))
 
 
-def _roles(title: str) -> set[str]:
-    """Return the roles that a column's title suggests."""
-    if _NOT_A_COUNT.search(folded(title)):
-        return set()
-    words = {form for w in re.findall(r"\w+", folded(title)) for form in (w, w.removesuffix("s"))}
-    roles = {role for role, usual in _WORDS.items() if words & set(usual.split())}
-    if CONVERSIONS in roles:  # "converted users" are conversions
-        return {CONVERSIONS}
-    return roles if len(roles) == 1 else set()
+def known_titles(given: Mapping[Role, str | None], *more: str) -> Callable[[str], bool]:
+    """Return a test for the titles by which the header is recognised."""
+    named = {folded(name) for name in (*given.values(), *more) if name}
+    return lambda title: title in named or any(role.is_usual(title) for role in given)
 
 
-def header_likeness(cells: Sequence[str], given: Mapping[str, str | None]) -> float:
-    """Score a row as the header: three or more cells, no number, and known names."""
-    wide = sum(map(bool, cells)) >= 3
-    if not wide or any(as_number(cell) is not None for cell in cells):
-        return wide / 2
-    named = {folded(name) for name in given.values() if name}
-    return 1 + len(named & set(map(folded, cells))) + len(set().union(*map(_roles, cells)))
+class Columns:
+    """The columns of a table that have been given a role.
 
+    Args:
+        table: The table.
+        given: The title that the user gave for each role: None if none, and "" for "no column".
+    """
 
-def find_columns(table: Table, given: Mapping[str, str | None]) -> dict[str, int]:
-    """Return each role's column: as given, by its title, or by its place among those left."""
-    if header_likeness(table.header, given) < 1:
-        raise ValueError(
-            "the table needs a header with a name, a visitors and a conversions column; "
-            f"found {shown(table.header)}"
+    def __init__(self, table: Table, given: Mapping[Role, str | None]) -> None:
+        self._table, self._given = table, given
+        self.roles = {role: table.find(name) for role, name in given.items() if name}
+        if len(set(self.roles.values())) < len(self.roles):
+            raise ValueError("the same column is given for two things")
+
+    @property
+    def free(self) -> list[int]:
+        """The columns without a role."""
+        return [column for column in self._table.titles if column not in self.roles.values()]
+
+    def optional(self, role: Role) -> int | None:
+        """Return a role's column: as given, or the only one with a usual title."""
+        if self._given[role] is None and role not in self.roles:
+            if len(usual := self.usual(role)) > 1:
+                raise self.question(role, usual)
+            if usual:
+                self.roles[role] = usual[0]
+        return self.roles.get(role)
+
+    def required(self, role: Role) -> int:
+        """Return a role's column, or ask for it."""
+        if (column := self.optional(role)) is None:
+            raise self.question(role, self.free)
+        return column
+
+    def labels(self, role: Role) -> int:
+        """Return the column that names the variants or arms. Several sources name their own."""
+        if self.optional(role) is None and self._table.has_origins:
+            self.roles[role] = ORIGIN
+        return self.required(role)
+
+    def usual(self, role: Role) -> list[int]:
+        """Return the free columns that have one of a role's usual titles."""
+        return [column for column in self.free if role.is_usual(self._table.titles[column])]
+
+    def question(self, role: Role, candidates: Iterable[int], advice: str = "") -> ValueError:
+        """Return the error that asks which column has a role."""
+        titles = [self._table.titles[column] for column in candidates]
+        if not titles:
+            found = listing(self._table.titles.values())
+            return ValueError(f"no column can hold the {role.noun}; the header has {found}")
+        return ValueError(
+            f"which column holds the {role.noun}? The candidates are {listing(titles)}. "
+            f"Give {advice or f'{role.option} COLUMN'}."
         )
-    columns = {role: table.find(name) for role, name in given.items() if name}
-    if len(set(columns.values())) < len(columns):
-        raise ValueError("the same column is given for two things")
-    for role in (role for role, name in given.items() if name is None):
-        fitting = [
-            i
-            for i, title in enumerate(table.header)
-            if role in _roles(title) and i not in columns.values()
+
+    def note(self, also_used: Iterable[int] = ()) -> str:
+        """Say what was read from where, and what was not used."""
+        table = self._table
+        read = [
+            f"the {role.noun} from "
+            + ("the name of each file or sheet" if c == ORIGIN else repr(table.titles[c]))
+            for role, c in sorted(self.roles.items(), key=lambda pair: pair[1])
         ]
-        if len(fitting) > 1:
-            titles = " and ".join(repr(table.header[i]) for i in fitting)
-            raise ValueError(f"{titles} could each be the {role}: choose with --{role}-column")
-        if fitting:
-            columns[role] = fitting[0]
-    lacking = [role for role in (NAME, VISITORS, CONVERSIONS) if role not in columns]
-    left = [i for i in range(len(table.header)) if i not in columns.values()]
-    doubtful = any(_NOT_A_COUNT.search(folded(table.header[i])) for i in left)
-    columns |= zip(lacking, left, strict=False)
-    if lacking and (
-        len(left) != len(lacking) or doubtful or columns[VISITORS] > columns[CONVERSIONS]
-    ):
-        raise ValueError(
-            f"cannot tell which column is the {lacking[0]} among {shown(table.header)}: "
-            f"name it with --{lacking[0]}-column"
-        )
-    return {role: columns[role] for role in given if role in columns}
+        text = f"Read {', '.join(read)}."
+        if table.conditions:
+            text += f" Kept the rows where {', '.join(table.conditions)}."
+        if unused := [table.titles[c] for c in self.free if c not in {*also_used, *table.filtered}]:
+            text += f" Columns not used: {listing(unused)}."
+        return text

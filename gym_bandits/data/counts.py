@@ -1,176 +1,232 @@
-"""Reads an A/B test's counts: a row for each variant, or for each variant in each period."""
+"""``read_counts``: an A/B test's visitors and conversions, by variant and period."""
 
+import math
 import re
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from gym_bandits.core.arrays import Ints
-from gym_bandits.data.columns import (
-    CONVERSIONS,
-    NAME,
-    PERIOD,
-    VISITORS,
-    find_columns,
-    header_likeness,
-    says_cumulative,
-)
-from gym_bandits.data.table import Source, Table, folded, read_table
-from gym_bandits.data.values import as_number
-
-MAX_VARIANTS = 200
-MAX_PERIODS = 5000
-MAX_COUNT = 10**10
-
-_TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "overall", "all"}
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>[,. '’])\d{3}((?P=mark)\d{3})*(?!(?P=mark))([.,]0+)?")
+from gym_bandits.core import checks
+from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.data import periods, roles
+from gym_bandits.data.columns import Columns, Role, known_titles
+from gym_bandits.data.roles import CONVERSIONS, FAILURES, ID, NAME, PERIOD, VALUE, VISITORS
+from gym_bandits.data.summaries import add_summaries
+from gym_bandits.data.table import ORIGIN, Sources, Table, Where
+from gym_bandits.data.tally import Tally
+from gym_bandits.data.text import folded, listing
+from gym_bandits.data.values import numbers
+from gym_bandits.data.visitors import add_visitors
 
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """Visitors and conversions, each ``(n_periods, n_variants)``; without periods there is one.
+    """An A/B test's data. Arrays are ``(n_periods, n_variants)``; without periods there is one row.
 
     Attributes:
+        names: The variants' names.
+        visitors: The visitors.
+        conversions: The conversions, the failures or the summed amounts.
         note: How the table was read.
+        periods: The periods' labels, in order of time, if the table has any.
+        squares: For amounts, the sums of the visitors' squared amounts.
+        lower_is_better: Whether the best variant has the lowest rate.
+        dated_by: "visit" if the table itself shows that conversions are dated by the visit.
     """
 
     names: tuple[str, ...]
     visitors: Ints
-    conversions: Ints
+    conversions: Ints | Floats
     note: str = ""
+    periods: tuple[str, ...] = ()
+    squares: Floats | None = None
+    lower_is_better: bool = False
+    dated_by: str | None = None
 
 
 def read_counts(
-    source: Source,
+    source: Sources,
     *,
     name_column: str | None = None,
     visitors_column: str | None = None,
     conversions_column: str | None = None,
+    failures_column: str | None = None,
+    value_column: str | None = None,
+    squares_column: str | None = None,
     period_column: str | None = None,
+    id_column: str | None = None,
     cumulative: bool | None = None,
+    lower_is_better: bool = False,
+    cap: float | None = None,
+    empty: str | None = None,
+    sheet: Any = None,
+    where: Where = None,
     encoding: str = "utf-8",
 ) -> Counts:
-    """Read counts from a CSV file or a DataFrame.
+    """Read a table with a row per variant, per variant and period, or per visitor.
 
-    Columns that are not named are found by their usual names, or else by their order: name,
-    visitors, conversions. An empty ``period_column`` says that there is none. ``cumulative`` says
-    whether the periods' counts are running totals; it is needed where they look so.
+    A column that is not named is taken only if its whole title is a usual one and no other column
+    could fill its role. An empty name, such as ``period_column=""``, says that there is none.
+
+    Args:
+        source: A text file, an .xlsx file or a DataFrame. For one per variant, give a list of files
+            or a dict by name.
+        name_column: Names the variant.
+        visitors_column: Counts visitors. Without one, each row is a visitor.
+        conversions_column: Counts or marks events of which more is better.
+        failures_column: Counts or marks events of which fewer is better.
+        value_column: An amount per visitor, such as revenue.
+        squares_column: Where amounts are summed, the sum of the visitors' squared amounts.
+        period_column: Names the period. Visitors' timestamps are grouped by day.
+        id_column: Identifies a visitor, who then counts once however many rows they have.
+        cumulative: Whether the counts are running totals. It is needed where they look so.
+        lower_is_better: Whether a lower amount is better.
+        cap: The most that one visitor's amount counts for. Choose it before seeing the results.
+        empty: "zero" or "skip", for visitors without an outcome.
+        sheet: The sheet of a workbook, or a list with one per variant.
+        where: The rows to keep: ``{column: value}``, ``"COLUMN=VALUE"`` or ``"COLUMN!=VALUE"``.
+        encoding: The encoding of a text file.
 
     Raises:
-        ValueError: If a count is unreadable or impossible, or a name repeats. It names the row.
+        ValueError: If the table could mean two things, or a value is unreadable or impossible.
     """
     given = {
         NAME: name_column,
         VISITORS: visitors_column,
         CONVERSIONS: conversions_column,
+        FAILURES: failures_column,
+        VALUE: value_column,
+        roles.SQUARES: squares_column,
         PERIOD: period_column,
+        ID: id_column,
     }
-    table = read_table(source, lambda cells: header_likeness(cells, given), encoding)
-    columns = find_columns(table, given)
-    names = table.parsed(columns[NAME], _label)
-    periods = table.parsed(columns[PERIOD], _label) if PERIOD in columns else [""] * len(names)
-    counts = np.array(
-        [
-            table.parsed(columns[role], lambda text: _count(text, table.delimiter))
-            for role in (VISITORS, CONVERSIONS)
-        ]
-    ).T
-    for row in np.flatnonzero(counts[:, 1] > counts[:, 0]).tolist():
-        raise table.error(
-            row, columns[CONVERSIONS], f"is more than its {counts[row, 0]:,} visitors"
+    table = Table(source, known_titles(given), sheet, where, encoding)
+    columns = Columns(table, given)
+    name, period = columns.labels(NAME), columns.optional(PERIOD)
+    per_visitor = _has_row_per_visitor(table, columns, visitors_column)
+    metric = _metric(table, columns, per_visitor)
+    if (lower_is_better or cap is not None) and metric is not VALUE:
+        raise ValueError("--lower-is-better and --cap go with --value-column")
+    if cumulative if per_visitor else (cap is not None or empty is not None):
+        raise ValueError("--cap and --empty need a row per visitor, and --cumulative needs counts")
+    tally = Tally(is_binary=metric is not VALUE)
+    if per_visitor:
+        most = math.inf if cap is None else checks.number("cap", cap, 1e-9)
+        checks.one_of("empty", empty, [None, "zero", "skip"])
+        tally.notes += [] if cap is None else [f"Amounts were capped at {most:,g}."]
+        add_visitors(
+            tally, table, columns, columns.roles[metric], empty, 1 if tally.is_binary else most
         )
-    rows = _without_totals(table, columns[NAME], names, periods, counts)
-    seen: dict[tuple[str, str], int] = {}
-    for row in rows:
-        if (earlier := seen.setdefault((periods[row], names[row]), row)) != row:
-            hint = "in its period" if PERIOD in columns else "(for periods, give --period-column)"
-            raise table.error(row, columns[NAME], f"repeats row {table.rows[earlier][0]} {hint}")
-    first_rows = {names[row]: row for row in reversed(rows)}
-    variants = {name: k for k, name in enumerate(dict.fromkeys(names[row] for row in rows))}
-    times = {period: p for p, period in enumerate(dict.fromkeys(periods[row] for row in rows))}
-    if not 2 <= len(variants) <= MAX_VARIANTS or len(times) > MAX_PERIODS:
+    else:
+        add_summaries(tally, table, columns, columns.roles[metric], pool=period_column == "")
+        if cumulative is None and re.match(
+            roles.CUMULATIVE, folded(table.titles[columns.roles[VISITORS]])
+        ):
+            cumulative = True
+    grid, labels = _by_period(tally, False if per_visitor else cumulative)
+    names = tally.variants.names
+    # The order of visitors' rows is chance, so it must not decide which variant is the control.
+    order = np.argsort(list(map(folded, names))) if per_visitor and name != ORIGIN else slice(None)
+    grid = grid[:, :, order] if period is not None else grid[:, :, order].sum(1, keepdims=True)
+    counts = Counts(
+        names=tuple(np.array(names, dtype=object)[order]),
+        visitors=grid[0].astype(np.int64),
+        conversions=grid[1].astype(np.int64) if tally.is_binary else grid[1],
+        note=" ".join([columns.note(), *tally.notes]),
+        periods=labels,
+        squares=None if tally.is_binary else grid[2],
+        lower_is_better=lower_is_better or metric is FAILURES,
+        dated_by="visit" if per_visitor else None,
+    )
+    _check_variants(counts)
+    return counts
+
+
+def _has_row_per_visitor(table: Table, columns: Columns, visitors_column: str | None) -> bool:
+    if visitors_column is not None:
+        return not visitors_column
+    if ID in columns.roles or any(folded(table.titles[c]) != "id" for c in columns.usual(ID)):
+        return True
+    if columns.optional(VISITORS) is not None:
+        return False
+    # Counts have one row for each variant in each period, or a few where the period is not known.
+    rows = table.sample
+    counts = [c for c in columns.free if (_numbers_in(table, c) > 1).all()]
+    outcomes = [c for c in rows.titles if np.isin(_numbers_in(table, c), (0, 1)).all()]
+    repeats = rows.frame[columns.labels(NAME)].duplicated().any()
+    if repeats and (outcomes or not counts or VALUE in columns.roles or columns.usual(VALUE)):
+        return True
+    raise columns.question(VISITORS, counts or columns.free)
+
+
+def _numbers_in(table: Table, column: int) -> Floats:
+    """Return the known values of a column of counts or of yes and no, and otherwise NaN."""
+    with suppress(ValueError):
+        values = numbers(table.sample, column, whole=True, words=True)
+        if not np.isnan(values).all():
+            return np.nan_to_num(values)
+    return np.full(len(table.sample), np.nan)
+
+
+def _metric(table: Table, columns: Columns, per_visitor: bool) -> Role:
+    """Return which kind of outcome the table has, and give its column that role."""
+    given = [role for role in (CONVERSIONS, FAILURES, VALUE) if role in columns.roles]
+    if len(given) > 1:
+        raise ValueError("give one of --conversions-column, --failures-column and --value-column")
+    if given:
+        return given[0]
+    most = 1 if per_visitor else _numbers_in(table, columns.roles[VISITORS])
+    usual, ids = columns.usual(CONVERSIONS), columns.usual(ID) + columns.usual(VALUE)
+    could = [c for c in columns.free if c in usual or np.all(_numbers_in(table, c) <= most)]
+    could = [column for column in could if column not in ids + table.filtered]
+    says_so = len(usual) == 1 and folded(table.titles[usual[0]]).startswith("conver")
+    if says_so or (len(usual) == 1 and could == usual):
+        columns.required(CONVERSIONS)
+        return CONVERSIONS
+    if per_visitor and not could and columns.optional(VALUE) is not None:
+        return VALUE
+    advice = (
+        "--conversions-column COLUMN if more is better, or --failures-column COLUMN if fewer is"
+    )
+    if per_visitor and not could:
+        raise columns.question(VALUE, [column for column in columns.free if column not in ids])
+    raise columns.question(CONVERSIONS, could or columns.free, advice)
+
+
+def _by_period(tally: Tally, cumulative: bool | None) -> tuple[Floats, tuple[str, ...]]:
+    """Return each period's own counts, and the periods' labels, in order of time."""
+    labels = np.array(tally.periods.names, dtype=object)
+    order = (
+        periods.time_order(tally.periods.names) if len(labels) else np.arange(tally.grid.shape[1])
+    )
+    order = order[order < tally.grid.shape[1]]
+    grid = tally.grid[:, order]
+    if cumulative is None and periods.look_cumulative(grid):
         raise ValueError(
-            f"a test needs from 2 to {MAX_VARIANTS} variants and at most {MAX_PERIODS:,} periods; "
-            f"found {len(variants):,} and {len(times):,}"
+            "visitors rise and no count ever falls, as in running totals: "
+            "give --cumulative if that is what they are, or --no-cumulative if not"
         )
-    grid = np.zeros((2, len(times), len(variants)), dtype=np.int64)
-    for row in rows:
-        grid[:, times[periods[row]], variants[names[row]]] = counts[row]
-    for name, k in variants.items():
-        if not grid[0, :, k].any():
-            raise table.error(first_rows[name], columns[NAME], "has no visitors")
-    if cumulative is None:
-        cumulative = says_cumulative(table.header[columns[VISITORS]])
-        if not cumulative and _only_rise(grid):
-            raise ValueError(
-                "the counts rise in every period, as running totals do: "
-                "give --cumulative if they are, or --no-cumulative if not"
-            )
     if cumulative:
-        grid = _own_counts(grid)
-    read = ", ".join(f"{role} from {table.header[column]!r}" for role, column in columns.items())
-    note = f"Read {read}." + " Rows of totals were left out." * (len(rows) < len(names))
-    note += " The counts were taken as running totals." * cumulative
-    cells = table.cells(columns[NAME])
-    return Counts(tuple(cells[first_rows[name]] for name in variants), grid[0], grid[1], note)
+        grid, kept = periods.own_counts(grid)
+        order = order[kept]
+        tally.notes.append("The counts were taken as running totals.")
+    periods.credit_late_conversions(grid, tally.is_binary)
+    shown = grid.any(axis=(0, 2))
+    return grid[:, shown], tuple(labels[order[shown]]) if len(labels) else ()
 
 
-def _only_rise(grid: Ints) -> bool:
-    """Whether three or more periods, in the file's order or reversed, look like running totals."""
-    traffic = grid[0].sum(axis=1)
-    steps = np.diff(grid, axis=1) * (1 if traffic[-1] >= traffic[0] else -1)
-    spread = traffic.max() >= len(traffic) / 2 * traffic.min()
-    return bool(len(traffic) >= 3 and spread and np.all(steps >= 0))
-
-
-def _own_counts(totals: Ints) -> Ints:
-    """Turn running totals, in any order, into each period's own counts."""
-    own = np.diff(totals[:, np.argsort(totals[0].sum(axis=1))], axis=1, prepend=0)
-    if np.any((own[1] < 0) | (own[1] > own[0])):
-        raise ValueError(
-            "these cannot be running totals: from one period to the next, a count falls or "
-            "conversions rise by more than visitors"
-        )
-    return own
-
-
-def _label(text: str) -> str:
-    if not text:
-        raise ValueError("must be filled in")
-    return folded(text)
-
-
-def _count(text: str, delimiter: str) -> int:
-    """Read a whole number. Since it is whole, 3,052 and 3.052 can only be thousands."""
-    if grouped := _GROUPED.fullmatch(text):
-        may_be_decimal = grouped["mark"] == "." or (grouped["mark"] == "," and delimiter == ";")
-        if may_be_decimal and re.fullmatch(r"\d+[.,]000", text):
-            raise ValueError("may have decimals or thousands: write counts without grouping")
-        text = text.replace(grouped["mark"], "")
-    number = as_number(text)
-    if number is not None and number < 0:
-        raise ValueError("is negative")
-    if number is not None and number > MAX_COUNT:
-        raise ValueError(f"is past the limit of {MAX_COUNT:,}")
-    if number is None or not number.is_integer():
-        raise ValueError("is not a whole number")
-    return int(number)
-
-
-def _without_totals(
-    table: Table, column: int, names: Sequence[str], periods: Sequence[str], counts: Ints
-) -> list[int]:
-    """Return the rows that are variants. A row of totals must be the sum of what it stands for."""
-    totals = np.array([bool(_TOTALS & set(labels)) for labels in zip(names, periods, strict=True)])
-    sums: dict[tuple[str | None, str | None], Ints] = {}
-    for row in np.flatnonzero(~totals).tolist():
-        for scope in [(None, None), (names[row], None), (None, periods[row])]:
-            sums[scope] = sums.get(scope, 0) + counts[row]
-    for row in np.flatnonzero(totals).tolist():
-        name, period = (None if x in _TOTALS else x for x in (names[row], periods[row]))
-        if not np.array_equal(sums.get((name, period), -1), counts[row]):
-            raise table.error(
-                row, column, "reads as a total but is not the sum: rename or remove it"
-            )
-    return np.flatnonzero(~totals).tolist()
+def _check_variants(counts: Counts) -> None:
+    names = np.array(counts.names, dtype=object)
+    if len(names) < 2:
+        raise ValueError(f"a test needs at least 2 variants, but the table has {listing(names)}")
+    over = (counts.conversions > counts.visitors) & (counts.squares is None)
+    problems = {
+        "has no visitors": counts.visitors.sum(axis=0) == 0,
+        "has more conversions than it has had visitors": over.any(axis=0),
+        "has a negative total, so it has no lift": counts.conversions.sum(axis=0) < 0,
+    }
+    for problem, bad in problems.items():
+        if bad.any():
+            raise ValueError(f"the variant {names[bad][0]!r} {problem}")

@@ -1,36 +1,43 @@
-"""Reads a trial's records: a row for each patient."""
+"""``read_records``: a trial's records, with a row for each patient."""
 
-import math
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.checks import shown
-from gym_bandits.data.table import Source, Table, folded, read_table
-from gym_bandits.data.values import NO, UNKNOWN, YES, as_number, code, numbers
+from gym_bandits.data.columns import Columns, known_titles
+from gym_bandits.data.outcomes import MISSING, SUCCESS, read_outcomes
+from gym_bandits.data.roles import ARM, OUTCOME, PATIENT
+from gym_bandits.data.table import ORIGIN, Rows, Sources, Table, Where
+from gym_bandits.data.text import UNKNOWN, as_list, as_text, code, folded
+from gym_bandits.data.values import numbers
 from gym_bandits.worlds.cohort import Cohort
 
 MAX_ARMS = 100
+MAX_RECORDS = 5_000_000
 _FEW = 3
-_FAILURE, _SUCCESS, _MISSING = range(3)
 
 Names = str | Sequence[str]
 
 
 def read_records(
-    source: Source,
-    arm_column: Names,
-    outcome_column: str,
+    source: Sources,
+    arm_column: Names | None = None,
+    outcome_column: str | None = None,
     *,
     success: Any = None,
     failure: Any = None,
     missing: Any = None,
     merge: Mapping[Any, Any] | None = None,
+    id_column: str | None = None,
     days_column: str | None = None,
     adverse_columns: Names = (),
     score_columns: Names = (),
+    sheet: Any = None,
+    where: Where = None,
     encoding: str = "utf-8",
 ) -> Cohort:
     """Read patients' records. Names and values match in any letter case.
@@ -38,154 +45,120 @@ def read_records(
     A missing outcome counts as a failure. Days in treatment never change an outcome.
 
     Args:
-        source: A CSV file or a DataFrame.
+        source: A text file, an .xlsx file or a DataFrame. For one per arm, give a list of files or
+            a dict by name.
         arm_column: The column that names the arm, or several whose combinations are the arms.
+            This and the next are needed unless they have a usual title.
         outcome_column: The column of outcomes.
-        success: The value or values that mean success. Unless given, outcomes must be 1 or 0, yes
-            or no, true or false.
+        success: The value or values that mean success. They are needed unless the column's title
+            or its values plainly say, as "cured" does and "death" or "result" does not.
         failure: The values that mean failure. Unless given, all others than ``success`` do.
         missing: Outcomes that mean unknown, besides an empty cell and the usual words such as NA.
             Words and negative codes among them mean unknown in the columns of numbers too.
         merge: ``{label: label it joins}``, in any arm column, or as ``"column:label"`` in one.
+        id_column: Identifies the patient, and so may not repeat. "" says that there is none.
         days_column: Days in treatment, for retention curves.
         adverse_columns: Counts of adverse events, or yes and no.
         score_columns: Any other numbers to average.
-        encoding: The file's encoding.
+        sheet: The sheet of a workbook, or a list with one per arm.
+        where: The rows to keep: ``{column: value}``, ``"COLUMN=VALUE"`` or ``"COLUMN!=VALUE"``.
+        encoding: The encoding of a text file.
 
     Raises:
-        ValueError: If a value cannot be read. It names the row and the column.
+        ValueError: If the table could mean two things, or a value cannot be read.
     """
-    arm_columns, adverse, scores = map(_listed, (arm_column, adverse_columns, score_columns))
-    wanted = {folded(name) for name in (*arm_columns, outcome_column)}
-    if len(wanted) != len(arm_columns) + 1 or not arm_columns:
-        raise ValueError("name one or more arm columns, and another column for the outcome")
-    table = read_table(source, lambda cells: len(wanted & set(map(folded, cells))), encoding)
-    columns = [table.find(name) for name in arm_columns]
-    outcomes, note = _outcomes(table, table.find(outcome_column), success, failure, missing)
-    names, arm = _arms(table, columns, merge or {})
-    for lone in np.flatnonzero((np.bincount(arm)[arm] == 1) & (outcomes == _MISSING)):
-        raise table.error(
-            int(lone), columns[0], "is an arm of one row with no outcome: a footnote?"
-        )
+    first_arm, *crossed = as_list(arm_column) or [None]
+    given = {ARM: first_arm, OUTCOME: outcome_column, PATIENT: id_column}
+    table = Table(source, known_titles(given, *crossed), sheet, where, encoding)
+    columns, rows = Columns(table, given), table.whole(MAX_RECORDS)
+    patient = columns.optional(PATIENT)
+    arm_columns = [columns.labels(ARM), *map(table.find, crossed)]
+    if len({*arm_columns, columns.required(OUTCOME)}) <= len(arm_columns):
+        raise ValueError("the same column is given for two things")
+    _check_ids(rows, patient)
+    outcomes = read_outcomes(rows, columns.required(OUTCOME), success, failure, missing)
+    names, arm = _arms(rows, arm_columns, merge or {})
+    lone = (np.bincount(arm)[arm] == 1) & (outcomes.kinds == MISSING)
+    rows.refuse(lone, arm_columns[0], "is an arm of one row with no outcome: a footnote?")
 
     # A code such as 9 may be a true score or stay, but -99 is never meant as one.
-    blank = UNKNOWN | {code(v) for v in _listed(missing) if not code(v)[:1].isdigit()}
-    measures = {name: numbers(table, table.find(name), 0, blank, words=True) for name in adverse}
-    measures |= {name: numbers(table, table.find(name), -math.inf, blank) for name in scores}
-    days = (
-        {}
-        if days_column is None
-        else {days_column: numbers(table, table.find(days_column), 0, blank)}
-    )
-    for name, values in (days | measures).items():
-        if unknown := sum(map(math.isnan, values)):
-            note += f" {name} is unknown for {unknown:,}, who are left out of its figures."
+    blank = UNKNOWN | {code(v) for v in as_list(missing) if not code(v)[:1].isdigit()}
+    adverse, stays = as_list(adverse_columns), as_list(days_column)
+    measures = {
+        name: _measure(rows, table.find(name), blank, name in adverse, name in adverse + stays)
+        for name in [*adverse, *as_list(score_columns), *stays]
+    }
+    notes = [columns.note([*arm_columns, *map(table.find, measures)]), outcomes.note]
+    for name, values in measures.items():
+        if unknown := np.isnan(values).sum():
+            notes.append(f"{name} is unknown for {unknown:,}, who are left out of its figures.")
     for name in np.array(names)[np.bincount(arm) < _FEW]:
-        note += f" {name} has under {_FEW} patients: if it is a misspelling, merge it."
-    order = np.lexsort(
-        np.vstack([*measures.values(), *days.values(), outcomes, arm])
-    )  # any row order
+        notes.append(f"{name} has under {_FEW} patients: if it is a misspelling, merge it.")
+    order = np.lexsort([*measures.values(), outcomes.kinds, arm])  # the same for any row order
     return Cohort(
         names=names,
         arm=arm[order],
-        success=outcomes[order] == _SUCCESS,
-        missing=outcomes[order] == _MISSING,
-        days=None if days_column is None else np.array(days[days_column])[order],
-        measures={name: np.array(values)[order] for name, values in measures.items()},
-        note=note,
+        success=outcomes.kinds[order] == SUCCESS,
+        missing=outcomes.kinds[order] == MISSING,
+        days=None if days_column is None else measures.pop(days_column)[order],
+        measures={name: values[order] for name, values in measures.items()},
+        note=" ".join(notes),
+        outcome=outcomes.meaning,
+        other_outcomes=outcomes.others,
     )
 
 
-def _listed(values: Any) -> list[str]:
-    if values is None:
-        return []
-    many = isinstance(values, Iterable) and not isinstance(values, str)
-    return [str(value) for value in (values if many else [values])]
-
-
-def _outcomes(
-    table: Table, column: int, success: Any, failure: Any, missing: Any
-) -> tuple[np.ndarray, str]:
-    """Return each row's kind of outcome, and a sentence on which values were read as which."""
-    given = [{code(value) for value in _listed(values)} for values in (failure, success, missing)]
-    for value, times in Counter(value for values in given for value in values).items():
-        if times > 1:
-            raise ValueError(f"the outcome {value!r} is given two meanings")
-    successes = given[_SUCCESS] or YES
-    if successes & YES:
-        successes = successes | YES
-    failures = given[_FAILURE] or (None if given[_SUCCESS] else NO)
-    coded_as_numbers = all(as_number(value) is not None for value in given[_SUCCESS])
-
-    def kind(text: str) -> int:
-        value = code(text)
-        for meaning, values in enumerate(given):
-            if value in values:
-                return meaning
-        if value in UNKNOWN:
-            return _MISSING
-        if value in successes and not (coded_as_numbers and given[_SUCCESS] - YES):
-            return _SUCCESS
-        other = value in NO or as_number(value) is not None or not coded_as_numbers
-        if other if failures is None else value in failures:
-            return _FAILURE
-        raise ValueError(
-            "is not a known outcome: name the values with --success, --failure or --missing"
+def _check_ids(rows: Rows, column: int | None) -> None:
+    if column is not None:
+        ids = pd.DataFrame({"id": rows.parsed(column, folded), "of": rows.frame[ORIGIN].to_numpy()})
+        problem = (
+            "is the id of an earlier row too. Keep one row per patient with --where COLUMN=VALUE, "
+            "or give --id-column '' if these are different patients"
         )
-
-    kinds = np.array(table.parsed(column, kind))
-    seen: list[Counter[str]] = [Counter(), Counter(), Counter()]
-    for (text, meaning), n in Counter(zip(table.cells(column), kinds, strict=True)).items():
-        seen[meaning][code(text)] += n
-    if not seen[_SUCCESS] and not successes & YES:
-        raise ValueError(
-            f"no {table.header[column]!r} is {' or '.join(sorted(successes))}; "
-            f"its values are {_tally(seen[_FAILURE] + seen[_MISSING])}"
-        )
-    return kinds, (
-        f"Counted as success: {_tally(seen[_SUCCESS])}. As failure: {_tally(seen[_FAILURE])}. "
-        f"As missing, and so as failure: {_tally(seen[_MISSING])}."
-    )
+        rows.refuse((ids.duplicated() & (ids["id"] != "")).to_numpy(), column, problem)
 
 
-def _tally(seen: Counter[str]) -> str:
-    shown_values = sorted(seen.most_common(20))
-    parts = [f"{shown(value) if value else 'empty'} ({n:,})" for value, n in shown_values]
-    return ", ".join(parts + [f"{len(seen) - 20:,} more"] * (len(seen) > 20)) or "none"
+def _measure(
+    rows: Rows, column: int, unknown: frozenset[str], words: bool, is_positive: bool
+) -> Floats:
+    values = numbers(rows, column, unknown, words=words)
+    rows.refuse((values < 0) & is_positive, column, "is below 0")
+    if np.isnan(values).all():
+        raise ValueError(f"column {rows.titles[column]!r} has no values")
+    return values
 
 
-def _arms(
-    table: Table, columns: list[int], merge: Mapping[Any, Any]
-) -> tuple[tuple[str, ...], np.ndarray]:
+def _arms(rows: Rows, columns: list[int], merge: Mapping[Any, Any]) -> tuple[tuple[str, ...], Ints]:
     """Return the arms' names in alphabetical order, and each row's arm."""
     unused, labels = {str(old): str(new) for old, new in merge.items()}, []
     merges = dict(unused)
     for column in columns:
-        codes = table.parsed(column, _arm_code)
-        spelling = dict(zip(reversed(codes), reversed(table.cells(column)), strict=True))
+        codes = rows.parsed(column, _arm_code)
+        spelling = dict(zip(codes[::-1], rows.parsed(column, as_text)[::-1], strict=True))
         target = {value: value for value in spelling}
         for old, new in merges.items():
-            label = code(folded(old).removeprefix(f"{folded(table.header[column])}:"))
+            label = code(folded(old).removeprefix(f"{folded(rows.titles[column])}:"))
             if label in spelling and code(new) in spelling:
                 joined = target[label], target[code(new)]
                 target = {key: joined[1] if to == joined[0] else to for key, to in target.items()}
                 unused.pop(old, None)
-        prefix = f"{table.header[column]}=" if len(columns) > 1 else ""
+        prefix = f"{rows.titles[column]}=" if len(columns) > 1 else ""
         named = {value: prefix + spelling[to] for value, to in target.items()}
         labels.append([named[value] for value in codes])
-    for old, new in unused.items():
+    if unused:
+        old, new = unused.popitem()
         raise ValueError(f"cannot merge {old!r} into {new!r}: no arm column has both labels")
-    rows = [", ".join(parts) for parts in zip(*labels, strict=True)]
-    names = sorted(set(rows), key=folded)
+    arms = [", ".join(parts) for parts in zip(*labels, strict=True)]
+    names = sorted(set(arms), key=folded)
     if not 2 <= len(names) <= MAX_ARMS:
         raise ValueError(
             f"a trial needs from 2 to {MAX_ARMS} arms, found {len(names):,}: {shown(names)}"
         )
     index = {name: arm for arm, name in enumerate(names)}
-    return tuple(names), np.array([index[name] for name in rows], dtype=np.int64)
+    return tuple(names), np.array([index[name] for name in arms], dtype=np.int64)
 
 
-def _arm_code(text: str) -> str:
-    if code(text) in UNKNOWN - {"-"}:  # a factorial trial may write + and -
+def _arm_code(cell: Any) -> str:
+    if code(cell) in UNKNOWN - {"-"}:  # a factorial trial may write + and -
         raise ValueError("names no arm")
-    return code(text)
+    return code(cell)

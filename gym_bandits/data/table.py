@@ -1,151 +1,197 @@
-"""Reads a CSV file or a DataFrame as text cells that remember their row."""
+"""A user's table: one or more sources under one header, read in chunks."""
 
-import csv
-import io
-import os
-import unicodedata
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
+from gym_bandits.core.arrays import Bools
 from gym_bandits.core.checks import shown
+from gym_bandits.data.sources import IsKnown, Sheet, Source, open_sheets
+from gym_bandits.data.text import as_list, as_text, code, folded, listing
 
-MAX_BYTES = 50 * 2**20
-_DELIMITERS = (",", ";", "\t", "|")
-_HEADER_WITHIN = 50  # filled rows
+MAX_ROWS = 25_000_000
+_SAMPLE = 20_000
+ORIGIN = -1  # the column that names each row's file or sheet
 
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
-Row = tuple[Any, list[str]]
-
-
-def folded(text: str) -> str:
-    """Return the form under which names are the same: no case, and a space for an underscore."""
-    return _clean(unicodedata.normalize("NFKC", text).casefold().replace("_", " "))
-
-
-def _clean(cell: object) -> str:
-    """Return a cell's text with plain single spaces, and without invisible padding."""
-    return " ".join(unicodedata.normalize("NFC", str(cell)).split()).strip("\0\u200b\ufeff ")
+Sources: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
+Where: TypeAlias = str | Sequence[str] | Mapping[str, Any] | None
 
 
 @dataclass(frozen=True)
-class Table:
-    """A header, and rows as (line number or index label, cells)."""
+class Rows:
+    """Some of a table's rows. The frame's columns are positions in ``titles``, and ``ORIGIN``."""
 
-    header: list[str]
-    rows: list[Row]
-    delimiter: str = ","
+    frame: pd.DataFrame
+    titles: Mapping[int, str]
+    separator: str
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def only(self, kept: Bools) -> "Rows":
+        """Return the rows that are marked."""
+        return self if kept.all() else Rows(self.frame[kept], self.titles, self.separator)
+
+    def parsed(self, column: int, parse: Callable[[Any], Any], dtype: Any = object) -> np.ndarray:
+        """Parse each distinct cell once. A ValueError from ``parse`` gets the row and column."""
+        codes, cells = pd.factorize(self.frame[column], use_na_sentinel=False)
+        values = np.empty(len(cells), dtype)
+        for i, cell in enumerate(cells):
+            try:
+                values[i] = parse(cell)
+            except ValueError as error:
+                self.refuse(codes == i, column, str(error))
+        return values[codes]
+
+    def refuse(self, bad: Bools, column: int, problem: str) -> None:
+        """Raise an error about the first of the marked rows, if there is one."""
+        if bad.any():
+            text = as_text(self.frame[column].iloc[bad.argmax()])
+            raise ValueError(
+                f"{self.place(int(bad.argmax()))}, column {self.titles[column]!r}: "
+                f"{shown(text) if text else 'the empty cell'} {problem}"
+            )
+
+    def place(self, row: int) -> str:
+        """Return where the user finds a row."""
+        origin = self.frame[ORIGIN].iloc[row]
+        return f"row {self.frame.index[row]}" + (f" of {origin!r}" if origin else "")
+
+
+class Table:
+    """Rows under one header, without empty rows and titles.
+
+    Args:
+        sources: A file or a DataFrame, or several with the same columns, as a list or by name.
+        is_known: Whether a folded text is a title that the reader looks for.
+        sheet: The sheet of a workbook, or several.
+        where: The rows to keep, as ``"COLUMN=VALUE"``, ``"COLUMN!=VALUE"`` or ``{column: value}``.
+            Several values for one column are alternatives.
+        encoding: The encoding of text files.
+    """
+
+    def __init__(
+        self, sources: Sources, is_known: IsKnown, sheet: Any, where: Where, encoding: str
+    ) -> None:
+        self._sheets: dict[str, Sheet] = {}
+        named = _named(sources)
+        for name, source in named.items():
+            sheets = open_sheets(source, as_list(sheet), is_known, encoding)
+            for title, opened in sheets.items():
+                parts = [name if len(named) > 1 else "", title if len(sheets) > 1 else ""]
+                self._sheets[" ".join(filter(None, parts))] = opened
+        self.has_origins = len(self._sheets) > 1
+        first = next(iter(self._sheets.values()))
+        self.titles = {i: title for i, title in enumerate(first.titles) if title}
+        self._filters: dict[tuple[int, bool], set[str]] = {}
+        self.conditions = _conditions(where)
+        for condition in self.conditions:
+            title, _, value = condition.partition("=")
+            key = self.find(title.removesuffix("!")), not title.endswith("!")
+            self._filters.setdefault(key, set()).add(code(value))
 
     def find(self, name: str) -> int:
-        """Return the position of the column with this name."""
-        found = [i for i, title in enumerate(self.header) if folded(title) == folded(name)]
+        """Return the position of the column with this title."""
+        found = [i for i, title in self.titles.items() if folded(title) == folded(name)]
         if len(found) > 1:
             raise ValueError(f"{len(found)} columns are named {name!r}")
         if not found:
-            titles = ", ".join(map(shown, self.header[:30]))
+            titles = listing(self.titles.values())
             raise ValueError(f"there is no column {name!r}; the columns are {titles}")
         return found[0]
 
-    def cells(self, column: int) -> list[str]:
-        """Return a column's cells."""
-        return [cells[column] for _, cells in self.rows]
+    @property
+    def filtered(self) -> list[int]:
+        """The columns that ``where`` names."""
+        return [column for column, _ in self._filters]
 
-    def parsed(self, column: int, parse: Callable[[str], Any]) -> list[Any]:
-        """Return a column's values. A ValueError from ``parse`` gets the row and the column."""
-        cells, values = self.cells(column), {}
-        for text in dict.fromkeys(cells):
-            try:
-                values[text] = parse(text)
-            except ValueError as error:
-                raise self.error(cells.index(text), column, str(error)) from None
-        return [values[text] for text in cells]
+    @cached_property
+    def sample(self) -> Rows:
+        """The first rows, by which columns are judged."""
+        first = next(self.chunks())
+        return first.only(np.arange(len(first)) < _SAMPLE)
 
-    def error(self, row: int, column: int, problem: str) -> ValueError:
-        """Return an error about one cell."""
-        label, cells = self.rows[row]
-        value = shown(cells[column]) if cells[column] else "the empty cell"
-        return ValueError(f"row {label}, column {self.header[column]!r}: {value} {problem}")
+    def whole(self, limit: int) -> Rows:
+        """Return all rows at once."""
+        chunks = list(self.chunks(limit))
+        return replace(chunks[0], frame=pd.concat([rows.frame for rows in chunks]))
 
+    def chunks(self, limit: int = MAX_ROWS) -> Iterator[Rows]:
+        """Yield the rows that ``where`` keeps, and refuse more than ``limit`` of them."""
+        count, seen = 0, {key: set[str]() for key in self._filters}
+        for name, sheet in self._sheets.items():
+            order = self._order(name, sheet)
+            for chunk in sheet.chunks():
+                frame = _filled(chunk, sheet.titles).iloc[:, order].set_axis(self.titles, axis=1)
+                frame.insert(0, ORIGIN, pd.Categorical([name]).repeat(len(frame)))
+                rows = Rows(frame, {**self.titles, ORIGIN: "file or sheet"}, sheet.separator)
+                kept = np.ones(len(rows), dtype=bool)
+                for (column, is_wanted), values in self._filters.items():
+                    codes = pd.Series(rows.parsed(column, code), dtype=object)
+                    seen[column, is_wanted].update(codes.unique())
+                    kept &= codes.isin(values).to_numpy() == is_wanted
+                if (count := count + int(kept.sum())) > limit:
+                    raise ValueError(f"the table has more than the limit of {limit:,} rows")
+                if kept.any():
+                    yield rows.only(kept)
+        for key, values in self._filters.items():
+            if absent := values - seen[key]:
+                raise ValueError(
+                    f"no row has {min(absent)!r} in {self.titles[key[0]]!r}, whose values are "
+                    f"{listing(sorted(seen[key]))}"
+                )
+        if not count:
+            cause = "that meet --where" if self._filters else "under its header"
+            raise ValueError(f"the table has no rows {cause}")
 
-def read_table(source: Source, likeness: Callable[[Sequence[str]], float], encoding: str) -> Table:
-    """Read a table, passing over empty rows and any title above the header.
-
-    Args:
-        source: A CSV file with any of the usual separators, or a DataFrame.
-        likeness: Scores how much a row's cells look like the header. The first best row is taken.
-        encoding: The file's encoding.
-    """
-    if isinstance(source, pd.DataFrame):
-        cells = source.astype(object).where(source.notna(), "").itertuples(name=None)
-        rows: Iterator[Row] = ((label, list(map(_clean, row))) for label, *row in cells)
-        return _table(list(map(_clean, source.columns)), rows, ",")
-    text = _read_text(Path(source), encoding)
-    candidates = [
-        ((likeness(cells), sum(map(bool, cells)) > 1, -position, len(cells)), delimiter, position)
-        for delimiter in _DELIMITERS
-        for position, (_, cells) in enumerate(islice(_rows(text, delimiter, False), _HEADER_WITHIN))
-    ]
-    if not candidates:
-        raise ValueError(f"{source} is empty")
-    _, delimiter, position = max(candidates, key=lambda candidate: candidate[0])
-    rows = islice(_rows(text, delimiter, True), position, None)
-    return _table(next(rows)[1], rows, delimiter)
-
-
-def _read_text(path: Path, encoding: str) -> str:
-    with path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise ValueError(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB")
-    try:
-        return content.decode(encoding).removeprefix("\ufeff")
-    except UnicodeDecodeError:
-        raise ValueError(
-            f"{path} is not {encoding} text: save it as CSV UTF-8, or give its encoding "
-            "(--encoding cp1252 or utf-16, say)"
-        ) from None
-    except LookupError:
-        raise ValueError(f"there is no encoding {encoding!r}") from None
-
-
-def _rows(text: str, delimiter: str, strict: bool) -> Iterator[Row]:
-    """Yield the rows that are not empty. While a separator is only being tried, errors end it."""
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    line = 1
-    try:
-        for row in reader:
-            if strict and reader.line_num > line and _swallows_rows(row, delimiter):
-                raise ValueError(f'row {line} opens a quote (") that it does not close')
-            cells = list(map(_clean, row))
-            if any(cells):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        if strict:
-            raise ValueError(f"row {line} is not valid CSV: {error}") from None
-
-
-def _swallows_rows(row: list[str], delimiter: str) -> bool:
-    """Whether a cell of several lines holds what looks like a row of its own."""
-    later_lines = (line for cell in row for line in cell.split("\n")[1:])
-    return any(line.count(delimiter) == len(row) - 1 for line in later_lines if line)
-
-
-def _table(header: list[str], rows: Iterator[Row], delimiter: str) -> Table:
-    width = max((i + 1 for i, title in enumerate(header) if title), default=0)
-    kept = []
-    for label, cells in rows:
-        if len(cells) < width or any(cells[width:]):
+    def _order(self, name: str, sheet: Sheet) -> list[int]:
+        """Return where a source has each of the table's columns."""
+        own = {i: folded(title) for i, title in enumerate(sheet.titles) if title}
+        wanted = [folded(title) for title in self.titles.values()]
+        if sorted(own.values()) != sorted(wanted):
             raise ValueError(
-                f"row {label} has {len(cells)} cells where the header has {width}: "
-                f"{shown(delimiter.join(cells))}"
+                f"{name!r} has the columns {listing(filter(None, sheet.titles))}, but the first "
+                f"table has {listing(self.titles.values())}"
             )
-        if any(cells) and cells[:width] != header[:width]:  # joined exports repeat the header
-            kept.append((label, cells))
-    if not kept:
-        raise ValueError("the table has no rows under its header")
-    return Table(header[:width], kept, delimiter)
+        places = {title: i for i, title in own.items()}
+        return list(own) if list(own.values()) == wanted else [places[title] for title in wanted]
+
+
+def _named(sources: Sources) -> Mapping[str, Source]:
+    if isinstance(sources, Mapping):
+        return sources
+    each = as_list(sources)
+    named = {"" if isinstance(s, pd.DataFrame) else Path(s).stem: s for s in each}
+    if not each or len(named) < len(each):
+        raise ValueError("give one table, files with different names, or a dict of tables by name")
+    return named
+
+
+def _conditions(where: Where) -> list[str]:
+    if isinstance(where, Mapping):
+        return [f"{title}={value}" for title in where for value in as_list(where[title])]
+    if bad := [condition for condition in as_list(where) if "=" not in condition]:
+        raise ValueError(f"--where takes COLUMN=VALUE or COLUMN!=VALUE, got {bad[0]!r}")
+    return as_list(where)
+
+
+def _filled(chunk: pd.DataFrame, titles: Sequence[str]) -> pd.DataFrame:
+    """Drop empty rows and copies of the header, and refuse cells to the right of the header."""
+    width = max((i + 1 for i, title in enumerate(titles) if title), default=0)
+    kept = np.ones(len(chunk), dtype=bool)
+    for pattern in ([""] * width, titles[:width]):
+        rows = np.arange(len(chunk))
+        for i, text in enumerate(pattern):
+            cells = chunk.iloc[rows, i]
+            rows = rows[(cells.isin([text, f"{text} "]) | cells.isna()).to_numpy()]
+        kept[rows] = False
+    for i in range(width, chunk.shape[1]):
+        cells = chunk.iloc[:, i]
+        if extra := [cell for cell in cells.unique() if as_text(cell)]:
+            raise ValueError(f"row {(cells == extra[0]).idxmax()} has more cells than the header")
+    return chunk if kept.all() else chunk[kept]

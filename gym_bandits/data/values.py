@@ -1,54 +1,82 @@
-"""Reads single cells: numbers, and the usual words for yes, no and unknown."""
+"""Reads a column of numbers. Typed values are taken as they are, and only text is parsed."""
 
-import math
-import re
 from collections.abc import Set
+from numbers import Real
 
+import numpy as np
+import pandas as pd
+
+from gym_bandits.core.arrays import Floats
 from gym_bandits.core.checks import MAX_MAGNITUDE
-from gym_bandits.data.table import Table, folded
+from gym_bandits.data.table import Rows
+from gym_bandits.data.text import NO, UNKNOWN, YES, code, folded
 
-YES = frozenset({"1", "yes", "y", "true", "success"})
-NO = frozenset({"0", "no", "n", "false", "failure", "fail"})
-UNKNOWN = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "missing", ".", "-", "?"})
-
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-
-
-def as_number(text: str) -> float | None:
-    """Return the number that a cell spells with a decimal point or comma, if it spells one."""
-    text = folded(text).replace("−", "-")
-    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
-
-
-def code(text: str) -> str:
-    """Return the form under which coded values are the same, so that 1.0 is 1 and YES is yes."""
-    number = as_number(text)
-    return folded(text) if number is None else f"{number:z.15g}"
+MAX_COUNT = 10**10
 
 
 def numbers(
-    table: Table, column: int, lowest: float, unknown: Set[str], words: bool = False
-) -> list[float]:
-    """Return a column of numbers, NaN where unknown. With ``words``, yes is 1 and no is 0."""
-    plain = [text for text in set(table.cells(column)) if not _MAYBE_THOUSANDS.fullmatch(text)]
-    decimal_comma = any("," in text for text in plain)
+    rows: Rows, column: int, unknown: Set[str] = UNKNOWN, whole: bool = False, words: bool = False
+) -> Floats:
+    """Return a column's numbers, with NaN where a cell is one of ``unknown``.
 
-    def parse(text: str) -> float:
-        if code(text) in unknown:
-            return math.nan
-        if words and code(text) in YES | NO:
-            return float(code(text) in YES)
-        if _MAYBE_THOUSANDS.fullmatch(text) and ("," in text) != decimal_comma:
-            raise ValueError("may have decimals or thousands: write numbers without grouping")
-        number = as_number(text)
-        if number is None or abs(number) > MAX_MAGNITUDE:
-            raise ValueError("is not a number")
-        if number < lowest:
-            raise ValueError(f"is below {lowest:g}")
-        return number
-
-    values = table.parsed(column, parse)
-    if all(map(math.isnan, values)):
-        raise ValueError(f"column {table.header[column]!r} has no values")
+    Args:
+        rows: The rows.
+        column: The column.
+        unknown: The codes that mean unknown.
+        whole: Whether they are counts.
+        words: Whether yes is 1 and no is 0.
+    """
+    codes, distinct = pd.factorize(rows.frame[column], use_na_sentinel=False)
+    cells = np.asarray(distinct, dtype=object)
+    typed = np.array([isinstance(cell, Real | np.bool_) for cell in cells], dtype=bool)
+    values = np.full(len(cells), np.nan)
+    values[typed] = cells[typed]
+    values[~typed], rivals = _from_text(cells[~typed], rows.separator, whole)
+    doubtful = np.flatnonzero(~typed)[np.abs(rivals - values[~typed]) > 0]
+    problem = "may have decimals or thousands: write numbers without thousands marks"
+    rows.refuse(np.isin(codes, doubtful), column, problem)
+    unreadable = np.zeros(len(cells), dtype=bool)
+    for i in np.flatnonzero(~(values >= 0)):
+        if (text := code(cells[i])) in unknown:
+            values[i] = np.nan
+        elif words and text in YES | NO:
+            values[i] = text in YES
+        elif np.isnan(values[i]):
+            unreadable[i] = True
+            break
+    limit = MAX_COUNT if whole else MAX_MAGNITUDE
+    values = values[codes]
+    rows.refuse(unreadable[codes], column, "is not a number")
+    rows.refuse(np.abs(values) > limit, column, f"is past the limit of {limit:,.0f}")
+    if whole:
+        rows.refuse(values < 0, column, "is negative")
+        rows.refuse(values % 1 > 0, column, "is not a whole number")
     return values
+
+
+def _from_text(cells: np.ndarray, separator: str, whole: bool) -> tuple[Floats, Floats]:
+    """Return the likelier reading of a column, and the other one where that is as plausible."""
+    texts = pd.Series(cells, dtype=object)
+    if not whole and separator != ";":
+        plain = pd.to_numeric(texts, errors="coerce").to_numpy(float)
+        if all(code(cell) in UNKNOWN for cell in cells[np.isnan(plain)]):
+            return plain, plain
+    texts = texts.map(folded).astype(object).str.replace("−", "-").str.strip("$€£¥ ")
+    point, comma = _reading(texts, ".", ","), _reading(texts, ",", ".")
+    if (fewer := np.isnan(point).sum() - np.isnan(comma).sum()) != 0:
+        return (comma, comma) if fewer > 0 else (point, point)
+    # Only cells such as 1,250 and 1.250 can differ. A count has no decimals, so 3.052 is 3,052,
+    # unless commas separate the cells, where a point is a decimal point as a rule.
+    if whole and not np.any(point % 1 > 0) and (np.any(comma % 1 > 0) or separator != ";"):
+        return point, np.where(texts.str.contains(",") | np.any(comma % 1 > 0), point, comma)
+    if whole and np.any(point % 1 > 0) and separator != ",":
+        return comma, comma
+    return point, np.where(texts.str.contains(",") | whole | (separator == ";"), comma, point)
+
+
+def _reading(texts: pd.Series, decimal: str, thousands: str) -> Floats:
+    plain = rf"(?:\d+[{decimal}]?\d*|[{decimal}]\d+)(?:e[+-]?\d+)?"
+    grouped = rf"[1-9]\d{{0,2}}(?:,\d\d)*(?:[{thousands} '’]\d{{3}})+(?:[{decimal}]\d*)?"
+    fits = texts.str.fullmatch(f"[+-]?(?:{plain}|{grouped})")
+    bare = texts.where(fits).str.replace(f"[{thousands} '’]", "", regex=True).str.replace(",", ".")
+    return bare.to_numpy(float)

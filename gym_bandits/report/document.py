@@ -42,6 +42,8 @@ class Column:
             return "yes" if value else "no"
         if math.isnan(value):
             return "no data"
+        if math.isinf(value):
+            return "∞" if value > 0 else "−∞"
         if self.percent:
             return f"{100 * value:z.{1 if self.decimals is None else self.decimals}f}%"
         if self.decimals is not None:
@@ -141,10 +143,12 @@ class Report:
             yield from section.items
 
 
-def listed(words: Iterable[object], conjunction: str = "and") -> str:
-    """Return "a, b and c"."""
-    *most, last = [str(word) for word in words]
-    return f"{', '.join(most)} {conjunction} {last}" if most else last
+def listed(words: Iterable[object], conjunction: str = "and", most: int | None = None) -> str:
+    """Return "a, b and c", or with more than ``most`` words "a, b and 7 more"."""
+    texts = [str(word) for word in words]
+    if most is not None and len(texts) > most + 1:
+        texts[most:] = [f"{len(texts) - most:,} more"]
+    return f"{', '.join(texts[:-1])} {conjunction} {texts[-1]}" if len(texts) > 1 else texts[0]
 
 
 def counted(n: int, noun: str) -> str:

@@ -32,6 +32,7 @@ _STYLE: dict[Any, Any] = {
 }
 _LONGEST_LABEL = 48
 INK = "#3B4F63"  # for marks that stand for no agent
+GUIDE = "#888888"  # for lines of reference
 
 
 def as_png(chart: Chart) -> bytes:

@@ -20,7 +20,7 @@ def plain_console() -> Console:
 
 
 def print_report(report: Report) -> None:
-    """Print the evidence, and last, where a terminal leaves it in view, the answer."""
+    """Print the answer, and then the evidence."""
     console = plain_console()
 
     def say(text: str, style: str = "") -> None:
@@ -29,6 +29,8 @@ def print_report(report: Report) -> None:
         console.print()
 
     say(report.title, "bold")
+    for paragraph in report.answer:
+        say(paragraph)
     for section in report.sections:
         shown = [
             item
@@ -43,9 +45,6 @@ def print_report(report: Report) -> None:
                 console.print(rich_table(item), "")
             else:
                 say(item)
-    say("Answer", "bold underline")
-    for paragraph in report.answer:
-        say(paragraph)
 
 
 def rich_table(table: Table) -> RichTable:

@@ -23,6 +23,9 @@ class Cohort:
         daily_adverse: Adverse effects on each day from the first, ``(patients, days)``.
         measures: Scores and counts of adverse events by name; NaN where unknown.
         note: Where the records come from, and how they were read.
+        outcome: What counts as a success, such as "death = 0".
+        other_outcomes: The outcomes that count as failure only for not being a success. They may
+            be free text about a patient, so they are shown but never saved.
     """
 
     names: tuple[str, ...]
@@ -33,13 +36,15 @@ class Cohort:
     daily_adverse: Floats | None = None
     measures: Mapping[str, Floats] = field(default_factory=dict)
     note: str = ""
+    outcome: str = ""
+    other_outcomes: str = ""
 
     def __repr__(self) -> str:
         arms = zip(
             self.names, *(self.count(x) for x in (True, self.success, self.missing)), strict=True
         )
         lines = [f"{name}: {n} patients, {s} successes, {m} missing" for name, n, s, m in arms]
-        return "\n".join([*lines, self.note])
+        return "\n".join([*lines, self.note, self.other_outcomes]).strip()
 
     def count(self, selected: Bools | bool) -> Ints:
         """Return how many of the selected patients each arm has."""
@@ -73,6 +78,7 @@ class Cohort:
             "successes": self.count(self.success).tolist(),
             "missing": self.count(self.missing).tolist(),
             "note": self.note,
+            "outcome": self.outcome,
             "digest": digest.hexdigest()[:16],
         }
 

@@ -2,14 +2,13 @@ import csv
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
-from helpers import near, real_data
-from scipy import stats
+from helpers import case, near, real_data
 
-from gym_bandits.agents import ThompsonBeta
 from gym_bandits.data import Counts, read_counts
-from gym_bandits.experiments import Estimate, analyse_ab, reproduce_blog
-from gym_bandits.experiments.ab.evidence import CLEAR, analyse_counts, chances_of_best
+from gym_bandits.experiments import analyse_ab, reproduce_blog
+from gym_bandits.experiments.ab.config import control_index
 from gym_bandits.report import report_of
 
 QUICK = {"n_runs": 50, "visitors": 5000, "batches": 5}
@@ -19,120 +18,130 @@ def counts(visitors, conversions):
     return Counts(tuple("ABCD"[: np.shape(visitors)[-1]]), *np.atleast_2d(visitors, conversions))
 
 
-def test_rates_lifts_and_chances_agree_with_posterior_draws():
-    evidence = analyse_counts(np.array([[200, 300, 50]]), np.array([[10, 24, 0]]), control=0)
-    flat = stats.beta([11, 25], [191, 277])
-    assert np.allclose(evidence.observed_intervals[:2].T, flat.ppf([[0.025], [0.975]]))
-    assert (evidence.observed_intervals[2, 0], evidence.lift_intervals[2, 0]) == (0, -1)
-    posterior = stats.beta([11, 25, 1], np.array([190, 276, 50]) + 517 / 35)
-    assert evidence.lifts == pytest.approx([0, 0.6, -1])
-    drawn = posterior.rvs((200_000, 3), random_state=0)
-    assert all(near(drawn.argmax(axis=1) == k, evidence.chances[k]) for k in range(3))
-    for end, level in zip(evidence.lift_intervals[1], (0.025, 0.975), strict=True):
-        assert near(drawn[:, 1] / drawn[:, 0] - 1 < end, level)
-
-
-def test_a_variant_that_was_hardly_shown_does_not_lead():
-    assert chances_of_best(np.array([[10_000, 10_000, 3]]), np.array([[400, 480, 0]])).argmax() == 1
-
-
-def test_a_trickle_of_late_visitors_does_not_outvote_the_test():
-    visitors, conversions = (
-        np.array([[20_000] * 2] + [[20] * 2] * 4),
-        np.array([[1000, 1200]] + [[2, 0]] * 4),
-    )
-    evidence = analyse_counts(visitors, conversions, 0)
-    assert evidence.chances[1] > 0.99
-    assert evidence.lifts[1] == pytest.approx(0.2, abs=0.03)
-
-
-def test_periods_undo_simpsons_paradox():
-    visitors, conversions = (
-        np.array([[9000, 1000], [1000, 9000]]),
-        np.array([[360, 20], [200, 1440]]),
-    )
-    assert (
-        chances_of_best(visitors.sum(0, keepdims=True), conversions.sum(0, keepdims=True))[1] > 0.99
-    )
-    evidence = analyse_counts(visitors, conversions, control=0)
-    assert evidence.chances[0] > 0.99
-    assert evidence.lift_intervals[1, 0] < evidence.lifts[1] < evidence.lift_intervals[1, 1] < 0
-
-
-def test_steady_periods_say_what_the_pooled_counts_say():
-    visitors, conversions = np.array([[5000, 4000, 3000]]), np.array([[250, 212, 141]])
-    pooled = analyse_counts(4 * visitors, 4 * conversions, 0)
-    within = analyse_counts(visitors.repeat(4, axis=0), conversions.repeat(4, axis=0), 0)
-    assert within.rates == pytest.approx(pooled.rates)
-    assert within.chances == pytest.approx(pooled.chances, abs=0.005)
-    assert within.lift_intervals[1:] == pytest.approx(pooled.lift_intervals[1:], abs=0.005)
-
-
-def test_sparse_periods_under_a_steady_split_give_the_pooled_rates():
-    visitors = np.full((60, 2), 100)
-    conversions = np.random.default_rng(0).binomial(visitors, [0.002, 0.004])
-    assert analyse_counts(visitors, conversions, 0).rates == pytest.approx(
-        conversions.sum(axis=0) / 6000
-    )
-
-
-def test_variants_that_share_no_period_are_compared_through_the_control():
-    visitors = 100_000 * np.array([[1, 1, 0], [1, 0, 1]])
-    assert (
-        analyse_counts(visitors, np.array([[5000, 10_000, 0], [5000, 0, 5300]]), 0).chances[1]
-        > 0.999
-    )
-    cycle = np.array([[2, 1, 0], [0, 2, 1], [1, 0, 2]])
-    assert chances_of_best(10**6 * (cycle > 0), 10**5 * cycle) == pytest.approx([1 / 3] * 3)
-
-
-def drifting_tests(n_variants, floor, n_runs=1500):
-    """Equal variants that drift from 4% to 5% over 14 Thompson batches."""
-    rng, agent = np.random.default_rng(0), ThompsonBeta(n_variants, floor=floor, n_runs=n_runs)
-    tables = []
-    for rate in np.linspace(0.04, 0.05, 14):
-        visitors = rng.multinomial(10_000, agent.probabilities())
-        tables.append((visitors, rng.binomial(visitors, rate)))
-        agent.record_counts(*tables[-1])
-    return np.array(tables).transpose(2, 1, 0, 3)
-
-
-def called_clear(tests):
-    return Estimate.of([chances_of_best(*test).max() > CLEAR for test in tests])
-
-
-@pytest.mark.parametrize(("n_variants", "floor"), [(2, 0), (2, 0.1), (4, 0)])
-def test_drift_under_an_adaptive_split_finds_no_more_differences(n_variants, floor):
-    fixed = called_clear(drifting_tests(n_variants, 1 / n_variants))
-    adaptive = drifting_tests(n_variants, floor)
-
-    def is_more_often(tests):
-        share = called_clear(tests)
-        return share.mean > fixed.mean and not near(share, *fixed[:2])
-
-    assert not is_more_often(adaptive)
-    assert is_more_often(adaptive.sum(axis=2, keepdims=True))  # pooling the periods is the trap
-
-
 def test_upworthy_and_the_gain_that_identical_variants_seem_to_give():
     study = analyse_ab(read_counts(real_data("upworthy.csv")), n_runs=50)
     assert study.most_gain == pytest.approx(698, abs=0.5)
     assert near(study.null_gains, 378)
     answer = " ".join(report_of(study).answer)
-    assert "No variant is clearly ahead" in answer
+    assert "no winner yet" in answer
     assert "may be noise" in answer
 
 
-def test_a_clear_lead_is_still_no_verdict():
+def test_a_winner_comes_first_and_the_split_follows_it():
     study = analyse_ab(counts([5000, 5000], [200, 400]), **QUICK)
-    answer = " ".join(report_of(study).answer)
-    assert "B is clearly ahead so far" in answer
-    assert all(
-        words in answer for words in ("not a verdict", "split that never changed", "fixed split is")
-    )
-    assert not any(words in answer for words in ("p-value", "significant", "is the winner"))
+    assert report_of(study).answer[0].startswith("B is the winner. It changes")
     assert study.next_split == pytest.approx([0.1, 0.9], abs=1e-6)
     assert 0 < study.gain("thompson:floor=0.1").mean < study.gain("thompson").mean < study.most_gain
+
+
+def studied(name, reading=None, **options):
+    study = analyse_ab(read_counts(case(f"{name}.csv"), **reading or {}), **options, **QUICK)
+    return study, study.evidence, " ".join(report_of(study).answer)
+
+
+@pytest.mark.parametrize("name", ["promo_day", "days_disagree"])
+@pytest.mark.parametrize("final", [False, True])
+def test_periods_that_disagree_give_no_winner(name, final):
+    _, evidence, answer = studied(name, final=final)
+    assert evidence.winner is None
+    assert evidence.chances.max() < 0.9
+    assert (evidence.chances[1] > 0.5) == (evidence.lifts[1] > 0)
+    assert "periods disagree" in answer
+
+
+def test_a_variant_added_late_is_compared_on_shared_days():
+    _, evidence, _ = studied("added_late")
+    assert (evidence.winner, evidence.lifts[2]) == ("c", pytest.approx(0.5))
+
+
+def test_where_the_split_moved_the_dates_must_be_confirmed():
+    _, evidence, answer = studied("late_conversions")
+    assert evidence.winner is None
+    assert "--dated-by visit" in answer
+    visitors = np.array([[5000, 5000]] * 3 + [[3000, 7000]] * 3)
+    moved = Counts(("A", "B"), visitors, (visitors * [0.04, 0.06]).astype(int))
+    dates = [None, "conversion", "visit"]
+    winners = [analyse_ab(moved, dated_by=each, **QUICK).evidence.winner for each in dates]
+    assert winners == [None, None, "B"]
+
+
+def test_an_uneven_split_is_pointed_out_and_a_mismatch_has_no_winner():
+    assert "uneven: 52.6% to control" in studied("srm")[2]
+    _, evidence, answer = studied("srm", planned_split="even")
+    assert evidence.winner is None
+    assert "sample ratio mismatch" in answer
+    for split in ([50, 45], {"NEW": 0.474, "control": 0.526}):
+        assert studied("srm", planned_split=split)[1].winner == "new"
+
+
+def test_a_variant_with_one_visitor_hides_no_real_gain():
+    _, evidence, answer = studied("one_visitor")
+    assert evidence.winner is None
+    assert "e has too little data to judge" in answer
+    assert "a does better than b, c and d" in answer
+    assert "may be noise" not in answer
+
+
+def test_one_lucky_visitor_neither_wins_nor_makes_a_gain():
+    study = analyse_ab(counts([9000, 1], [360, 1]), final=True, **QUICK)
+    assert study.evidence.winner is None
+    assert study.most_gain < 1
+
+
+def test_without_conversions_there_is_no_leader():
+    study, _, answer = studied("no_conversions")
+    assert "No variant is ahead" in answer
+    assert study.next_split == pytest.approx([0.5, 0.5])
+
+
+def test_the_control_is_found_by_its_usual_names():
+    assert studied("original_second")[1].lifts == pytest.approx([0.12, 0])
+    for name in ("Baseline", "control (old page)", "B (control)"):
+        assert control_index(["A", name], None) == 1
+    assert control_index(["A", "controller"], None) == 0
+    with pytest.raises(ValueError, match="--control"):
+        control_index(["original", "baseline"], None)
+
+
+def test_fewer_failures_are_better():
+    study, evidence, answer = studied("unsubscribes", {"failures_column": "unsubscribes"})
+    assert (evidence.winner, evidence.lifts[1]) == ("old subject", 1)
+    assert study.next_split == pytest.approx([0.9, 0.1], abs=1e-4)
+    assert study.most_gain == pytest.approx(5000 * 0.0015)
+    assert "fewer failures" in answer
+
+
+def test_a_planned_test_ends_at_its_last_period():
+    table = counts([[1000, 1000]] * 6, [[40, 58]] * 3 + [[90, 10]] * 3)
+    assert analyse_ab(table, planned_periods=3, **QUICK).evidence.winner == "B"
+    first = counts(table.visitors[:3], table.conversions[:3])
+    assert analyse_ab(first, planned_periods=28, **QUICK).evidence.winner is None
+    answer = " ".join(report_of(analyse_ab(first, **QUICK)).answer)
+    assert all(words in answer for words in ("more visitors", "--final", "--planned-periods"))
+
+
+@pytest.mark.parametrize("n_periods", [1, 4])
+def test_the_traffic_that_would_settle_it_does(n_periods):
+    def evidence(times):
+        periods, size = (1, times) if n_periods == 1 else (round(n_periods * times), 1)
+        table = np.round(size * np.array([[[4000, 4000]], [[200, 220]]])).repeat(periods, axis=1)
+        return analyse_ab(counts(*table.astype(int)), **QUICK).evidence
+
+    multiple = evidence(1).traffic_to_settle(1)
+    assert (evidence(0.9 * multiple).winner, evidence(1.1 * multiple).winner) == (None, "B")
+
+
+def test_revenue_from_file_to_page(command, tmp_path):
+    rng, variant = np.random.default_rng(0), np.arange(40_000) % 2
+    revenue = rng.binomial(1, 0.1, len(variant)) * rng.lognormal(3 + 0.4 * variant)
+    frame = pd.DataFrame({"day": np.arange(40_000) // 8000, "group": variant, "revenue": revenue})
+    frame.round(2).to_csv(tmp_path / "r.csv", index=False)
+    printed = command("ab", tmp_path / "r.csv", "--out", tmp_path / "out")
+    assert "1 is the winner. It changes the amount per visitor" in printed
+    assert command("report", tmp_path / "out") == printed
+    assert (tmp_path / "out" / "lift_over_time.png").exists()
+    options = ["--value-column", "revenue", "--lower-is-better"]
+    assert "0 is the winner" in command("ab", tmp_path / "r.csv", *options)
 
 
 @pytest.mark.parametrize("n_variants", [6, 7, 10])
@@ -176,7 +185,8 @@ def test_names_stay_text(command, tmp_path):
 def test_rates_alone(command):
     printed = json.loads(command("ab", "--rates", "0.04,0.05", "--runs", "50", "--json"))
     assert printed["tables"]["variants"][1]["lift"] == pytest.approx(0.25)
-    assert printed["answer"][0].startswith("If these rates are the true ones, thompson")
+    assert "6,745 visitors per variant" in printed["answer"][0]  # Fleiss's formula gives 6,744.9
+    assert printed["answer"][1].startswith("If these rates are the true ones, thompson")
 
 
 @pytest.mark.parametrize(
@@ -186,6 +196,10 @@ def test_rates_alone(command):
         (["--rates", "0.1,0.2", "--agent", "ucb1"], "cannot split a batch"),
         (["--rates", "0.1,0.2", "--floor", "0.6"], "floor"),
         (["--visitors", "5"], "needs a file"),
+        (["--rates", "0.1,0.2", "--final"], "need counts"),
+        ([case("srm.csv"), "--planned-split", "1,2,3"], "a share for each of control, new"),
+        ([case("srm.csv"), "--planned-periods", "9"], "--final"),
+        ([case("srm.csv"), "--dated-by", "day"], "visit, conversion"),
         (["no-such.csv"], "no-such.csv"),
     ],
 )

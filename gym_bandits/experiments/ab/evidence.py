@@ -1,185 +1,222 @@
-"""What a table of counts says of its variants, pooled or within periods."""
+"""What a table of counts says. The winner, lifts, intervals and chances come from one score."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
-from gym_bandits.agents import ThompsonBeta
-from gym_bandits.core.arrays import Bools, Floats, Ints
+from gym_bandits.core.arrays import Bools, Floats
+from gym_bandits.experiments.ab.rule import Rule
+from gym_bandits.stats import scores
 from gym_bandits.stats.estimate import ratio
+from gym_bandits.stats.traffic import MISMATCH, mismatch_evidence, split_moved
 
-CLEAR = 0.95  # the chance of being best above which a variant is called clearly ahead
-_TRICKLE = 0.25  # of the usual traffic, below which a period counts for less
 _TAILS = np.array([0.025, 0.975])
-_QUANTILES = (np.arange(2000) + 0.5) / 2000
-_NORMAL_QUANTILES = special.ndtri(_QUANTILES)
+_NOISE = np.linspace(-7, 7, 141)  # a grid for integrals over a standard normal
+_FEW_EVENTS = 5
+_WIDEST = 30.0  # the log ratio beyond which an interval has no end
+MOST_TRAFFIC = 100  # the multiple of the traffic so far, up to which it is projected
 
 
-class Evidence(NamedTuple):
-    """An entry for each variant. Intervals are 95%, as ``(n_variants, 2)``.
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The verdict on a test's counts, and arrays with an entry per variant.
 
     Attributes:
-        observed: Conversions over visitors, all periods pooled.
-        observed_intervals: Its posterior interval from a flat prior.
-        rates: The rates to compare: as observed, or with the periods' effect taken out.
-        lifts: Each rate over the control's, minus 1.
-        lift_intervals: Their intervals.
-        chances: Each variant's chance of being the best.
+        names: The variants' names.
+        sums: Visitors, totals and sums of squares, as ``(3, n_periods, n_variants)``.
+        control: The index of the control.
+        rule: The rule that names a winner.
+        is_binary: Whether a visitor's outcome is 0 or 1.
+        lower_is_better: Whether the best variant has the lowest rate.
+        planned_split: The shares that were intended, in all periods or in each.
+        dated_by: Whether conversions are dated by the "visit" or the "conversion", if known.
     """
 
-    observed: Floats
-    observed_intervals: Floats
-    rates: Floats
-    lifts: Floats
-    lift_intervals: Floats
-    chances: Floats
+    names: tuple[str, ...]
+    sums: Floats
+    control: int = 0
+    rule: Rule = field(default_factory=Rule)
+    is_binary: bool = True
+    lower_is_better: bool = False
+    planned_split: Floats | None = None
+    dated_by: str | None = None
 
+    def __repr__(self) -> str:
+        lifts = dict(zip(self.names, self.lifts.round(4).tolist(), strict=True))
+        return f"Evidence(winner={self.winner!r}, lifts={lifts})"
 
-def analyse_counts(visitors: Ints, conversions: Ints, control: int) -> Evidence:
-    """Weigh ``(n_periods, n_variants)`` counts, within periods if there are several."""
-    n, c = visitors.sum(axis=0), conversions.sum(axis=0)
-    prior_a, prior_b = _prior(n, c)
-    a, b = c + prior_a, n - c + prior_b
-    rates = comparable_rates(visitors, conversions, control)
-    lifts = ratio(rates, rates[control]) - 1
-    if len(visitors) == 1:
-        intervals = np.array(
-            [_ratio_interval(*ab, a[control], b[control]) for ab in zip(a, b, strict=True)]
+    def part(self, n_periods: int, variants: Sequence[int]) -> "Evidence":
+        """Return the evidence of the first periods on some variants, the first as the control."""
+        names, sums = tuple(self.names[k] for k in variants), self.sums[:, :n_periods, variants]
+        return replace(self, names=names, sums=sums, control=0, planned_split=None)
+
+    @property
+    def n_periods(self) -> int:
+        """The number of periods."""
+        return self.sums.shape[1]
+
+    @cached_property
+    def pairs(self) -> scores.Score:
+        """Each variant (a row) against each other one. A positive total favours the row."""
+        pairs = scores.compare_pairs(self.sums, self.rule.by_period)
+        return pairs._replace(total=-pairs.total) if self.lower_is_better else pairs
+
+    @cached_property
+    def beats(self) -> Bools:
+        """Whether each variant (a row) is better than each other one, by the rule."""
+        return self.pairs.total >= self.rule.bound(self.pairs.information, self.n_periods)
+
+    @property
+    def winner(self) -> str | None:
+        """The variant that beats every other, unless the split casts doubt on that."""
+        if self.clear_best is None or self.has_mismatch or self.may_be_misdated(self.clear_best):
+            return None
+        return self.names[self.clear_best]
+
+    @property
+    def clear_best(self) -> int | None:
+        """The index of the variant that beats every other."""
+        found = np.flatnonzero(self.beats.sum(axis=1) == len(self.names) - 1)
+        return int(found[0]) if len(found) else None
+
+    @property
+    def leader(self) -> int | None:
+        """The index of the variant with the highest chance of being the best, unless it is tied."""
+        second, first = np.sort(self.chances)[-2:]
+        tied = first - second < 1e-6
+        return (
+            self.clear_best if tied or self.clear_best is not None else int(self.chances.argmax())
         )
-    else:
-        intervals = _ratio_intervals_within(visitors, conversions, control, rates)
-    observed_intervals = special.betaincinv(1 + c[:, None], 1 + (n - c)[:, None], _TAILS)
-    # An interval reaches its estimate, which it would miss where nobody or everybody converted.
-    for ends, estimates in [(observed_intervals, c / n), (intervals, lifts + 1)]:
-        ends[:] = np.column_stack(
-            [np.minimum(ends[:, 0], estimates), np.maximum(ends[:, 1], estimates)]
-        )
-    chances = chances_of_best(visitors, conversions, control)
-    return Evidence(c / n, observed_intervals, rates, lifts, intervals - 1, chances)
 
+    @property
+    def beats_control(self) -> Bools:
+        """Which variants beat the control, allowing for how many were tried."""
+        total, information = (each[:, self.control] for each in self.pairs[:2])
+        return total >= self.rule.bound(information, self.n_periods, len(self.names) - 1)
 
-def _prior(visitors: Ints, conversions: Ints) -> tuple[float, float]:
-    """A Beta prior at the overall rate, worth one of the rarer outcome.
+    @property
+    def has_mismatch(self) -> bool:
+        """Whether the visitors are too far from the planned split for that to be chance."""
+        planned = self.planned_split
+        return planned is not None and mismatch_evidence(self.sums[0], planned) >= MISMATCH
 
-    A flat one expects 50%, and so would put a variant that has hardly been shown in the lead.
-    """
-    odds = (conversions.sum() + 1) / (visitors.sum() - conversions.sum() + 1)
-    return float(np.clip(odds, 1, 1e9)), float(np.clip(1 / odds, 1, 1e9))
+    @property
+    def is_uneven(self) -> bool:
+        """Whether the split is not an even one."""
+        return replace(self, planned_split=np.ones(len(self.names))).has_mismatch
 
+    def may_be_misdated(self, variant: int) -> bool:
+        """Return whether late conversions and a split that moved could explain a variant's lead."""
+        visitors = self.sums[0].T
+        moved = (split_moved(visitors[variant], other) for other in visitors)
+        return self.dated_by != "visit" and any(moved)
 
-def chances_of_best(visitors: Ints, conversions: Ints, control: int = 0) -> Floats:
-    """Return each variant's chance of being the best.
+    def periods_disagree(self, first: int, second: int) -> bool:
+        """Return whether two variants' ratio differs between periods, at the 1% level."""
+        freedom = self.pairs.n_periods[first, second] - 1
+        effective = min(freedom, self.pairs.information[first, second])
+        spread = self.pairs.dispersion[first, second] * effective
+        return bool(effective > 0 and special.chdtrc(effective, spread) < 0.01)
 
-    Within periods, a variant is best if its lead over every other is positive. Those leads are
-    taken as normal, and correlated through the variant's own noise. Two variants that share no
-    period are compared through the control.
-    """
-    n_periods, n_variants = visitors.shape
-    if n_periods == 1:
-        thompson = ThompsonBeta(n_variants, *_prior(visitors[0], conversions[0]))
-        thompson.record_counts(visitors[0], conversions[0])
-        return thompson.probabilities()
-    leads, errors = _leads(visitors, conversions, control)
-    variances = np.maximum(errors**2, 1e-30)
-    log_chances = np.empty(n_variants)
-    for k in range(n_variants):
-        z, own = _z_scores(visitors, conversions, k)
-        apart, both = never_shown_with(visitors, k), variances + variances[k]
-        z = np.delete(np.where(apart, (leads - leads[k]) / np.sqrt(both), z), k)
-        own = np.delete(np.where(apart, variances[k] / both, own), k).clip(1e-9, 1 - 1e-9)
-        ahead = special.log_ndtr((np.sqrt(own) * _NORMAL_QUANTILES[:, None] - z) / np.sqrt(1 - own))
-        log_chances[k] = special.logsumexp(ahead.sum(axis=1))
-    return special.softmax(log_chances)
+    @property
+    def has_little_data(self) -> Bools:
+        """Which variants have had, and at the overall rate could expect, under five events."""
+        visitors, totals, squares = self.sums.sum(axis=1)
+        events = np.nan_to_num(ratio(totals**2, squares))  # amounts count by their effective number
+        return np.maximum(events, visitors * events.sum() / visitors.sum()) < _FEW_EVENTS
 
+    def traffic_to_settle(self, variant: int) -> float:
+        """Return the multiple of the traffic so far at which it would win if its leads held."""
+        total, information = (np.delete(each[variant], variant) for each in self.pairs[:2])
+        for multiple in np.geomspace(1, MOST_TRAFFIC, 400):
+            bound = self.rule.bound(multiple * information, round(multiple * self.n_periods))
+            if np.all(multiple * total >= bound):
+                return float(multiple)
+        return np.inf
 
-def never_shown_with(visitors: Ints, k: int) -> Bools:
-    """Return which variants share no period with variant ``k``."""
-    shown = visitors > 0
-    return np.asarray(~(shown & shown[:, [k]]).any(axis=0))
+    @property
+    def observed(self) -> Floats:
+        """Each variant's total over its visitors, with all periods pooled."""
+        return ratio(self.sums[1].sum(axis=0), self.sums[0].sum(axis=0))
 
+    @property
+    def observed_intervals(self) -> Floats:
+        """Their 95% intervals: from a flat prior for rates, and normal ones for amounts."""
+        n, total, squares = self.sums.sum(axis=1)[..., None]
+        if not self.is_binary:
+            variance = ratio(np.maximum(squares - total**2 / n, 0), n * (n - 1))
+            return total / n + special.ndtri(_TAILS) * np.sqrt(variance)
+        ends = special.betaincinv(1 + total, 1 + n - total, _TAILS)
+        return np.where(total == n * [0, 1], [0, 1], ends)
 
-def comparable_rates(visitors: Ints, conversions: Ints, control: int) -> Floats:
-    """Return rates whose differences are those within periods, around the overall rate."""
-    if len(visitors) == 1:
-        return conversions[0] / visitors[0]
-    leads = _leads(visitors, conversions, control)[0]
-    centred = leads - np.average(leads, weights=visitors.sum(axis=0))
-    return np.clip(conversions.sum() / visitors.sum() + centred, 0, 1)
+    @cached_property
+    def ratios(self) -> Floats:
+        """Each variant's rate over the control's, within periods."""
+        if self.n_periods > 1:
+            return scores.ratios_to(self.sums, self.control, self.rule.by_period)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.observed / self.observed[self.control]
 
+    @property
+    def lifts(self) -> Floats:
+        """Each variant's rate over the control's, minus 1."""
+        return self.ratios - 1
 
-def null_gains(visitors: Ints, conversions: Ints, control: int, n_runs: int, seed: int) -> Floats:
-    """Simulate identical variants with this traffic; return each run's best rate minus its mean."""
-    rng = np.random.default_rng(seed)
-    common = conversions.sum(axis=1) / np.maximum(visitors.sum(axis=1), 1)
-    tables = (rng.binomial(visitors, common[:, None]) for _ in range(n_runs))
-    rates = np.array([comparable_rates(visitors, table, control) for table in tables])
-    return rates.max(axis=1) - rates.mean(axis=1)
+    @property
+    def rates(self) -> Floats:
+        """Rates that have these lifts and the overall rate. Without periods, the observed ones."""
+        if self.n_periods == 1 or not np.isfinite(self.ratios).all():
+            return self.observed
+        rates = self.ratios * self.sums[1].sum() / (self.sums[0] * self.ratios).sum()
+        return rates.clip(0, 1) if self.is_binary else rates
 
+    @cached_property
+    def lift_intervals(self) -> Floats:
+        """The lifts that the rule does not reject, as ``(n_variants, 2)``."""
+        ends = np.column_stack([self._interval_end(side) for side in (-1, 1)])
+        ends[self.control] = 1
+        return ends - 1
 
-def _by_period(visitors: Ints, conversions: Ints, k: int) -> tuple[Floats, Floats, Floats]:
-    """Compare every variant with variant ``k`` in each period.
+    def _interval_end(self, side: int) -> Floats:
+        scale = np.sqrt(self.pairs.dispersion[:, self.control])
 
-    Returns:
-        The root of the pair's effective size (0 unless both were shown), the lead in rate times
-        that root, and the variance of that product.
-    """
-    n, c = visitors.astype(float), conversions.astype(float)
-    both, pairs = np.maximum(n + n[:, [k]], 1), n * n[:, [k]]
-    roots, pooled = np.sqrt(pairs / both), (c + c[:, [k]]) / both
-    leads = (c * n[:, [k]] - c[:, [k]] * n) / np.maximum(pairs, 1)
-    return roots, roots * leads, pooled * (1 - pooled) * (pairs > 0)
+        def rejects(logs: Floats) -> Bools:
+            total, information = scores.totals_at(
+                self.sums, self.control, self.rule.by_period, logs
+            )
+            return -side * total / scale >= self.rule.bound(information, self.n_periods)
 
+        # The search starts from no lift, so the interval always agrees with the verdict.
+        zero = np.zeros(len(self.names))
+        estimate = np.log(np.nan_to_num(self.ratios, nan=1).clip(*np.exp([-_WIDEST, _WIDEST])))
+        farther = side * np.maximum(side * estimate, 0)
+        inner = np.where(rejects(zero), estimate, farther)
+        outer = np.where(rejects(zero), zero, side * _WIDEST)
+        is_bounded = rejects(outer)
+        for _ in range(40):
+            beyond = rejects(middle := (inner + outer) / 2)
+            inner, outer = np.where(beyond, inner, middle), np.where(beyond, middle, outer)
+        return np.exp(np.where(is_bounded, outer, side * np.inf))
 
-def _leads(visitors: Ints, conversions: Ints, k: int) -> tuple[Floats, Floats]:
-    """Return each variant's lead in rate over variant ``k``, and its error.
+    @cached_property
+    def chances(self) -> Floats:
+        """Each variant's chance of being the best, if the data are taken at face value.
 
-    The weights hold no conversions, or periods without any would drop out and inflate the lead.
-    """
-    roots, scaled, variances = _by_period(visitors, conversions, k)
-    weights = _period_weights(visitors)
-    total = (weights * roots).sum(axis=0)
-    error = np.sqrt((weights**2 * variances).sum(axis=0))
-    return ratio((weights * scaled).sum(axis=0), total), ratio(error, total)
-
-
-def _z_scores(visitors: Ints, conversions: Ints, k: int) -> tuple[Floats, Floats]:
-    """Return each variant's z against variant ``k``, and the share of its variance that is k's.
-
-    The z is the sum of the periods' z scores over √periods. It weights periods equally: an adaptive
-    split makes a period's information depend on earlier results, so weighting by it would bias z.
-    """
-    _, scaled, variances = _by_period(visitors, conversions, k)
-    weights = _period_weights(visitors) * (variances > 0)
-    periods = np.maximum((weights**2).sum(axis=0), 1e-300)
-    shares = weights**2 * visitors / np.maximum(visitors + visitors[:, [k]], 1)
-    z = np.nansum(weights * ratio(scaled, np.sqrt(variances)), axis=0) / np.sqrt(periods)
-    return z, shares.sum(axis=0) / periods
-
-
-def _period_weights(visitors: Ints) -> Floats:
-    """Return 1 for each period, or less for a mere trickle. The split has no part in this."""
-    traffic = visitors.sum(axis=1, keepdims=True).astype(float)
-    usual = np.average(traffic, weights=traffic)
-    return np.sqrt(np.minimum(traffic / (_TRICKLE * usual), 1))
-
-
-def _ratio_interval(a: float, b: float, control_a: float, control_b: float) -> Floats:
-    """The posterior interval of one Beta over another."""
-    controls = special.betaincinv(control_a, control_b, _QUANTILES)
-
-    def excess(log_ratio: float, level: float) -> float:
-        return special.betainc(a, b, np.minimum(np.exp(log_ratio) * controls, 1)).mean() - level
-
-    return np.exp([optimize.brentq(excess, -60, 60, (level,)) for level in _TAILS])
-
-
-def _ratio_intervals_within(
-    visitors: Ints, conversions: Ints, control: int, rates: Floats
-) -> Floats:
-    """Intervals on the log scale that leave out 1 when the lead's leaves out 0 (Miettinen 1976)."""
-    errors = _leads(visitors, conversions, control)[1]
-    positive = np.where(rates > 0, rates, np.nan)
-    log_ratios = np.log(positive / positive[control])
-    log_errors = errors / (positive[control] * special.exprel(log_ratios))
-    return np.exp(log_ratios[:, None] + special.ndtri(_TAILS) * log_errors[:, None])
+        A variant is best if its lead over every other is positive. The leads are taken as normal,
+        and as correlated through the variant's own noise.
+        """
+        z, visitors = self.pairs.z, self.sums[0]
+        to_control = z[:, self.control]
+        z = np.where(self.pairs.n_periods > 0, z, (to_control[:, None] - to_control) / np.sqrt(2))
+        logs = np.empty(len(z))
+        for k in range(len(z)):
+            shared = (visitors > 0) & (visitors[:, [k]] > 0)
+            shares = shared * visitors / np.maximum(visitors + visitors[:, [k]], 1)
+            own = ratio(shares.sum(axis=0), shared.sum(axis=0)).clip(0.01, 0.99)
+            own = np.where(self.pairs.information[k] > 0, own, 0.5)
+            ahead = special.log_ndtr((z[k] + np.sqrt(own) * _NOISE[:, None]) / np.sqrt(1 - own))
+            logs[k] = special.logsumexp(np.delete(ahead, k, axis=1).sum(axis=1) - _NOISE**2 / 2)
+        return special.softmax(logs)

@@ -1,22 +1,17 @@
 """``analyse_ab``: read the counts so far, and simulate the traffic to come."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Floats, Ints
-from gym_bandits.experiments.ab.evidence import (
-    Evidence,
-    analyse_counts,
-    comparable_rates,
-    never_shown_with,
-    null_gains,
-)
-from gym_bandits.experiments.config import StudyConfig, from_json
+from gym_bandits.core.arrays import Floats
+from gym_bandits.experiments.ab.config import AbConfig, CountsRead, control_index, planned_shares
+from gym_bandits.experiments.ab.evidence import Evidence
+from gym_bandits.experiments.config import from_json
 from gym_bandits.experiments.study import Study
 from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.identity import plain
@@ -26,13 +21,15 @@ from gym_bandits.run.results import Results
 from gym_bandits.run.runner import Execution, run
 from gym_bandits.stats.estimate import Estimate, ratio
 from gym_bandits.stats.picks import picks_best
+from gym_bandits.stats.traffic import visitors_for_power
 from gym_bandits.worlds.ab_test import MAX_BATCHES, MAX_VISITORS
 
 if TYPE_CHECKING:
     from gym_bandits.data import Counts
 
+_MOST_PLANNED = 5000
 _NULL_RUNS = 2000
-_NULL_CELLS = 2 * 10**7  # a very large table gets fewer runs
+_NULL_CELLS = 5 * 10**6  # a very large table gets fewer runs
 
 
 @dataclass(frozen=True)
@@ -51,30 +48,6 @@ class _Pick:
         }
 
 
-@dataclass(frozen=True, kw_only=True)
-class CountsRead:
-    """The counts by period and variant, how they were read, and the control's index."""
-
-    names: tuple[str, ...]
-    visitors: tuple[tuple[int, ...], ...]
-    conversions: tuple[tuple[int, ...], ...]
-    note: str
-    control: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class AbConfig(StudyConfig):
-    """What ``analyse_ab`` was asked for."""
-
-    names: tuple[str, ...]
-    rates: tuple[float, ...]
-    counts: CountsRead | None
-    agents: tuple[str, ...]
-    visitors: int
-    batches: int
-    floor: float
-
-
 class AbStudy(Study[AbConfig]):
     """What the counts say, and how agents would do if their rates were the true ones."""
 
@@ -82,37 +55,8 @@ class AbStudy(Study[AbConfig]):
 
     @property
     def results(self) -> Results:
-        """The agents' results over the coming traffic."""
-        return self.parts["coming traffic"]
-
-    @cached_property
-    def evidence(self) -> Evidence:
-        """Rates, lifts and chances of being best."""
-        return analyse_counts(*self._counts())
-
-    @property
-    def next_split(self) -> Floats:
-        """Each variant's share of the next batch: Thompson sampling with a floor."""
-        floor, chances = self.config.floor, self.evidence.chances
-        return floor + (1 - len(chances) * floor) * chances
-
-    @property
-    def most_gain(self) -> float:
-        """The conversions that always showing the best variant would gain over a fixed split."""
-        rates = np.array(self.config.rates)
-        return float((rates.max() - rates).mean()) * self.config.visitors
-
-    @cached_property
-    def null_gains(self) -> Floats:
-        """``most_gain`` in simulated tests of this size whose variants are identical."""
-        counts = self._counts()
-        n_runs = min(max(_NULL_CELLS // counts[0].size, 100), _NULL_RUNS)
-        gains = null_gains(*counts, n_runs, self.config.seed)
-        return gains * self.config.visitors
-
-    def gain(self, agent: str) -> Estimate:
-        """Return an agent's expected conversions beyond the fixed split's."""
-        return self.results[FIXED].minus(self.results[agent])
+        """The agents' results over the coming traffic. Amounts are not simulated, and have none."""
+        return self.parts.get("coming traffic", {})
 
     @property
     def counts(self) -> CountsRead:
@@ -121,9 +65,51 @@ class AbStudy(Study[AbConfig]):
             raise ValueError("this study has rates but no counts")
         return self.config.counts
 
-    def _counts(self) -> tuple[Ints, Ints, int]:
-        counts = self.counts
-        return np.array(counts.visitors), np.array(counts.conversions), counts.control
+    @cached_property
+    def evidence(self) -> Evidence:
+        """The winner, if there is one, and the rates, lifts and chances of being best."""
+        return self.counts.evidence()
+
+    @property
+    def next_split(self) -> Floats:
+        """Each variant's share of the next batch: Thompson sampling with a floor."""
+        floor, chances = self.config.floor, self.evidence.chances
+        return floor + (1 - len(chances) * floor) * chances
+
+    @property
+    def visitors_needed(self) -> float:
+        """The visitors per variant that give a test of fixed size 80% power to name the best."""
+        rates = _good_rates(np.array(self.config.rates), self.config.counts)
+        return visitors_for_power(rates, rates * (1 - rates))
+
+    @property
+    def most_gain(self) -> float:
+        """The conversions that always showing the best variant would gain over a fixed split."""
+        return self._most_gain(np.array(self.config.rates))
+
+    @cached_property
+    def null_gains(self) -> Floats:
+        """``most_gain`` in simulated tests of this size whose variants are identical."""
+        evidence, rng = self.evidence, np.random.default_rng(self.config.seed)
+        visitors, conversions, _ = evidence.sums
+        common = conversions.sum(axis=1) / np.maximum(visitors.sum(axis=1), 1)
+        gains = np.empty(min(max(_NULL_CELLS // visitors.size, 40), _NULL_RUNS))
+        for i in range(len(gains)):
+            drawn = rng.binomial(visitors.astype(np.int64), common[:, None])
+            test = replace(evidence, sums=np.array([visitors, drawn, drawn]))
+            gains[i] = self._most_gain(_assumed_rates(test))
+        # Periods that differ by more than chance make the estimates noisier by as much.
+        dispersions = np.delete(evidence.pairs.dispersion[evidence.control], evidence.control)
+        return gains * np.sqrt(dispersions.mean())
+
+    def gain(self, agent: str) -> Estimate:
+        """Return an agent's expected conversions beyond the fixed split's, or failures avoided."""
+        checks.one_of("agent", agent, self.results)
+        return self.results[FIXED].minus(self.results[agent])
+
+    def _most_gain(self, rates: Floats) -> float:
+        rates = _good_rates(rates, self.config.counts)
+        return float((rates.max() - rates).mean()) * self.config.visitors
 
 
 def analyse_ab(
@@ -132,6 +118,10 @@ def analyse_ab(
     agents: Agents | None = None,
     *,
     control: str | None = None,
+    final: bool = False,
+    planned_periods: int | None = None,
+    planned_split: Any = None,
+    dated_by: str | None = None,
     visitors: int = 100_000,
     batches: int = 20,
     floor: float | None = None,
@@ -139,14 +129,25 @@ def analyse_ab(
     seed: int = 0,
     **execution: Unpack[Execution],
 ) -> AbStudy:
-    """Answer from counts, or from rates alone.
+    """Say whether an A/B test has a winner, and simulate what a bandit would gain from here on.
+
+    By default the verdict stays valid however often it is checked, and under an adaptive split and
+    drifting rates. ``final`` and ``planned_periods`` are more powerful, but are valid only if the
+    test's size was fixed before it began.
 
     Args:
         counts: From ``gym_bandits.data.read_counts``.
-        rates: The variants' conversion rates, in place of counts.
+        rates: The variants' conversion rates, in place of counts, to plan a test.
         agents: As for ``compare``. The fixed split, "uniform", is always among them. Each starts
             the coming traffic knowing nothing.
-        control: The name of the control: by default "control" if there is one, else the first.
+        control: The control's name. By default it is the variant named "control", "original" or
+            "baseline", or else the first.
+        final: Whether this is the only look, at the size that was planned.
+        planned_periods: The planned number of periods. Any later ones are left out.
+        planned_split: "even", or the intended shares as a list or by name, or a list of those with
+            one per period. Visitors that do not match it mean that there is no winner.
+        dated_by: "visit" if a conversion counts in the period of its visit, or "conversion" if in
+            its own. Where the split moved, only "visit" allows a winner.
         visitors: The traffic to come.
         batches: How often it is reallocated.
         floor: Any variant's least share of the next batch: 0.2/K unless given.
@@ -158,24 +159,30 @@ def analyse_ab(
         raise ValueError("give either counts or rates")
     read: CountsRead | None = None
     if counts is not None:
-        index = _control(counts, control)
-        rates = comparable_rates(counts.visitors, counts.conversions, index).tolist()
-        read = from_json(CountsRead, plain({**vars(counts), "control": index}))
-    elif control is not None:
-        raise ValueError("a control needs counts; with rates alone it is the first")
-    means = checks.per_arm("rates", rates, 0, 1)
+        read = _read(counts, control, final, planned_periods, planned_split, dated_by)
+        means = _assumed_rates(read.evidence())
+    elif final or any(x is not None for x in (control, planned_periods, planned_split, dated_by)):
+        raise ValueError("a control, a planned size or split, and dates need counts, not rates")
+    else:
+        means = checks.per_arm("rates", rates, 0, 1)
     visitors = checks.whole("visitors", visitors, 1, MAX_VISITORS)
     batches = checks.whole("batches", batches, 1, min(visitors, MAX_BATCHES))
     usual = float(f"{0.2 / len(means):.3g}")
     floor = checks.number("floor", usual if floor is None else floor, 0, 1 / len(means))
-    if agents is None:
-        floored = [f"thompson:floor={floor}"] if floor else []
-        agents = [*floored, "thompson", "epsilon-greedy:epsilon=0.1"]
-    kwargs = {"means": means, "names": counts and counts.names}
-    env = EnvConfig("ABTest-Batched-v0", {**kwargs, "horizon": visitors, "n_batches": batches})
-    jobs = jobs_for(env, with_fixed_split(agents), n_runs, seed, measure=_Pick())
+    if read is not None and read.squares is not None:
+        if agents is not None:
+            raise ValueError("agents are simulated on conversion rates, not on amounts")
+        names, jobs = read.names, {}
+    else:
+        if agents is None:
+            floored = [f"thompson:floor={floor}"] if floor else []
+            agents = [*floored, "thompson", "epsilon-greedy:epsilon=0.1"]
+        kwargs = {"means": _good_rates(means, read), "names": read and read.names}
+        env = EnvConfig("ABTest-Batched-v0", {**kwargs, "horizon": visitors, "n_batches": batches})
+        names = env.world.arm_names
+        jobs = jobs_for(env, with_fixed_split(agents), n_runs, seed, measure=_Pick())
     config = AbConfig(
-        names=env.world.arm_names,
+        names=names,
         rates=tuple(means.tolist()),
         counts=read,
         agents=tuple(jobs),
@@ -188,16 +195,50 @@ def analyse_ab(
     return AbStudy(config, run(config, {"coming traffic": jobs}, execution))
 
 
-def _control(counts: "Counts", name: str | None) -> int:
-    """Return the control's index, and check that every variant can be compared with it."""
-    names = [each.casefold() for each in counts.names]
-    if name is not None and name.casefold() not in names:
-        checks.one_of("the control", name, counts.names)
-    wanted = "control" if name is None else name.casefold()
-    index = names.index(wanted) if wanted in names else 0
-    for k in np.flatnonzero(never_shown_with(counts.visitors, index)):
+def _assumed_rates(evidence: Evidence) -> Floats:
+    """Return the rates to simulate. A variant that has hardly been shown gets the overall rate."""
+    overall = evidence.sums[1].sum() / evidence.sums[0].sum()
+    return np.where(evidence.has_little_data, overall, evidence.rates)
+
+
+def _good_rates(rates: Floats, counts: CountsRead | None) -> Floats:
+    return 1 - rates if counts is not None and counts.lower_is_better else rates
+
+
+def _read(
+    counts: "Counts",
+    control: str | None,
+    final: bool,
+    planned_periods: int | None,
+    planned_split: Any,
+    dated_by: str | None,
+) -> CountsRead:
+    """Check the counts against the plan, and put them together."""
+    if planned_periods is not None:
+        planned_periods = checks.whole("planned_periods", planned_periods, 1, _MOST_PLANNED)
+        if final:
+            raise ValueError("give --final or --planned-periods, not both")
+        if len(counts.visitors) == 1 and not counts.periods:
+            raise ValueError(
+                "--planned-periods needs a table with periods; for one look at a size that was "
+                "fixed in advance, give --final in its place"
+            )
+    index = control_index(counts.names, control)
+    shown = counts.visitors[:planned_periods] > 0
+    if not (together := (shown & shown[:, [index]]).any(axis=0)).all():
+        advice = "give --period-column '' to pool the periods, which is right only without drift"
         raise ValueError(
-            f"{counts.names[k]!r} shares no period with the control {counts.names[index]!r}, so "
-            "they cannot be compared within periods; --period-column '' pools the counts"
+            f"{counts.names[together.argmin()]!r} shares no period with the control "
+            f"{counts.names[index]!r}: "
+            + (advice if planned_periods is None else "leave it out with --where COLUMN!=NAME")
         )
-    return index
+    plan = {
+        "control": index,
+        "final": checks.flag("final", final),
+        "planned_periods": planned_periods,
+        "planned_split": planned_shares(planned_split, counts.names, len(counts.visitors)),
+        "dated_by": checks.one_of("dated_by", dated_by, ["visit", "conversion"])
+        if dated_by is not None
+        else counts.dated_by,
+    }
+    return from_json(CountsRead, plain({**vars(counts), **plan}))

@@ -56,6 +56,7 @@ class RecordsSummary:
     missing: tuple[int, ...]
     note: str
     digest: str
+    outcome: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

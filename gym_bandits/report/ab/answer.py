@@ -1,4 +1,4 @@
-"""An A/B test's answer in plain words."""
+"""What an A/B test's counts mean for the traffic to come, in plain words."""
 
 import math
 
@@ -6,50 +6,27 @@ import numpy as np
 
 from gym_bandits.core.text import percentages
 from gym_bandits.experiments import AbStudy, Estimate
-from gym_bandits.experiments.ab.evidence import CLEAR
 from gym_bandits.report.document import counted, listed
 from gym_bandits.run.registry import FIXED
 
 _NAMED = 8  # the most variants that a sentence lists
 
 
-def standing(study: AbStudy) -> str:
-    """Say which variant leads, without calling it a winner."""
-    names, evidence = study.config.names, study.evidence
-    first, control = int(evidence.chances.argmax()), study.counts.control
-    chance = evidence.chances[first]
-    odds = "over 99%" if chance > 0.99 else f"{percentages(evidence.chances, 0)[first]:g}%"
-    if chance > CLEAR:
-        text = f"{names[first]} is clearly ahead so far: its chance of being the best is {odds}."
-    elif np.sum(evidence.chances > chance - 1e-6) > 1:
-        return "No variant is ahead so far."
-    else:
-        text = (
-            f"No variant is clearly ahead yet. {names[first]} leads, with a chance of {odds} of "
-            "being the best."
-        )
-    low, high = evidence.lift_intervals[first]
-    if first != control and math.isfinite(evidence.lifts[first] + low):
-        text += (
-            f" Its lift over {names[control]} is {evidence.lifts[first]:+z.1%} "
-            f"(95% interval {low:+z.1%} to {high:+z.1%})."
-        )
-    return text
+def gain_noun(study: AbStudy) -> str:
+    """Return what a better split brings."""
+    counts = study.config.counts
+    return "fewer failures" if counts and counts.lower_is_better else "more conversions"
 
 
-def caution(study: AbStudy) -> str:
-    """Say what the chances are, and are not."""
-    n_periods = len(study.counts.visitors)
-    basis = (
-        f"Variants are compared within each of {n_periods:,} periods, weighted equally unless one "
-        "has very little traffic, so a changing split and a drifting rate do not pass for a "
-        "difference."
-        if n_periods > 1
-        else "Pooled counts assume a split that never changed; if it did, add a period column."
-    )
+def size(study: AbStudy) -> str:
+    """Say how many visitors a test of fixed size needs."""
+    needed, n_variants = study.visitors_needed, len(study.config.names)
+    if math.isinf(needed):
+        return "The best rate is shared, so no test of any size should name a winner."
     return (
-        "This is a look at the counts so far, not a verdict: stopping when a lead looks good finds "
-        f"false winners, so decide at a sample size fixed in advance. {basis}"
+        f"For 80% power to name the best variant at the 5% level, a test with an even split needs "
+        f"{needed:,} visitors per variant, {needed * n_variants:,} in all. Fix that number before "
+        "the test begins, and analyse it once, at the end, with --final."
     )
 
 
@@ -58,7 +35,8 @@ def next_batch(study: AbStudy) -> str:
     shares = zip(study.config.names, percentages(study.next_split), strict=True)
     ranked = sorted(shares, key=lambda share: -share[1])
     parts = [f"{name} {share:g}%" for name, share in ranked[:_NAMED]]
-    parts += ["the rest as in the table"] * (len(ranked) > _NAMED)
+    if len(ranked) > _NAMED:
+        parts.append("the rest as in the table")
     floor = f"{100 * study.config.floor:.3g}%"
     return f"For the next batch, Thompson sampling with a floor of {floor} gives {listed(parts)}."
 
@@ -77,8 +55,9 @@ def gain(study: AbStudy) -> str:
         )
     picks = [results[agent].estimate("picks_best").text(percent=True) for agent in (best, FIXED)]
     return (
-        f"If these rates are the true ones, {best} would bring {study.gain(best)} more conversions "
-        f"than a fixed split over the next {traffic}. It would end with the best variant on top in "
+        f"If these rates are the true ones, {best} would bring {study.gain(best)} "
+        f"{gain_noun(study)} than a fixed split over the next {traffic}. It would pick the best "
+        "variant in "
         f"{picks[0]} of tests, against {picks[1]} for the fixed split."
     )
 
@@ -90,13 +69,15 @@ def is_within_noise(study: AbStudy) -> bool:
 
 def noise(study: AbStudy) -> str:
     """Say how much of the gain may be invented by taking observed rates as true."""
+    if not study.most_gain:
+        return ""
     seeming = study.null_gains
     return (
-        "Observed rates overstate the gain. These offer at most "
-        f"{study.most_gain:,.0f} more conversions, from always showing the best. Identical "
+        "Observed rates tend to overstate the gain. These offer at most "
+        f"{study.most_gain:,.0f} {gain_noun(study)}, from always showing the best. Identical "
         f"variants with this much data would seem to offer {Estimate.of(seeming).text(0)} on "
-        f"average, and over {np.quantile(seeming, 0.95):,.0f} one time in twenty"
-        + (", so the gain may be noise." if is_within_noise(study) else ".")
+        f"average, and over {np.quantile(seeming, 0.95):,.0f} one time in twenty, so the gain "
+        + ("may be noise." if is_within_noise(study) else "is more than noise.")
     )
 
 
@@ -104,7 +85,7 @@ def advice(study: AbStudy) -> str:
     """Say when a fixed split is the better tool."""
     text = (
         "A fixed split is the better tool for a lasting, high-stakes decision, or when you need "
-        "every variant's rate; a bandit, when conversions during the test are what counts."
+        "every variant's rate; a bandit is better when the results during the test are what counts."
     )
     base = np.mean(study.config.rates) * study.config.visitors
     if max(study.gain(agent).mean for agent in study.results) <= 0.01 * base:

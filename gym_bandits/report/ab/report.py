@@ -1,17 +1,16 @@
 """The tables and figures of an A/B test."""
 
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 import numpy as np
 
 from gym_bandits.core.text import percentages
 from gym_bandits.experiments import AbStudy
-from gym_bandits.report import figures
-from gym_bandits.report.ab import answer
+from gym_bandits.report.ab import answer, verdict
+from gym_bandits.report.ab.charts import charts
 from gym_bandits.report.comparison import curve_chart, curve_data
 from gym_bandits.report.document import (
     AGENT,
-    Chart,
     Column,
     Item,
     Report,
@@ -23,43 +22,51 @@ from gym_bandits.report.document import (
 from gym_bandits.report.palette import Palette
 from gym_bandits.run.registry import FIXED
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 _VARIANT = Column("variant", "Variant")
+_NOT_SIMULATED = "A bandit's gain is simulated only for rates of conversion, not for amounts."
 
 
 def ab_report(study: AbStudy) -> Report:
-    """Say where the test stands, how to go on, and what a bandit would gain."""
+    """Say whether there is a winner, how to go on, and what a bandit would gain."""
     config, palette = study.config, Palette(study.results)
     if config.counts is None:
-        paragraphs = [answer.gain(study), answer.advice(study)]
-        first = Section("The variants", [_given_rates(study)])
+        paragraphs = [answer.size(study), answer.gain(study), answer.advice(study)]
+        sections = [Section("The variants", [_given_rates(study)])]
     else:
-        parts = answer.standing, answer.caution, answer.next_batch, answer.gain, answer.noise
-        paragraphs = [part(study) for part in (*parts, answer.advice)]
-        items: list[Item] = [
-            config.counts.note,
-            _rates(study),
-            _lifts(study),
-            _chart(study),
-        ]
-        first = Section("The counts so far", items)
+        evidence = study.evidence
+        paragraphs = [verdict.decision(evidence), *verdict.caveats(evidence)]
+        if study.results and not evidence.has_mismatch:
+            paragraphs.append(f"{answer.gain(study)} {answer.noise(study)}".strip())
+        items: list[Item] = [_lifts(study), *charts(study), _rates(study), config.counts.note]
+        items += verdict.method(evidence, len(config.counts.visitors))
+        sections = [Section("The evidence", items)]
+    coming: list[Item] = []
+    if config.counts is not None and not study.evidence.has_mismatch:
+        coming.append(answer.next_batch(study))
+    if study.results:
+        coming += _simulation(study, palette)
+    if config.counts is not None:
+        coming.append(answer.advice(study) if study.results else _NOT_SIMULATED)
+    sections.append(Section("The traffic to come", coming))
+    return Report(study, "Your A/B test", paragraphs, sections, palette)
+
+
+def _simulation(study: AbStudy, palette: Palette) -> list[Item]:
+    config = study.config
     method = (
-        f"{counted(config.n_runs, 'run')}, seed {config.seed}; ± is one standard error. "
-        "Each agent starts afresh, and its probabilities split each batch. uniform is the fixed "
-        "split."
+        f"Simulated in {counted(config.n_runs, 'run')} with seed {config.seed}, as if these rates "
+        "were the true ones; ± is one standard error. Each agent starts afresh, and its "
+        "probabilities split each batch. uniform is the fixed split."
     )
-    panels = {"optimal_share": "Share on the best variant", "cumulative_regret": "Conversions lost"}
-    caption = "Traffic on the best variant, and conversions lost against always showing it."
-    coming: list[Item] = [
+    lost = "Extra failures" if "failures" in answer.gain_noun(study) else "Conversions lost"
+    panels = {"optimal_share": "Share on the best variant", "cumulative_regret": lost}
+    caption = "Traffic on the best variant, and the loss against always showing it."
+    return [
         _agents(study),
         method,
         curve_chart("traffic", caption, study.results, panels, "visitor", palette),
         curve_data("curves", {"": study.results}),
     ]
-    sections = [first, Section("The traffic to come, if these rates are true", coming)]
-    return Report(study, "Your A/B test", paragraphs, sections, palette)
 
 
 def _share(key: str, header: str, decimals: int = 2) -> Column:
@@ -75,18 +82,28 @@ def _given_rates(study: AbStudy) -> Table:
 
 
 def _rates(study: AbStudy) -> Table:
-    counts, evidence = study.counts, study.evidence
+    evidence = study.evidence
+    visitors, totals, _ = evidence.sums.sum(axis=1)
+    if evidence.is_binary:
+        noun = "failures" if evidence.lower_is_better else "conversions"
+        total, mean = Column(noun, noun.capitalize()), _share("rate", "Rate")
+        totals = totals.astype(int)
+        caption = "Observed rates, with 95% intervals for a single look."
+    else:
+        total, mean = Column("amount", "Amount", 2), Column("rate", "Per visitor")
+        caption = "Observed amounts per visitor, with 95% intervals for a single look."
+    low, high = evidence.observed_intervals.T.tolist()
     values = {
         _VARIANT: study.config.names,
-        Column("visitors", "Visitors"): np.sum(counts.visitors, axis=0).tolist(),
-        Column("conversions", "Conversions"): np.sum(counts.conversions, axis=0).tolist(),
-        _share("rate", "Rate"): evidence.observed.tolist(),
-        _share("rate_low", "From"): evidence.observed_intervals[:, 0].tolist(),
-        _share("rate_high", "To"): evidence.observed_intervals[:, 1].tolist(),
+        Column("visitors", "Visitors"): visitors.astype(int).tolist(),
+        total: totals.tolist(),
+        mean: evidence.observed.tolist(),
+        replace(mean, key="rate_low", header="From"): low,
+        replace(mean, key="rate_high", header="To"): high,
     }
-    caption = "Observed rates, with 95% posterior intervals from a flat prior."
-    if len(counts.visitors) > 1:
-        values[_share("rate_within_periods", "Rate within periods")] = evidence.rates.tolist()
+    if evidence.n_periods > 1:
+        within = replace(mean, key="rate_within_periods", header="Within periods")
+        values[within] = evidence.rates.tolist()
         caption += " Those pool all periods, so compare variants by the last column."
     return Table("variants", caption, list(values), list(zip(*values.values(), strict=True)))
 
@@ -109,35 +126,15 @@ def _lifts(study: AbStudy) -> Table:
         [name, *lift, *two] for name, lift, two in zip(names, lifts, shares.tolist(), strict=True)
     ]
     caption = f"Lift over the control, {names[control]}, with 95% intervals."
+    if evidence.lower_is_better:
+        caption += " Lower is better."
     return Table("lifts", caption, columns, rows)
-
-
-def _chart(study: AbStudy) -> Chart:
-    names, evidence = study.config.names, study.evidence
-    control, y = study.counts.control, np.arange(len(names))
-
-    def draw(figure: "Figure") -> None:
-        left, right = figure.subplots(1, 2, sharey=True)
-        others = y != control
-        left.hlines(y[others], *evidence.lift_intervals[others].T, color=figures.INK)
-        left.plot(evidence.lifts, y, "o", color=figures.INK)
-        left.axvline(0, color="#888888", linewidth=0.8)
-        left.set_yticks(y, [figures.label_text(name) for name in names])
-        left.set(xlabel="Lift over the control", ylim=(len(y) - 0.5, -0.5))
-        right.barh(y, evidence.chances, 0.6, color=figures.INK)
-        right.set(xlabel="Chance of being best", xlim=(0, 1))
-        for axes in (left, right):
-            figures.percent_axis(axes.xaxis)
-            axes.grid(axis="y", visible=False)
-
-    caption = "Each variant's lift with its 95% interval, and its chance of being the best."
-    return Chart("variants", caption, draw, (9, 1.2 + 0.3 * len(names)))
 
 
 def _agents(study: AbStudy) -> Table:
     columns = [
         AGENT,
-        Column("gain", "More conversions"),
+        Column("gain", answer.gain_noun(study).capitalize()),
         _share("optimal_share", "Traffic on the best", 1),
         _share("picks_best", "Picks the best variant", 1),
         _share("picks_best_change", "Change from fixed", 1),

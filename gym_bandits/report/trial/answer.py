@@ -1,7 +1,7 @@
 """The trial's answer in words."""
 
 from gym_bandits.experiments import TrialStudy
-from gym_bandits.experiments.trial.study import DRIFTING
+from gym_bandits.experiments.trial.study import DRIFTING, TrialSetup
 from gym_bandits.experiments.trial.verdict import LEVEL
 from gym_bandits.report.document import listed
 from gym_bandits.run.registry import FIXED
@@ -45,6 +45,17 @@ def lead(study: TrialStudy, name: str) -> str:
         helped = study.gain(design, name).text(1)
         text += f" {design} helps {helped} more patients, {power(design)}."
     return text
+
+
+def outcome(trial: TrialSetup) -> str:
+    """Say what a success is in a user's records, and which arm has the most."""
+    records = trial.records
+    if records is None or not records.outcome:
+        return ""
+    rates = [s / n for s, n in zip(records.successes, records.patients, strict=True)]
+    best = [arm for arm, rate in zip(records.arms, rates, strict=True) if rate == max(rates)]
+    favoured = "no arm" if len(best) == len(rates) else f"{listed(best)}, at {max(rates):.1%}"
+    return f"A success here means {records.outcome}, and the records favour {favoured}."
 
 
 def cautions(study: TrialStudy, name: str) -> list[str]:

@@ -35,6 +35,8 @@ def trial_report(study: TrialStudy) -> Report:
     for name in config.trials:
         prefix = f"{_TITLES[name]}, from reconstructed records. " if name in _TITLES else ""
         leads.append(prefix + answer.lead(study, name))
+        if outcome := answer.outcome(config.trials[name]):
+            leads[-1] += f" {outcome}"
         if config.sweep:
             leads.append(answer.patients_needed(study, name))
         if warnings := answer.cautions(study, name):
@@ -175,7 +177,7 @@ def _trade_off(study: TrialStudy, name: str, palette: Palette) -> Chart:
             x, y = 2 * np.nan_to_num([gain.error, power.error])
             drawn = axes.errorbar(gain.mean, power.mean, y, x, "o", color=colour, mfc=fill, ms=7)
             handles.append(drawn[0])
-        axes.axhline(answer.ENOUGH_POWER, color="#888888", linewidth=0.8, linestyle=":")
+        axes.axhline(answer.ENOUGH_POWER, color=figures.GUIDE, linewidth=0.8, linestyle=":")
         axes.set(xlabel="Patients helped beyond a fair coin", ylabel="Power", ylim=(0, 1.04))
         figures.percent_axis(axes.yaxis)
         labels = [figures.label_text(label) for label in study.results(name)]
@@ -199,7 +201,7 @@ def _sweep(study: TrialStudy, name: str, palette: Palette) -> list[Item]:
                 style = figures.line_style(palette, design)
                 figures.band(axes, sizes, mean, error, marker=".", **style)
             axes.set(xlabel="Patients", ylabel=title)
-        left.axhline(answer.ENOUGH_POWER, color="#888888", linewidth=0.8, linestyle=":")
+        left.axhline(answer.ENOUGH_POWER, color=figures.GUIDE, linewidth=0.8, linestyle=":")
         left.set_ylim(0, 1.02)
         figures.percent_axis(left.yaxis)
         figures.legend(figure, designs, palette)

@@ -1,0 +1,108 @@
+"""Periods: their order, days from timestamps, and running totals."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gym_bandits.core.arrays import Bools, Floats, Ints
+from gym_bandits.data.table import Rows
+from gym_bandits.data.text import as_text, folded
+
+
+def time_order(labels: Sequence[str]) -> Ints:
+    """Return the order of numbers, of labels such as "week 3", or of dates; else that given."""
+    texts = pd.Series(labels, dtype=object)
+    if texts.str.replace(r"\d+$", "", regex=True).nunique() == 1:
+        return np.argsort([int(re.split(r"\D", label)[-1] or 0) for label in labels], kind="stable")
+    readings = []
+    for day_first in [False] if re.match(r"\d{4}", labels[0]) else [False, True]:
+        with suppress(ValueError, OverflowError):
+            readings.append(pd.to_datetime(texts, format="mixed", dayfirst=day_first, utc=True))
+    if not readings:
+        return np.arange(len(labels))
+    # A test's days lie close together, which tells 01/02 from 02/01.
+    return min(readings, key=lambda dates: dates.max() - dates.min()).argsort().to_numpy()
+
+
+def days(rows: Rows, column: int) -> Rows:
+    """Replace each timestamp by its day: as written, or for a Unix time in UTC."""
+    cells = rows.frame[column]
+    if re.fullmatch(r"\d{10,}(\.\d*)?", as_text(cells.iloc[0])):
+        times = pd.to_numeric(cells, errors="coerce").to_numpy(float)
+        rows.refuse(~(times >= 1e9), column, "is not a Unix time")
+        seconds = times / 1000 ** ((np.log10(times) - 9) // 3)  # also from milliseconds and less
+        rows.refuse(seconds > 5e9, column, "is not a Unix time")
+        cells = pd.Series(pd.to_datetime(seconds, unit="s"))
+    if pd.api.types.is_datetime64_any_dtype(cells):
+        cut = cells.dt.tz_localize(None).dt.floor("D").to_numpy()
+    else:  # cutting at the minutes leaves few distinct cells to look at
+        texts = (cell if isinstance(cell, str) else as_text(cell) for cell in cells.to_numpy())
+        cut = np.array([text[: text.find(":") + 1 or None] for text in texts], dtype=object)
+    codes, distinct = pd.factorize(pd.Series(cut), use_na_sentinel=False)
+    labels = np.array([_day(cell) for cell in distinct], dtype=object)
+    problem = "has no date: correct it, or give --period-column '' to pool all visitors"
+    rows.refuse((labels == "")[codes], column, problem)
+    frame = rows.frame.copy(deep=False)
+    frame[column] = pd.Categorical(labels).take(codes)
+    return Rows(frame, rows.titles, rows.separator)
+
+
+def _day(cell: Any) -> str:
+    return re.sub(r"[t ,]*\d{1,2}:$", "", folded(cell))
+
+
+def look_cumulative(grid: Floats) -> bool:
+    """Return whether visitors rise and no count ever falls, in either order of the periods.
+
+    ``grid`` is ``(measures, periods, variants)``, with visitors first.
+    """
+    visitors = np.where(grid[0] > 0, grid[0], np.nan)
+    if _has_gap(grid[0]).any() and np.all(
+        np.fmax.reduce(visitors) < 1.25 * np.fmin.reduce(visitors)
+    ):
+        return False  # running totals seldom skip a period, and this is steady traffic
+    steps = [_steps(ordered) for ordered in (grid, grid[:, ::-1])]
+    return any((each[0] > 0).any() and not (each < 0).any() for each in steps)
+
+
+def own_counts(totals: Floats) -> tuple[Floats, Ints]:
+    """Turn running totals into each period's own counts. Also return the periods that remain."""
+    given = np.arange(totals.shape[1])
+    for order in (given, given[::-1], totals[0].max(axis=1).argsort(kind="stable")):
+        if not (_steps(totals[:, order])[0] < 0).any():
+            break
+    # A period that one variant skips joins the next, so that all variants count the same days.
+    order = order[~_has_gap(totals[0, order])]
+    own = np.diff(np.nan_to_num(_carried(totals[:, order])), axis=1, prepend=0)
+    if (own < 0).any():
+        raise ValueError("these cannot be running totals, since a count falls between two periods")
+    return own, order
+
+
+def _has_gap(visitors: Floats) -> Bools:
+    """Return which periods lack a variant that was shown both before and after."""
+    shown = visitors > 0
+    running = np.logical_or.accumulate(shown) & np.logical_or.accumulate(shown[::-1])[::-1]
+    return np.asarray((shown != running).any(axis=1))
+
+
+def _carried(grid: Floats) -> Floats:
+    """Give a variant its latest counts in the periods that lack it, and NaN before its first."""
+    return np.array([pd.DataFrame(each).where(grid[0] > 0).ffill() for each in grid])
+
+
+def _steps(grid: Floats) -> Floats:
+    return np.diff(_carried(grid), axis=1)
+
+
+def credit_late_conversions(grid: Floats, is_binary: bool) -> None:
+    """Move conversions that a period has no visitors for back to the periods before it."""
+    for p in range(grid.shape[1] - 1, 0, -1):
+        visitors, totals = grid[0, p], grid[1:, p]
+        late = np.maximum(totals - visitors, 0) if is_binary else totals * (visitors == 0)
+        grid[1:, p] -= late
+        grid[1:, p - 1] += late

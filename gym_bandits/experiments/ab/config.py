@@ -1,0 +1,105 @@
+"""What ``analyse_ab`` was asked for, and the checks of it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.core import checks
+from gym_bandits.experiments.ab.evidence import Evidence
+from gym_bandits.experiments.ab.rule import Rule
+from gym_bandits.experiments.config import StudyConfig
+
+Grid = tuple[tuple[float, ...], ...]
+_CONTROL = re.compile(r"(control|original|baseline)(?![a-z]).*|.*\((control|original|baseline)\)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountsRead:
+    """The fields of ``Counts``, the control's index, and how the test was planned."""
+
+    names: tuple[str, ...]
+    visitors: Grid
+    conversions: Grid
+    note: str
+    control: int
+    periods: tuple[str, ...] = ()
+    squares: Grid | None = None
+    lower_is_better: bool = False
+    dated_by: str | None = None
+    final: bool = False
+    planned_periods: int | None = None
+    planned_split: Grid | None = None
+
+    def evidence(self) -> Evidence:
+        """Return what the counts say, up to the planned end."""
+        end, split = self.planned_periods, self.planned_split
+        sums = np.array([self.visitors, self.conversions, self.squares or self.conversions], float)
+        return Evidence(
+            self.names,
+            sums[:, :end],
+            self.control,
+            Rule(bool(self.periods) or len(self.visitors) > 1, self.final, end),
+            is_binary=self.squares is None,
+            lower_is_better=self.lower_is_better,
+            planned_split=None if split is None else np.array(split)[:end],
+            dated_by=self.dated_by,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class AbConfig(StudyConfig):
+    """What ``analyse_ab`` was asked for. ``rates`` are those that the simulation takes as true."""
+
+    names: tuple[str, ...]
+    rates: tuple[float, ...]
+    counts: CountsRead | None
+    agents: tuple[str, ...]
+    visitors: int
+    batches: int
+    floor: float
+
+
+def control_index(names: Sequence[str], name: str | None) -> int:
+    """Return the index of the control: as named, or by its usual names, or the first."""
+    if name is not None:
+        return _index(names, name, "the control")
+    usual = [k for k, each in enumerate(names) if _CONTROL.fullmatch(each.casefold())]
+    usual = [k for k in usual if names[k].casefold() == "control"] or usual
+    if len(usual) > 1:
+        choices = " and ".join(repr(names[k]) for k in usual)
+        raise ValueError(f"{choices} could each be the control: choose with --control NAME")
+    return usual[0] if usual else 0
+
+
+def _index(names: Sequence[str], name: Any, what: str) -> int:
+    folded = [each.casefold() for each in names]
+    if str(name).casefold() not in folded:
+        checks.one_of(what, name, names)
+    return folded.index(str(name).casefold())
+
+
+def planned_shares(split: Any, names: Sequence[str], n_periods: int) -> list[list[float]] | None:
+    """Return the planned shares, as one row or as a row per period."""
+    if split is None:
+        return None
+    if isinstance(split, str):
+        checks.one_of("a planned split that is not a list of shares", split.casefold(), ["even"])
+        split = [1] * len(names)
+    is_nested = np.iterable(split) and all(np.iterable(row) for row in split)
+    rows = list(split) if is_nested and not isinstance(split, Mapping) else [split]
+    if len(rows) not in (1, n_periods):
+        raise ValueError(f"the planned split has {len(rows)} rows for {n_periods} periods")
+    return [_shares(row, names) for row in rows]
+
+
+def _shares(row: Any, names: Sequence[str]) -> list[float]:
+    if isinstance(row, Mapping):
+        by_index = {_index(names, name, "a name in the planned split"): row[name] for name in row}
+        row = [by_index[k] for k in sorted(by_index)]
+    shares = checks.per_arm("the planned split", row, 0)
+    if len(shares) != len(names) or not shares.any():
+        raise ValueError(f"the planned split needs a share for each of {', '.join(names)}")
+    return (shares / shares.sum()).tolist()

@@ -1,0 +1,86 @@
+"""Tables with a row for each visitor. All are synthetic."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import case
+
+from gym_bandits.data import read_counts, sources
+
+RNG = np.random.default_rng(0)
+VISITS = pd.DataFrame(
+    {
+        "user_id": np.arange(600),
+        "timestamp": pd.Timestamp("2025-03-30") + pd.to_timedelta(RNG.random(600) * 3, unit="D"),
+        "group": RNG.choice(["treatment", "control"], 600),
+        "converted": RNG.binomial(1, 0.3, 600),
+    }
+)
+GROUPS = VISITS.groupby([VISITS["timestamp"].dt.date, "group"])["converted"]
+EXPECTED = (
+    ("control", "treatment"),
+    *(g.unstack().values.tolist() for g in (GROUPS.size(), GROUPS.sum())),
+)
+SECONDS = (VISITS["timestamp"] - pd.Timestamp(0)) // pd.Timedelta("1s")
+FORMS = {
+    "as it is": {},
+    "yes and no": {"converted": VISITS["converted"].map({0: "No", 1: "YES"})},
+    "true and false": {"converted": VISITS["converted"] == 1},
+    "Unix seconds": {"timestamp": SECONDS},
+    "Unix milliseconds": {"timestamp": SECONDS * 1000},
+    "ISO with a zone": {"timestamp": VISITS["timestamp"].dt.strftime("%Y-%m-%dT%H:%M:%S+02:00")},
+    "typed with a zone": {"timestamp": VISITS["timestamp"].dt.tz_localize("Asia/Tokyo")},
+    "day first": {"timestamp": VISITS["timestamp"].dt.strftime("%d/%m/%Y %I:%M %p")},
+}
+
+
+def content(counts):
+    return counts.names, counts.visitors.tolist(), counts.conversions.tolist()
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_visitors_are_counted_by_day(form, tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "_CELLS_PER_CHUNK", 1000)
+    frame = VISITS.assign(**FORMS[form])
+    frame.to_csv(tmp_path / "visits.csv")
+    assert content(read_counts(frame)) == content(read_counts(tmp_path / "visits.csv")) == EXPECTED
+
+
+def test_a_row_per_visitor_shows_how_conversions_are_dated():
+    counts = read_counts(case("per_user.csv"))
+    assert content(counts) == (("control", "treatment"), [[2, 2]], [[1, 1]])
+    assert (counts.dated_by, counts.periods) == ("visit", ("2025-03-01",))
+
+
+def test_a_file_per_variant(tmp_path):
+    for name, rows in VISITS.groupby("group"):
+        own = rows.assign(user_id=range(len(rows)))[["converted", "user_id", "timestamp"]]
+        own.iloc[:, :: 1 if name == "control" else -1].to_csv(tmp_path / f"{name}.csv", index=False)
+    assert content(read_counts(sorted(tmp_path.iterdir()))) == EXPECTED
+
+
+def test_a_visitor_counts_once_and_one_who_saw_both_variants_not_at_all():
+    again = VISITS[:50].assign(timestamp=pd.Timestamp("2025-04-01"))
+    both = VISITS[:2].assign(user_id=-1, group=["control", "treatment"])
+    counts = read_counts(pd.concat([again, VISITS, both]))
+    assert content(counts) == EXPECTED
+    assert "several rows: 51. Of these, 1 saw" in counts.note
+
+
+def test_two_columns_of_outcomes_are_a_question():
+    frame = VISITS.rename(columns={"converted": "clicked"}).assign(retained=True, rounds=7)
+    with pytest.raises(ValueError, match="candidates are 'clicked', 'retained'\\."):
+        read_counts(frame)
+
+
+def test_amounts_with_a_cap_and_a_refund():
+    frame = pd.DataFrame({"variant": list("aaabbb"), "revenue": ["$1,200.50", 0, -5, 3, 0, "4"]})
+    counts = read_counts(frame)
+    assert counts.conversions.tolist() == [[1195.5, 7]]
+    assert read_counts(frame, cap=10).squares.tolist() == [[125, 25]]
+
+
+def test_an_outcome_that_is_not_binary_is_named_by_its_row():
+    frame = VISITS.assign(converted=VISITS["converted"].where(VISITS.index != 7, 2))
+    with pytest.raises(ValueError, match="row 7, column 'converted': '2' is not 0 or 1"):
+        read_counts(frame)
