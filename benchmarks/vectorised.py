@@ -31,6 +31,7 @@ def main() -> int:
     import numpy as np
 
     from gym_bandits.core.rules import COMPILED
+    from gym_bandits.run.curves import Curves
     from gym_bandits.run.env_config import EnvConfig
     from gym_bandits.run.registry import resolve
     from gym_bandits.run.scoring import Tally
@@ -39,7 +40,7 @@ def main() -> int:
     for name, stage, operation in CHECKS:
         spec, world = resolve(name, name, env), env.world
         player = spec.player(spec.build(world.n_arms, np.arange(1)), world, None)
-        rules = {"step": world.compiled_step, "score": Tally(world, 1).compiled_score}
+        rules = {"step": world.compiled_step, "score": Tally(world, Curves()).compiled_score}
         code = COMPILED[(rules | player._asdict())[stage]].library.get_llvm_str()
         found = re.findall(rf"= {operation} [a-z ]*<(\d+) x (?:double|i64)>", code)
         widths.append(max(map(int, found), default=1))

@@ -4,7 +4,8 @@ To write your own, extend ``IndexAgent``, ``WeightedAgent`` or ``Agent``, and de
 and arrays with ``gym_bandits.kernels``.
 """
 
-from gym_bandits.agents.agent import AGENTS, Agent
+from gym_bandits.agents.agent import Agent
+from gym_bandits.agents.classes import AGENTS
 from gym_bandits.agents.epsilon_greedy import EpsilonGreedy
 from gym_bandits.agents.index import IndexAgent
 from gym_bandits.agents.kl_ucb import KLUCB

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from gym_bandits.agents.classes import AGENTS, Grid, register, signature_of
 from gym_bandits.agents.feedback import Feedback, reward_error
 from gym_bandits.agents.rules import AgentRules, RewardError
 from gym_bandits.agents.saving import from_json, to_json
@@ -20,18 +21,9 @@ from gym_bandits.core.step import REDRAWN
 from gym_bandits.core.streams import Purpose, Seed, derive_all, keys_for, seed_array
 from gym_bandits.core.struct import Constant
 from gym_bandits.kernels import Actions, Array, Outcomes, Parameter, View
-
-AGENTS: dict[str, type["Agent"]] = {}
-"""Every agent class by the name that specs use for it."""
+from gym_bandits.stats.picks import best_tried
 
 _KEYS = ("choice_keys", "floor_keys", "sample_keys")  # the sub-streams of an agent's key
-
-
-class _Grid:
-    """The values that ``tune`` tries, by parameter."""
-
-    def __get__(self, instance: Any, owner: type["Agent"]) -> dict[str, tuple[Any, ...]]:
-        return {name: tuple(p.grid) for name, p in owner.declared(Parameter).items() if p.grid}
 
 
 class Agent(AgentRules):
@@ -50,16 +42,17 @@ class Agent(AgentRules):
     """
 
     name = "agent"
-    grid = _Grid()
+    grid = Grid()
     bounded: ClassVar[bool] = False  # whether rewards must lie in [0, 1]
     unfit_for_batches: ClassVar[str] = ""  # why its probabilities are no sound split of a batch
     acts_on_blocks: ClassVar[bool] = False  # whether its own Python `act` takes a block of runs
     observation: str | None = None  # the observation that its rules read, if they read one
+    _ended: Any = False  # the runs whose episode ended in the last step, if `done` was given
 
     def __init_subclass__(cls, name: str | None = None) -> None:
         super().__init_subclass__()
         if name is not None:
-            _register(cls, name)
+            register(cls, name)
 
     def __init__(
         self,
@@ -74,7 +67,7 @@ class Agent(AgentRules):
             None if n_runs is None else checks.whole("n_runs", n_runs, 1, checks.MAX_RUNS)
         )
         if values:
-            named = self._signature().bind_partial(n_arms, *values).arguments
+            named = signature_of(type(self)).bind_partial(n_arms, *values).arguments
             del named["n_arms"]
             parameters = dict(**named, **parameters)
         floor = self._checked_floor(parameters.get("floor", type(self).floor.default))
@@ -114,6 +107,7 @@ class Agent(AgentRules):
         """Forget everything. A seed restarts the random stream; without one it carries on."""
         if seed is not None:
             self._seed(seed)
+        self._ended = False
         self._forget(slice(None))
 
     def act(self, obs: Any = None) -> Any:
@@ -130,7 +124,7 @@ class Agent(AgentRules):
             self._look(obs)
         return self._table("decide_split")
 
-    def update(self, arm: Any, reward: Any, info: Mapping[str, Any]) -> None:
+    def update(self, arm: Any, reward: Any, info: Mapping[str, Any], done: Any = None) -> None:
         """Learn from one step of an env. Bad input raises ValueError and changes nothing.
 
         Args:
@@ -139,21 +133,32 @@ class Agent(AgentRules):
             info: The step's ``info``. Where it carries arrivals, they are learnt from in place of
                 ``arm`` and ``reward``. A run that it marks as reset learns nothing, and one that
                 it marks as redrawn starts afresh.
+            done: ``terminated | truncated``. Give it with another package's vector env that resets
+                in the step after an episode ends, so that this step is not learnt as a reward of 0.
         """
         if type(info) is not dict and not isinstance(info, Mapping):
             raise ValueError(f"info must be the step's info dict, got {checks.shown(info)}")
         feedback = self._feedback
-        if not info:
+        if not info and (done is None or self._n_runs is None):
             self._learn(feedback.of_pulls(arm, reward))
             return
         if self.unfit_for_batches and feedback.is_split(arm):
             raise ValueError(f"{self.name} cannot split a batch: {self.unfit_for_batches}")
-        outcomes = feedback.of_step(arm, reward, info)
-        if REDRAWN in info:
+        ends = None if done is None or self._n_runs is None else feedback.ends(done)
+        skipped = None if ends is None else self._ended & ~ends & (np.asarray(reward) == 0)
+        outcomes = feedback.of_step(arm, reward, info, skipped)
+        if REDRAWN in info and (redrawn := feedback.mask(info, REDRAWN)).any():
             if error := self.reward_error(outcomes):
                 raise error
-            self._forget(feedback.mask(info, REDRAWN))
+            self._forget(redrawn)
         self._learn(outcomes)
+        if ends is not None:  # under same-step autoreset, the next step is a real one
+            self._ended = ends & ("final_obs" not in info)
+
+    def recommend(self) -> Any:
+        """Return each run's tried arm with the highest mean: the arm to keep if play ended now."""
+        arms = best_tried(self.state.counts, self.state.means, self.state.seeds)
+        return arms.item() if self._n_runs is None else arms
 
     def record(self, arm: Any, reward: Any) -> None:
         """Learn one outcome for each run, outside any env."""
@@ -216,19 +221,7 @@ class Agent(AgentRules):
     @classmethod
     def signature(cls) -> inspect.Signature | None:
         """Return the constructor's signature, with the declared parameters spelt out."""
-        return cls._signature() if cls.__init__ is Agent.__init__ else None
-
-    @classmethod
-    def _signature(cls) -> inspect.Signature:
-        make, own = inspect.Parameter, cls.defaults()
-        common = {"floor": own.pop("floor"), "n_runs": None, "seed": None}
-        return inspect.Signature(
-            [
-                make("n_arms", make.POSITIONAL_OR_KEYWORD),
-                *(make(name, make.POSITIONAL_OR_KEYWORD, default=own[name]) for name in own),
-                *(make(name, make.KEYWORD_ONLY, default=common[name]) for name in common),
-            ]
-        )
+        return signature_of(cls) if cls.__init__ is Agent.__init__ else None
 
     # The loop brings its own buffers, so these are made at first use.
 
@@ -301,15 +294,4 @@ class Agent(AgentRules):
         compile_rule("rebuild", self.state)(self.state)
 
 
-_ATTRIBUTES = {"_n_arms", "_n_runs", "parameters", "state"}
-
-
-def _register(cls: type[Agent], name: str) -> None:
-    """Name a class. Only the same definition, run again, may take a name that is in use."""
-    held = AGENTS.get(name, cls)
-    if (held.__module__, held.__qualname__) != (cls.__module__, cls.__qualname__):
-        raise ValueError(
-            f"the agent name {name!r} is taken by {held.__module__}.{held.__qualname__}; "
-            f"give {cls.__name__} another"
-        )
-    cls.name, AGENTS[name] = name, cls
+_ATTRIBUTES = {"_n_arms", "_n_runs", "_ended", "parameters", "state"}

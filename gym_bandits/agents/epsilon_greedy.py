@@ -20,7 +20,7 @@ class EpsilonGreedy(IndexAgent, name="epsilon-greedy"):
     """
 
     epsilon = Number(0.1, 0, 1, grid=(0, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4))
-    initial_value = Number(1.0)
+    initial_value = Number(1.0, units="reward")
 
     @staticmethod
     def exploration(state: State) -> float:

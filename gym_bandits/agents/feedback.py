@@ -8,7 +8,17 @@ import numpy as np
 
 from gym_bandits.core.arrays import Bools, Floats
 from gym_bandits.core.checks import MAX_REWARD, shown
-from gym_bandits.core.step import ARRIVALS, REDRAWN, RESET, Outcomes, arm_array, one_arm
+from gym_bandits.core.step import (
+    ARRIVALS,
+    OURS,
+    REDRAWN,
+    RESET,
+    Outcomes,
+    arm_array,
+    check_arrivals,
+    has_arrivals,
+    one_arm,
+)
 
 
 class Feedback:
@@ -51,17 +61,33 @@ class Feedback:
             deviations = (wins * (1 - wins / np.maximum(n, 1))).reshape(np.shape(sums))
         return self._of_counts(counts, sums, deviations)
 
-    def of_step(self, arm: Any, reward: Any, info: Mapping[str, Any]) -> Outcomes:
-        """Return what a step revealed of each run's present bandit, under any autoreset mode."""
+    def of_step(
+        self, arm: Any, reward: Any, info: Mapping[str, Any], skipped: Bools | None
+    ) -> Outcomes:
+        """Return what a step revealed of each run's present bandit, under any autoreset mode.
+
+        ``skipped`` marks runs that are known to have been reset in this step.
+        """
         ended = self.mask(info, "_final_info")
         # Under same-step autoreset, the last outcomes of a redrawn bandit go with it.
         stale = ended & self.mask(info, REDRAWN)
-        if "final_info" in info and ARRIVALS[0] in (final := info["final_info"]):
+        if has_arrivals(final := info.get("final_info", {})):
             rows = (ended & ~stale).reshape(*self._shape, 1)
             return self._of_counts(*(np.where(rows, final[k], info.get(k, 0)) for k in ARRIVALS))
-        if ARRIVALS[0] in info:
-            return self._of_counts(*map(info.get, ARRIVALS))
-        return self._of_runs(self.of_pulls(arm, reward), (ended | ~self.mask(info, RESET)) & ~stale)
+        if has_arrivals(info):
+            outcomes = self._of_counts(*map(info.get, ARRIVALS))
+            if OURS in info:
+                check_arrivals(_numbers("reward", reward, self._shape), info)
+            return outcomes
+        kept = (ended | ~self.mask(info if OURS in info else {}, RESET)) & ~stale
+        if skipped is not None:
+            kept &= ~skipped
+        pulls = self.of_pulls(arm, reward)
+        return pulls if kept.all() else self._of_runs(pulls, kept)
+
+    def ends(self, done: Any) -> Bools:
+        """Return the runs whose episode has just ended."""
+        return _numbers("done", done, self._shape).astype(bool)
 
     def mask(self, info: Mapping[str, Any], key: str) -> Bools:
         """Return the runs for which ``info`` sets a flag."""

@@ -26,7 +26,7 @@ class Pursuit(Leaders, WeightedAgent, name="pursuit"):
     unfit_for_batches = "it steps once per outcome, so one batch makes it greedy"
 
     beta = Number(0.05, 0, 1, grid=(0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.8, 1))
-    initial_value = Number(1.0)
+    initial_value = Number(1.0, units="reward")
     policy = Array("n_arms", start=lambda agent: 1 / agent.n_arms, low=0)
     _seen = Cache()
     _kept = Cache()

@@ -26,8 +26,8 @@ class ReinforcementComparison(BoltzmannAgent, name="reinforcement-comparison"):
     unfit_for_batches = "it steps once per outcome, so one batch locks it onto an arm"
 
     alpha = Number(0.1, 0, 1, grid=(0.003, 0.01, 0.03, 0.1, 0.4))
-    beta = Number(0.5, 0, grid=(0.1, 0.25, 0.5, 1, 2, 4, 8))
-    initial_value = Number(1.0)
+    beta = Number(0.5, 0, grid=(0.1, 0.25, 0.5, 1, 2, 4, 8), units="per reward")
+    initial_value = Number(1.0, units="reward")
     preferences = Array("n_arms", low=-1e300, high=1e300)
     average = Array(start=attrgetter("initial_value"), low=-1e300, high=1e300)
 

@@ -21,8 +21,10 @@ class Softmax(BoltzmannAgent, name="softmax"):
         seed: One per run, or one number.
     """
 
-    temperature = Number(0.1, 0, grid=(0, 0.0003, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5))
-    initial_value = Number(1.0)
+    temperature = Number(
+        0.1, 0, grid=(0, 0.0003, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5), units="difference"
+    )
+    initial_value = Number(1.0, units="reward")
     anchors = Array(start=attrgetter("initial_value"), low=-1e300, high=1e300)
 
     @staticmethod

@@ -22,9 +22,14 @@ class ThompsonGaussian(IndexAgent, name="thompson-gaussian"):
         seed: One per run, or one number.
     """
 
-    sigma = Number(1.0, 1e-9, grid=(0.003, 0.01, 0.03, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 1, 2))
-    prior_mean = Number(0.0)
-    prior_sigma = Number(1.0, 1e-9)
+    sigma = Number(
+        1.0,
+        1e-15,
+        grid=(0.003, 0.01, 0.03, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 1, 2),
+        units="difference",
+    )
+    prior_mean = Number(0.0, units="reward")
+    prior_sigma = Number(1.0, 1e-15, units="difference")
     _centres = Cache("n_arms")
     _spreads = Cache("n_arms")
     _normals = Cache("n_arms")

@@ -19,7 +19,12 @@ class UCB1(UpperBoundAgent, name="ucb1"):
         seed: One per run, or one number.
     """
 
-    scale = Number(1.0, 0, grid=(0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 1, 1.5))
+    scale = Number(
+        1.0,
+        0,
+        grid=(0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 1, 1.5),
+        units="difference",
+    )
 
     @staticmethod
     def index(state: State, arm: int, run: int) -> float:

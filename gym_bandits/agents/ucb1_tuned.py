@@ -7,15 +7,23 @@ import numpy as np
 from gym_bandits.agents.ucb import UpperBoundAgent
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.totals import add_to_deviations
-from gym_bandits.kernels import Array, Outcomes, State
+from gym_bandits.kernels import Array, Number, Outcomes, State
 
 
 class UCB1Tuned(UpperBoundAgent, name="ucb1-tuned"):
     """Each arm once, then the best mean + √(ln t / n · min(¼, variance + √(2 ln t / n))).
 
-    Auer, Cesa-Bianchi and Fischer (2002). The cap of ¼ assumes rewards in [0, 1].
+    Auer, Cesa-Bianchi and Fischer (2002), whose formula is for rewards in [0, 1].
+
+    Args:
+        n_arms: The number of arms.
+        reward_width: The width of the rewards' range. The formula is applied to rewards divided by it.
+        floor: The least probability of any arm.
+        n_runs: None takes and gives scalars; a number, arrays with one entry per run.
+        seed: One per run, or one number.
     """
 
+    reward_width = Number(1.0, 1e-15, units="difference")
     deviations = Array("n_arms", low=0, high=1e300)
 
     @staticmethod
@@ -23,8 +31,9 @@ class UCB1Tuned(UpperBoundAgent, name="ucb1-tuned"):
         """Return the upper confidence bound."""
         width = state.widths[arm, run]
         reach = state.root_log[run] * width  # √(ln t / n)
-        variance = state.deviations[arm, run] * (width * width) + math.sqrt(2) * reach
-        bound = state.means[arm, run] + reach * math.sqrt(min(0.25, variance))
+        square = state.reward_width * state.reward_width
+        variance = state.deviations[arm, run] * (width * width) + math.sqrt(2) * square * reach
+        bound = state.means[arm, run] + reach * math.sqrt(min(0.25 * square, variance))
         return bound if width < math.inf else math.inf
 
     @staticmethod

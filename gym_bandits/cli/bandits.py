@@ -11,7 +11,9 @@ from gym_bandits.cli.common import (
     Sets,
     Specs,
     env_kwargs,
+    given,
     simulation,
+    values,
 )
 
 
@@ -28,25 +30,54 @@ def paper(
     common.deliver(partial(reproduce_paper, full=full))
 
 
-@simulation(runs=1000)
+Horizon = Annotated[
+    int | None, Option(help="Pulls per run, across episodes; needed if the env declares none.")
+]
+Means = Annotated[
+    str | None,
+    Option(metavar="MODULE.FUNCTION", help="Returns an env's means, which gives regret."),
+]
+
+
+@simulation(runs=None)
 def compare(
     common: Common,
     env: EnvId,
     agent: Specs = None,
     sets: Sets = None,
+    sweep: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=V,V", help="Compare at each value of an env argument; repeatable."),
+    ] = None,
+    horizon: Horizon = None,
+    expected_rewards: Means = None,
+    curve_steps: Annotated[
+        str | None, Option(metavar="log|N,N", help="Where the curves have their points.")
+    ] = None,
+    quantiles: Annotated[
+        bool, Option("--quantiles", help="Draw bands that hold the middle 80% of runs.")
+    ] = False,
 ) -> None:
-    """Compare agents on the same bandits and noise.
+    """Compare agents on the same runs of any env with discrete actions.
 
-    Without --agent, it takes every classic agent that suits the env, at its defaults.
+    Without --agent, it takes every classic agent that suits the env. Without --runs, it plays 1000
+    runs of this package's envs and 100 of others.
     """
     from gym_bandits import experiments
+    from gym_bandits.run.specs import parse_grid
 
-    kwargs = env_kwargs(sets)
-    agents = agent or _suitable(env, kwargs)
-    common.deliver(partial(experiments.compare, env, agents, kwargs))
+    options = _env_options(sets, horizon, expected_rewards)
+    steps = curve_steps if curve_steps is None or curve_steps.isalpha() else values(curve_steps)
+    curves = given(curve_steps=steps, quantiles=quantiles or None)
+    if sweep and curves:
+        raise ValueError("--sweep plots totals, so it takes neither --curve-steps nor --quantiles")
+    if sweep:
+        common.deliver(partial(experiments.sweep, env, agent or None, parse_grid(sweep), **options))
+    else:
+        common.deliver(partial(experiments.compare, env, agent or None, **options, **curves))
 
 
-@simulation(runs=1000)
+@simulation(runs=None)
 def tune(
     common: Common,
     env: EnvId,
@@ -56,21 +87,22 @@ def tune(
         Option(metavar="KEY=V,V", help="Values to try, in place of the usual ones; repeatable."),
     ] = None,
     sets: Sets = None,
+    horizon: Horizon = None,
+    expected_rewards: Means = None,
 ) -> None:
-    """Choose parameters on some runs, and report on fresh ones.
+    """Choose agents' parameters on some runs, and report on fresh ones.
 
-    Parameters that a spec sets stay fixed. Without --agent, it takes all classic agents that suit.
+    Parameters that a spec sets stay fixed. Agents and runs default as in compare.
     """
     from gym_bandits import experiments
     from gym_bandits.run.specs import parse_grid
 
-    kwargs, axes = env_kwargs(sets), parse_grid(grid or [])
-    agents = agent or _suitable(env, kwargs)
-    common.deliver(partial(experiments.tune, env, agents, axes, kwargs))
+    options = _env_options(sets, horizon, expected_rewards)
+    common.deliver(partial(experiments.tune, env, agent or None, parse_grid(grid or []), **options))
 
 
-def _suitable(env: str, kwargs: dict[str, Any]) -> list[str]:
-    from gym_bandits.run.env_config import EnvConfig
-    from gym_bandits.run.registry import suitable_agents
+def _env_options(sets: list[str] | None, horizon: int | None, means: str | None) -> dict[str, Any]:
+    from gym_bandits.run.specs import imported
 
-    return suitable_agents(EnvConfig(env, kwargs))
+    function = None if means is None else imported(means)
+    return {"env_kwargs": env_kwargs(sets), "horizon": horizon, "expected_rewards": function}

@@ -14,13 +14,19 @@ from typer import Argument, Option
 if TYPE_CHECKING:
     from gym_bandits.report.document import Report
 
-EnvId = Annotated[str, Argument(metavar="ENV", help="An id from `gym-bandits list`.")]
+EnvId = Annotated[
+    str, Argument(metavar="ENV", help="An id, module:Id, or module.function that returns an env.")
+]
 Sets = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="An env argument; repeatable.")
 ]
 Specs = Annotated[
     list[str] | None,
-    Option("--agent", metavar="SPEC", help="An agent as name:key=value,key=value; repeatable."),
+    Option(
+        "--agent",
+        metavar="SPEC",
+        help="name:key=value,... or module.Class:key=value,...; repeatable.",
+    ),
 ]
 Encoding = Annotated[str, Option(help="The file's text encoding.")]
 Sheets = Annotated[
@@ -36,6 +42,7 @@ Out = Annotated[
     Path | None,
     Option(metavar="DIR", help="Write report.html, figures, CSVs and results here; resumable."),
 ]
+Format = Annotated[str, Option(metavar="png|pdf|svg", help="The format of the figures' files.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace another result, or files.")]
 
 
@@ -43,7 +50,7 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace another result, 
 class Common:
     """The options of every simulation."""
 
-    runs: Annotated[int, Option(help="Simulated runs.")]
+    runs: Annotated[int | None, Option(help="Simulated runs.")]
     seed: Annotated[int, Option(help="Picks the runs.")] = 0
     jobs: Annotated[
         int | None,
@@ -54,6 +61,7 @@ class Common:
     ] = None
     json: Json = False
     out: Out = None
+    format: Format = "png"
     overwrite: Overwrite = False
 
     def deliver(self, study: Callable[..., Any], sources: Sequence[Path] = ()) -> None:
@@ -66,7 +74,9 @@ class Common:
         from gym_bandits.report import report_of
         from gym_bandits.report.folder import Folder
 
-        folder = None if self.out is None else Folder(self.out, self.overwrite)
+        if self.out is None and self.format != "png":
+            raise ValueError("--format needs --out DIR, where the figures are written")
+        folder = None if self.out is None else Folder(self.out, self.overwrite, self.format)
         try:
             finished = study(
                 n_runs=self.runs,
@@ -85,7 +95,7 @@ class Common:
         show(report, self.json, self.out)
 
 
-def simulation(runs: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def simulation(runs: int | None) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command the options of ``Common``, which it takes as its first argument."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
@@ -95,6 +105,13 @@ def simulation(runs: int) -> Callable[[Callable[..., None]], Callable[..., None]
 
         @wraps(command, assigned=("__name__", "__doc__"))
         def with_options(**options: Any) -> None:
+            named = [spec.partition(":")[0] for spec in options.get("agent") or []]
+            named += [
+                options.get("env", "").replace(":", "."),
+                options.get("expected_rewards") or "",
+            ]
+            if any("." in name for name in named):  # the user's own modules
+                sys.path.append(str(Path.cwd()))
             command(Common(**{p.name: options.pop(p.name) for p in shared}), **options)
 
         with_options.__dict__["__signature__"] = inspect.Signature([*own, *shared])

@@ -5,13 +5,14 @@ from typing import Annotated
 
 from typer import Argument
 
-from gym_bandits.cli.common import Json, Out, Overwrite, show
+from gym_bandits.cli.common import Format, Json, Out, Overwrite, show
 
 
 def report(
     saved: Annotated[Path, Argument(metavar="DIR", help="An --out folder, or its study.npz.")],
     json: Json = False,
     out: Out = None,
+    format: Format = "png",
     overwrite: Overwrite = False,
 ) -> None:
     """Print a saved result and redraw its report, without rerunning it."""
@@ -21,9 +22,9 @@ def report(
 
     drawn = report_of(load(saved))
     if out is not None:
-        write_report(drawn, out, overwrite)
+        write_report(drawn, out, overwrite, format)
     elif saved.is_dir():
-        redraw(drawn, out := saved, overwrite)
+        redraw(drawn, out := saved, overwrite, format)
     show(drawn, json, out)
 
 

@@ -8,6 +8,7 @@ from typing import Any, Generic, Self, TypeVar, overload
 import numpy as np
 
 from gym_bandits.core import checks
+from gym_bandits.core.scale import Scale, Units
 from gym_bandits.core.struct import Constant
 
 T = TypeVar("T")
@@ -68,6 +69,9 @@ class Number(Parameter[float]):
         low: The lowest value allowed.
         high: The highest value allowed.
         grid: The values that ``tune`` tries.
+        units: Makes the default and the grid, which are written for rewards in [0, 1], follow the
+            scale of an env's rewards in a study. It is "reward" for a value such as a mean,
+            "difference" for one such as a standard deviation, or "per reward" for its inverse.
     """
 
     def __init__(
@@ -76,9 +80,25 @@ class Number(Parameter[float]):
         low: float = -checks.MAX_MAGNITUDE,
         high: float = checks.MAX_MAGNITUDE,
         grid: Sequence[float] = (),
+        units: Units | None = None,
     ) -> None:
         super().__init__(default, self._in_range)
-        self.low, self.high, self.grid = low, high, tuple(grid)
+        self.low, self.high, self.grid, self.units = low, high, tuple(grid), units
+        self._declared_default = default
+
+    def grid_for(self, scale: Scale) -> tuple[float, ...]:
+        """Return the grid for rewards of a scale."""
+        return tuple(dict.fromkeys(self._scaled(value, scale) for value in self.grid))
+
+    def default_for(self, scale: Scale) -> float | None:
+        """Return the default for rewards of a scale. One that a subclass set keeps its units."""
+        is_own = self.default is not None and self.default == self._declared_default
+        return self._scaled(self.default, scale) if is_own else self.default
+
+    def _scaled(self, value: float, scale: Scale) -> float:
+        if self.units is None or scale == Scale():
+            return value
+        return min(max(scale.apply(value, self.units), self.low), self.high)
 
     def _in_range(self, name: str, value: Any) -> Any:
         return checks.number(name, value, self.low, self.high)

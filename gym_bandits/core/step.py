@@ -1,6 +1,7 @@
 """What agents and worlds hand each other in a step, for a block of runs."""
 
 import operator
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from gym_bandits.core.checks import shown
 from gym_bandits.core.struct import Struct
 
 # The keys of `info`, in which envs tell agents what a step revealed.
+OURS = "gym_bandits"  # one of our envs wrote this info; others may use "reset" for anything
 RESET = "reset"  # this info came from a reset: no arm was pulled
 REDRAWN = "redrawn"  # this episode's bandit is a new one
 ARRIVALS = ("counts", "sums", "squared_deviations")  # per arm, of the outcomes that just arrived
@@ -19,11 +21,15 @@ class View(Struct):
     """What an agent may see before it chooses.
 
     Attributes:
-        observations: ``[run, i]``, as the env gives them.
+        observations: ``[run, i]``, the "constant" or the "statistics" observation.
+        contexts: ``[feature, run]``. Where the env has no context, there is one feature, always 1.
     """
 
-    def __init__(self, n_runs: int, width: int = 1) -> None:
-        super().__init__(observations=np.ones((n_runs, width), dtype=np.float32))
+    def __init__(self, n_runs: int, width: int = 1, contexts: Floats | None = None) -> None:
+        super().__init__(
+            observations=np.ones((n_runs, width), dtype=np.float32),
+            contexts=np.ones((1, n_runs)) if contexts is None else contexts,
+        )
 
 
 class Actions(Struct):
@@ -104,6 +110,22 @@ class Step(Struct):
     def __init__(self, rewards: Floats, outcomes: Outcomes) -> None:
         regret, optimal = np.zeros(len(rewards)), np.zeros(len(rewards))
         super().__init__(rewards=rewards, regret=regret, optimal=optimal, outcomes=outcomes)
+
+
+def has_arrivals(info: Any) -> bool:
+    """Return whether ``info`` says which outcomes arrived."""
+    return isinstance(info, Mapping) and all(key in info for key in ARRIVALS)
+
+
+def check_arrivals(reward: Any, info: Mapping[str, Any]) -> None:
+    """Refuse a reward that is not the sum of the outcomes in ``info``, which agents learn from."""
+    total = np.sum(info[ARRIVALS[1]], axis=-1)
+    if np.any(abs(reward - total) > 1e-5 * np.sum(np.abs(info[ARRIVALS[1]]), axis=-1) + 1e-30):
+        raise ValueError(
+            f"the reward no longer matches the outcomes in info: it is {shown(reward)}, and they "
+            f"sum to {shown(total)}. A wrapper that changes rewards must change info['sums'] and "
+            "info['squared_deviations'] too"
+        )
 
 
 def one_arm(name: str, arm: Any, n_arms: int) -> int:

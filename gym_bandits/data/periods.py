@@ -11,6 +11,7 @@ import pandas as pd
 from gym_bandits.core.arrays import Bools, Floats, Ints
 from gym_bandits.data.table import Rows
 from gym_bandits.data.text import as_text, folded
+from gym_bandits.data.values import numbers
 
 
 def time_order(labels: Sequence[str]) -> Ints:
@@ -37,6 +38,8 @@ def days(rows: Rows, column: int) -> Rows:
         seconds = times / 1000 ** ((np.log10(times) - 9) // 3)  # also from milliseconds and less
         rows.refuse(seconds > 5e9, column, "is not a Unix time")
         cells = pd.Series(pd.to_datetime(seconds, unit="s"))
+    elif re.fullmatch(r"\d{5}([.,]\d+)?", as_text(cells.iloc[0])):  # a spreadsheet's day number
+        cells = pd.Series(np.floor(numbers(rows, column)))
     if pd.api.types.is_datetime64_any_dtype(cells):
         cut = cells.dt.tz_localize(None).dt.floor("D").to_numpy()
     else:  # cutting at the minutes leaves few distinct cells to look at

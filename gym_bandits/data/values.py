@@ -59,7 +59,7 @@ def _from_text(cells: np.ndarray, separator: str, whole: bool) -> tuple[Floats, 
     texts = pd.Series(cells, dtype=object)
     if not whole and separator != ";":
         plain = pd.to_numeric(texts, errors="coerce").to_numpy(float)
-        if all(code(cell) in UNKNOWN for cell in cells[np.isnan(plain)]):
+        if all(code(cell) in UNKNOWN for cell in cells[~np.isfinite(plain)]):
             return plain, plain
     texts = texts.map(folded).astype(object).str.replace("−", "-").str.strip("$€£¥ ")
     point, comma = _reading(texts, ".", ","), _reading(texts, ",", ".")

@@ -37,7 +37,7 @@ class Episodes:
     Args:
         n_runs: The size of the block.
         world: The world's class, or its ``module:Class``.
-        observation: "constant" or "statistics"; the world has a default.
+        observation: "constant", "statistics" or "context"; the world has a default.
         render_mode: None, "rgb_array" or "ansi".
         **kwargs: The world's own arguments.
     """
@@ -55,6 +55,7 @@ class Episodes:
         self.world = cls(n_runs, **kwargs)
         observation = cls.default_observation if observation is None else observation
         self._statistics = checks.one_of("observation", observation, OBSERVATIONS) == "statistics"
+        self.shows_context = observation == "context" and self.world.n_features > 0
         self.render_mode = render_mode
         checks.one_of("render_mode", render_mode, [None, *METADATA["render_modes"]])
         self.keeps_history = self._statistics or render_mode is not None
@@ -64,6 +65,8 @@ class Episodes:
 
     def observation_space(self) -> gym.Space[Any]:
         """Return one run's observation space."""
+        if self.shows_context:
+            return gym.spaces.Box(-BOUND, BOUND, self.world.state.contexts.shape[:1], np.float64)
         if not self._statistics:
             return gym.spaces.Box(0, 1, (1,))
         low, high = (0.0, 1.0) if self.world.binary else (-BOUND, BOUND)
@@ -97,8 +100,10 @@ class Episodes:
         self.t = t + 1
         return world.result.rewards.copy(), step_info(world, t == 0)
 
-    def observe(self) -> NDArray[np.float32]:
+    def observe(self) -> NDArray[Any]:
         """Return new arrays of the runs' observations."""
+        if self.shows_context:
+            return self.world.state.contexts.T.copy()
         if self._statistics and self._history is not None:
             return self._history.view.observations.copy()
         return self._constant.copy()
@@ -118,4 +123,4 @@ class Episodes:
         state = seen.pulls[:, run], means, self.t if self._history else 0, self.n_steps
         if self.render_mode == "ansi":
             return render.as_text(self.world.arm_names, *state)
-        return render.as_image(*state)
+        return render.as_image(self.world.arm_names, *state)

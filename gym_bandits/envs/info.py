@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.core.step import ARRIVALS, REDRAWN, RESET
+from gym_bandits.core.step import ARRIVALS, OURS, REDRAWN, RESET
 from gym_bandits.worlds import World
 
 Info = dict[str, Any]
@@ -12,7 +12,7 @@ Info = dict[str, Any]
 
 def reset_info(world: World) -> Info:
     """Return the ``info`` of a block whose episode has just started."""
-    info = {RESET: np.ones(world.n_runs, dtype=bool), **_redrawn(world)}
+    info = _flag(world, RESET) | _flag(world, OURS) | _redrawn(world)
     if world.reports_arrivals:
         shape = (world.n_runs, world.n_arms)
         nothing = np.zeros(shape, dtype=np.int64), np.zeros(shape), np.zeros(shape)
@@ -26,7 +26,7 @@ def step_info(world: World, is_first: bool) -> Info:
     info = _redrawn(world) if is_first else {}
     if world.reports_arrivals:
         tables = world.result.outcomes.tables(world.n_runs, world.n_arms)
-        info.update(zip(ARRIVALS, tables, strict=True))
+        info.update(zip(ARRIVALS, tables, strict=True), **_flag(world, OURS))
     return info
 
 
@@ -40,4 +40,8 @@ def info_of_run(info: Info, run: int) -> Info:
 
 
 def _redrawn(world: World) -> Info:
-    return {REDRAWN: np.ones(world.n_runs, dtype=bool)} if world.redraw else {}
+    return _flag(world, REDRAWN) if world.redraw else {}
+
+
+def _flag(world: World, key: str) -> Info:
+    return {key: np.ones(world.n_runs, dtype=bool)}

@@ -1,5 +1,6 @@
 """Pictures of one run: each arm's pulls and observed mean, and the time gone."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +10,8 @@ from gym_bandits.core.arrays import Floats
 from gym_bandits.core.text import printable
 
 _HEIGHT, _WIDTH, _MARGIN = 256, 480, 16
-_BLUE, _ORANGE, _GREY = (0, 114, 178), (230, 159, 0), (150, 150, 150)
+_LABELLED = 36  # the pixels that an arm needs for its own labels
+_BLUE, _ORANGE, _GREY = (0, 114, 178), (213, 120, 0), (150, 150, 150)
 
 
 def as_text(names: Sequence[str], pulls: Floats, means: Floats, t: int, n_steps: int) -> str:
@@ -24,19 +26,33 @@ def as_text(names: Sequence[str], pulls: Floats, means: Floats, t: int, n_steps:
     return "\n".join(lines) + "\n"
 
 
-def as_image(pulls: Floats, means: Floats, t: int, n_steps: int) -> NDArray[np.uint8]:
+def as_image(
+    names: Sequence[str], pulls: Floats, means: Floats, t: int, n_steps: int
+) -> NDArray[np.uint8]:
     """Return blue bars for the shares of pulls, orange marks for the means, and a time line."""
-    n_arms, span = len(pulls), _HEIGHT - 3 * _MARGIN
-    slot = max((_WIDTH - 2 * _MARGIN) // n_arms, 2)
-    image = np.full((_HEIGHT, max(_WIDTH, slot * n_arms + 2 * _MARGIN), 3), 255, dtype=np.uint8)
-    base = _HEIGHT - 2 * _MARGIN
+    from PIL import Image, ImageDraw
+
+    slot = max((_WIDTH - 2 * _MARGIN) // len(pulls), 2)
+    image = Image.new("RGB", (max(_WIDTH, slot * len(pulls) + 2 * _MARGIN), _HEIGHT), "white")
+    pen, base, span = ImageDraw.Draw(image), _HEIGHT - 3 * _MARGIN, _HEIGHT - 6 * _MARGIN
+    pen.text((_MARGIN, 6), "Share of pulls", _BLUE)
+    pen.text((_MARGIN + 100, 6), "Mean reward", _ORANGE)
+    pen.text((_WIDTH - _MARGIN, 6), f"Step {t:,} of {n_steps:,}", "black", anchor="ra")
     low, high = np.nanmin([0, *means]), np.nanmax([1, *means])
-    for arm in range(n_arms):
+    for arm, (name, share) in enumerate(zip(names, pulls / max(pulls.sum(), 1), strict=True)):
         left = _MARGIN + arm * slot
-        columns = slice(left, left + max(slot * 4 // 5, 1))
-        image[base - round(span * pulls[arm] / max(pulls.sum(), 1)) : base + 1, columns] = _BLUE
+        right = left + max(slot * 4 // 5, 1) - 1
+        middle = (left + right) // 2
+        pen.rectangle((left, base - round(span * share), right, base), _BLUE)
         if not np.isnan(means[arm]):
             row = base - round(span * (means[arm] - low) / (high - low))
-            image[row - 2 : row + 2, columns] = _ORANGE
-    image[-_MARGIN : -_MARGIN + 4, _MARGIN : _MARGIN + slot * n_arms * t // n_steps] = _GREY
-    return image
+            pen.rectangle((left, row - 2, right, row + 1), _ORANGE)
+            if slot >= _LABELLED:
+                pen.text((middle, row - 4), f"{means[arm]:.3g}", "black", anchor="mb")
+        if slot >= _LABELLED:
+            pen.text((middle, base + 4), printable(name)[: slot // 6], "black", anchor="ma")
+        elif arm % math.ceil(_LABELLED / slot) == 0:
+            pen.text((middle, base + 4), str(arm), "black", anchor="ma")
+    line = _HEIGHT - _MARGIN
+    pen.rectangle((_MARGIN, line, _MARGIN + slot * len(pulls) * t // n_steps, line + 3), _GREY)
+    return np.array(image)

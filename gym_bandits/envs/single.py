@@ -31,7 +31,10 @@ class SingleEnv(gym.Env[Observation, Any]):
         self.observation_space = self._episodes.observation_space()
         self.action_space = self._episodes.action_space()
         self.n_arms, self.horizon = self.world.n_arms, self.world.horizon
-        self._is_plain = not (self._episodes.keeps_history or self.world.reports_arrivals)
+        episodes, world = self._episodes, self.world
+        self._is_plain = not (
+            episodes.keeps_history or episodes.shows_context or world.reports_arrivals
+        )
         self._constant = self._episodes.observe()[0]
 
     @property

@@ -5,6 +5,7 @@ from gym_bandits.experiments.ab.study import AbStudy, analyse_ab
 from gym_bandits.experiments.comparison import Comparison, compare
 from gym_bandits.experiments.paper.study import PaperStudy, reproduce_paper
 from gym_bandits.experiments.study import Study, load, save
+from gym_bandits.experiments.sweeps import Sweep, sweep
 from gym_bandits.experiments.trial.study import TrialStudy, simulate_trial
 from gym_bandits.experiments.tuning import Tuning, tune
 from gym_bandits.run.results import Result
@@ -19,6 +20,7 @@ __all__ = [
     "PaperStudy",
     "Result",
     "Study",
+    "Sweep",
     "TrialStudy",
     "Tuning",
     "analyse_ab",
@@ -29,5 +31,6 @@ __all__ = [
     "run_seeds",
     "save",
     "simulate_trial",
+    "sweep",
     "tune",
 ]

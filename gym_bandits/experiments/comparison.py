@@ -1,14 +1,17 @@
 """``compare``: several agents on the same bandits and the same noise."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar, Unpack
 
 from gym_bandits.experiments.config import EnvStudyConfig, describe
 from gym_bandits.experiments.study import Study
-from gym_bandits.run.env_config import EnvConfig
-from gym_bandits.run.jobs import CURVE_POINTS, jobs_for
-from gym_bandits.run.registry import Agents
+from gym_bandits.run.curves import CURVE_POINTS, Curves
+from gym_bandits.run.env_config import Env, env_config
+from gym_bandits.run.foreign import ExpectedRewards
+from gym_bandits.run.identity import plain
+from gym_bandits.run.jobs import Job, jobs_for
+from gym_bandits.run.registry import Agents, suitable_agents
 from gym_bandits.run.results import Result, ranking
 from gym_bandits.run.runner import Execution, run
 from gym_bandits.stats.estimate import Estimate
@@ -25,6 +28,8 @@ class CompareConfig(EnvStudyConfig):
 
     agents: dict[str, str | None]
     curve_points: int = CURVE_POINTS
+    curve_steps: Any = "linear"
+    quantiles: bool = False
     training_steps: int | None = None
 
 
@@ -45,13 +50,14 @@ class AgentResults(Study[Config], Mapping[str, Result]):
 
     def __repr__(self) -> str:
         lines = [f"  {label}: {self[label].estimate()}" for label in self.ranking()]
-        return "\n".join([f"Total regret on {self.config.env}:", *lines])
+        criterion = self[self.ranking()[0]].criterion.replace("_", " ").capitalize()
+        return "\n".join([f"{criterion} on {self.config.env}:", *lines])
 
     def ranking(self) -> list[str]:
-        """Return the labels from the least mean regret to the most."""
+        """Return the labels from the least regret to the most, or else from the most reward."""
         return ranking(self)
 
-    def difference(self, a: str, b: str, measure: str = "total_regret") -> Estimate:
+    def difference(self, a: str, b: str, measure: str | None = None) -> Estimate:
         """Return agent ``a``'s measure minus agent ``b``'s, paired run by run."""
         return self[a].minus(self[b], measure)
 
@@ -63,34 +69,60 @@ class Comparison(AgentResults[CompareConfig]):
 
 
 def compare(
-    env_id: str,
-    agents: Agents,
+    env: Env,
+    agents: Agents | None = None,
     env_kwargs: Mapping[str, Any] | None = None,
-    n_runs: int = 1000,
+    n_runs: int | None = None,
     seed: int = 0,
     curve_points: int = CURVE_POINTS,
+    *,
+    horizon: int | None = None,
+    expected_rewards: ExpectedRewards | None = None,
+    curve_steps: str | Sequence[int] = "linear",
+    quantiles: bool = False,
     **execution: Unpack[Execution],
 ) -> Comparison:
-    """Play every agent for one episode in each run.
+    """Play several agents on the same runs of one env.
 
     Run ``i`` has the instance, noise and agent seed of ``run_seeds(seed, i)``, whatever the other
     runs and agents are. Given ``means`` or ``instance``, all runs meet that bandit.
 
     Args:
-        env_id: One of this package's ids.
-        agents: Specs such as ``"softmax:temperature=0.01"``, or ``{label: spec or factory}``. A
-            factory is called as ``factory(n_arms=, seed=)``, and returns an object with ``act``
-            and ``update``, or with ``play(env)`` if it owns its loop.
+        env: Any Gymnasium env with discrete actions: its id, ``"module:Id"``, or a function that
+            returns a new one.
+        agents: Specs such as ``"softmax:temperature=0.01"``, or ``{label: spec or factory}``; by
+            default the classic agents that suit the env. A factory is called once per run as
+            ``factory(n_arms=, seed=)``, with ``horizon`` and ``n_features`` if it takes them. It
+            returns an object with ``act`` and ``update``, or with ``play(env)``.
         env_kwargs: The env's arguments.
-        n_runs: The number of runs.
+        n_runs: The number of runs: 1000 on this package's ids, and 100 on other envs.
         seed: Picks the runs.
-        curve_points: The most points a curve keeps. A longer horizon is averaged between them.
+        curve_points: The most points that a curve keeps. Steps between them are averaged.
+        horizon: The pulls per run, across episodes. It is needed where the env declares none.
+        expected_rewards: Returns each arm's mean, given the env before a step. Without it, another
+            package's env has no regret, and agents are ranked by reward.
+        curve_steps: "linear", "log", or the steps at which curves have their points.
+        quantiles: Whether to keep each run's cumulative curves, for bands of quantiles.
         **execution: See ``Execution``.
+
+    Returns:
+        Each agent's ``Result`` by label, with ``to_frame()`` and ``plot()``.
     """
-    env = EnvConfig(env_id, env_kwargs)
-    jobs = jobs_for(env, agents, n_runs, seed, curve_points)
-    specs = {label: job.agent.text for label, job in jobs.items()}
-    config = CompareConfig(
-        **describe(env, n_runs, seed), agents=specs, curve_points=int(curve_points)
-    )
+    setup = env_config(env, env_kwargs, horizon, expected_rewards)
+    curves = Curves.checked(curve_points, curve_steps, quantiles, setup.world.n_steps)
+    agents = suitable_agents(setup) if agents is None else agents
+    jobs = jobs_for(setup, agents, setup.usual_runs if n_runs is None else n_runs, seed, curves)
+    config = compare_config(jobs)
     return Comparison(config, run(config, {"agents": jobs}, execution))
+
+
+def compare_config(jobs: Mapping[str, Job]) -> CompareConfig:
+    """Return the config of a comparison that has these jobs."""
+    curves = next(iter(jobs.values())).curves
+    return CompareConfig(
+        **describe(jobs),
+        agents={label: job.agent.text for label, job in jobs.items()},
+        curve_points=curves.points,
+        curve_steps=plain(curves.steps),
+        quantiles=curves.by_run,
+    )

@@ -1,11 +1,12 @@
 """A study's config: what was asked for. It is the study's identity, and is saved with it."""
 
-from dataclasses import dataclass, is_dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, is_dataclass
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
-from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.identity import plain
+from gym_bandits.run.jobs import Job
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +26,10 @@ class EnvStudyConfig(StudyConfig):
         env_kwargs: The arguments that were given, as JSON values.
         unit: What a pull is called in it.
         note: What reports must say of where its numbers come from.
+        scale: The lowest reward and the width that defaults were scaled to, if they were.
+        scaled: The defaults that this changed, by agent.
+        sigmas: For a bandit with fixed means, each arm's deviation if its rewards are normal, and
+            an empty tuple if they are 0 or 1.
     """
 
     env: str
@@ -33,13 +38,23 @@ class EnvStudyConfig(StudyConfig):
     horizon: int
     unit: str
     note: str
+    scale: tuple[float, ...] | None = None
+    scaled: dict[str, dict[str, Any]] = field(default_factory=dict)
+    sigmas: tuple[float, ...] | None = None
 
 
-def describe(env: EnvConfig, n_runs: int, seed: int) -> dict[str, Any]:
-    """Return the fields of ``EnvStudyConfig``."""
+def describe(jobs: Mapping[str, Job]) -> dict[str, Any]:
+    """Return the fields of ``EnvStudyConfig`` for some agents' jobs in one env."""
+    first = next(iter(jobs.values()))
+    env, world = first.env, first.env.world
+    scaled = {label: plain(job.agent.scaled) for label, job in jobs.items() if job.agent.scaled}
+    sigmas = () if world.binary else None if world.sigmas is None else tuple(world.sigmas.tolist())
     return {
-        "n_runs": int(n_runs),
-        "seed": int(seed),
+        "n_runs": first.n_runs,
+        "seed": first.seed,
+        "scale": tuple(env.scale) if scaled else None,
+        "scaled": scaled,
+        "sigmas": None if world.changing else sigmas,
         "env": env.env_id,
         "env_kwargs": plain(env.given),
         "n_arms": env.world.n_arms,

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 from gym_bandits.core.files import check_writable, save_file
 from gym_bandits.experiments.comparison import CompareConfig, Comparison
 from gym_bandits.experiments.config import describe
-from gym_bandits.run.env_config import EnvConfig
+from gym_bandits.run.env_config import ForeignEnvConfig, env_config
 from gym_bandits.run.jobs import jobs_for
 from gym_bandits.run.registry import META
 from gym_bandits.run.runner import Execution, Runner
@@ -29,14 +29,15 @@ def train_and_compare(
     """Do what ``gym-bandits train`` does. All that can be checked is, before training starts."""
     from gym_bandits import sb3  # loads torch
 
-    env = EnvConfig(env_id, {**env_kwargs, "redraw": True})
+    if isinstance(env := env_config(env_id, {**env_kwargs, "redraw": True}), ForeignEnvConfig):
+        raise ValueError(f"train takes this package's own ids, without wrappers; got {env_id}")
     rivals = rivals or ["thompson" if env.world.binary else "thompson-gaussian", "ucb1"]
     rival_jobs = jobs_for(env, rivals, n_runs, seed)
     spec = format_spec(META, {"path": str(path)})
     if path.is_dir():
         raise ValueError(f"{path} is a folder; the policy needs a file name")
     agents: dict[str, str | None] = {each: each for each in [spec, *rivals]}
-    config = CompareConfig(**describe(env, n_runs, seed), agents=agents, training_steps=steps)
+    config = CompareConfig(**describe(rival_jobs), agents=agents, training_steps=steps)
     runner = Runner(config, {"agents": rival_jobs}, execution)
     kept = None if runner.store.root is None else runner.store.root / "policy.zip"
     content = kept.read_bytes() if kept is not None and kept.exists() else None

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from gym_bandits.core import checks
 from gym_bandits.core.files import save_file
@@ -13,6 +14,10 @@ from gym_bandits.run import archive
 from gym_bandits.run.identity import current_versions, plain
 from gym_bandits.run.results import Results
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from pandas import DataFrame
+
 FILE = "study.npz"  # its name in a report's folder
 
 Config = TypeVar("Config", bound=StudyConfig, covariant=True)
@@ -20,7 +25,7 @@ Config = TypeVar("Config", bound=StudyConfig, covariant=True)
 _KINDS: dict[str, type["Study[Any]"]] = {}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Study(Generic[Config]):
     """Results with the config that gave them. A subclass adds the reading of one kind of study.
 
@@ -46,6 +51,72 @@ class Study(Generic[Config]):
     def settings(self) -> dict[str, Any]:
         """The config as JSON values."""
         return plain(self.config)
+
+    @property
+    def main_part(self) -> str:
+        """The part whose curves ``plot`` draws, unless it is given another."""
+        return next(iter(self.parts))
+
+    def columns_of(self, part: str) -> dict[str, Any]:
+        """Return the columns by which ``to_frame`` tells a part from the others."""
+        return {"part": part} if len(self.parts) > 1 else {}
+
+    def to_frame(self) -> "DataFrame":
+        """Return a row for each agent and run, with every measure that is one number per run."""
+        import pandas as pd
+
+        frames = [
+            pd.DataFrame(
+                {
+                    **{
+                        key: [value] * result.n_runs for key, value in self.columns_of(part).items()
+                    },
+                    "agent": label,
+                    "run": range(result.n_runs),
+                    **{name: values for name, values in result.per_run.items() if values.ndim == 1},
+                }
+            )
+            for part, results in self.parts.items()
+            for label, result in results.items()
+        ]
+        return pd.concat(frames or [pd.DataFrame(columns=["agent", "run"])], ignore_index=True)
+
+    def plot(
+        self,
+        curve: str | None = None,
+        ax: "Axes | None" = None,
+        *,
+        part: str | None = None,
+        logx: bool = False,
+        logy: bool = False,
+        lower_bound: bool = False,
+        quantiles: tuple[float, float] | None = None,
+    ) -> "Axes":
+        """Draw the study's main figure, or one of the agents' curves, and return the Axes.
+
+        Args:
+            curve: "cumulative_regret", "regret", "optimal_share", "reward" or "cumulative_reward".
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+            part: Which of ``parts`` to draw, in a study that has several.
+            logx: Whether the x axis is logarithmic.
+            logy: Whether the y axis is.
+            lower_bound: Whether to add Lai and Robbins' bound, for Bernoulli or normal arms.
+            quantiles: Two levels, such as (0.1, 0.9), for bands that show the spread of the runs.
+                By default a band reaches two standard errors from the mean.
+        """
+        options = {"logx": logx, "logy": logy, "lower_bound": lower_bound, "quantiles": quantiles}
+        return _display().plot(self, curve, ax, part, **options)
+
+    def __repr__(self) -> str:
+        return _display().as_text(self)
+
+    def _repr_html_(self) -> str:
+        return _display().as_html(self)
+
+
+def _display() -> Any:
+    """Reports are built on studies, so the module that shows one is loaded at first use."""
+    return import_module("gym_bandits.report.display")
 
 
 def as_bytes(study: Study[Any]) -> bytes:

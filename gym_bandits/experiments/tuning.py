@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from numbers import Real
@@ -14,10 +14,11 @@ from gym_bandits.core import checks
 from gym_bandits.experiments.config import EnvStudyConfig, describe
 from gym_bandits.experiments.study import Study
 from gym_bandits.run.adapters import Factory
-from gym_bandits.run.env_config import EnvConfig
+from gym_bandits.run.env_config import Env, EnvConfig, env_config
+from gym_bandits.run.foreign import ExpectedRewards
 from gym_bandits.run.identity import plain
-from gym_bandits.run.jobs import jobs_for
-from gym_bandits.run.registry import Agents, define, labelled
+from gym_bandits.run.jobs import TOTALS, jobs_for
+from gym_bandits.run.registry import Agents, define, labelled, suitable_agents
 from gym_bandits.run.results import Results, ranking
 from gym_bandits.run.runner import Execution, Runner
 from gym_bandits.run.seeds import tuning_seed
@@ -63,7 +64,7 @@ class Search:
         return {self.spec(values): values for values in combinations}
 
     def choose(self, results: Results) -> Choice:
-        """Return the candidate of least regret."""
+        """Return the best candidate."""
         spec = ranking(results)[0]
         best, at_edge, tied = self.candidates()[spec], [], []
         for name, values in self.grid.items():
@@ -122,18 +123,26 @@ class Tuning(Study[TuneConfig]):
         return self.searches[label].choose(results)
 
     @property
+    def main_part(self) -> str:
+        """The fresh runs."""
+        return "fresh"
+
+    @property
     def best(self) -> str:
-        """The chosen spec with the least regret on the fresh runs."""
+        """The chosen spec that does best on the fresh runs."""
         return self.choice(ranking(self.fresh)[0]).spec
 
 
 def tune(
-    env_id: str,
-    agents: Agents,
+    env: Env,
+    agents: Agents | None = None,
     grid: Grid | None = None,
     env_kwargs: Mapping[str, Any] | None = None,
-    n_runs: int = 1000,
+    n_runs: int | None = None,
     seed: int = 0,
+    *,
+    horizon: int | None = None,
+    expected_rewards: ExpectedRewards | None = None,
     **execution: Unpack[Execution],
 ) -> Tuning:
     """Try every combination of values, choose the least regret, and run that again on fresh runs.
@@ -141,19 +150,23 @@ def tune(
     The fresh runs are those of ``compare`` with the same seed; the tuning runs are others.
 
     Args:
-        env_id: One of this package's ids.
+        env: As for ``compare``.
         agents: As for ``compare``. Parameters that a spec sets stay fixed.
         grid: Values by parameter, for each agent that has it. An agent that has none of them is
-            searched over its usual grid.
+            searched over its usual grid, which follows the scale of the rewards.
         env_kwargs: The env's arguments.
         n_runs: The number of tuning runs, and of fresh ones.
         seed: Picks the runs.
+        horizon: As for ``compare``.
+        expected_rewards: As for ``compare``. Without regret, the most reward is chosen.
         **execution: See ``Execution``.
     """
-    env, by_label = EnvConfig(env_id, env_kwargs), labelled(agents)
+    setup = env_config(env, env_kwargs, horizon, expected_rewards)
+    by_label = labelled(suitable_agents(setup) if agents is None else agents)
+    n_runs = setup.usual_runs if n_runs is None else n_runs
     seed = checks.whole("seed", seed, 0)
     grid = {name: tidy_values(name, values) for name, values in (grid or {}).items()}
-    searches = {label: _search(label, agent, grid) for label, agent in by_label.items()}
+    searches = {label: _search(label, agent, grid, setup) for label, agent in by_label.items()}
     if unused := [key for key in grid if not any(key in s.grid for s in searches.values())]:
         raise ValueError(f"none of the agents has a parameter {unused[0]!r} that is free to tune")
 
@@ -164,22 +177,23 @@ def tune(
     plan = {}
     for label, search in searches.items():
         tried = {spec: candidate(label, values) for spec, values in search.candidates().items()}
-        plan[f"search: {label}"] = jobs_for(env, tried, n_runs, tuning_seed(seed), 1)
-    config = TuneConfig(**describe(env, n_runs, seed), searches=searches)
+        plan[f"search: {label}"] = jobs_for(setup, tried, n_runs, tuning_seed(seed), TOTALS)
+    firsts = {label: next(iter(plan[f"search: {label}"].values())) for label in searches}
+    config = replace(TuneConfig(**describe(firsts), searches=searches), seed=seed)
     runner = Runner(config, plan, execution)
     parts = runner.run(plan)
     chosen = {
         label: candidate(label, search.choose(parts[f"search: {label}"]).parameters)
         for label, search in searches.items()
     }
-    return Tuning(config, parts | runner.run({"fresh": jobs_for(env, chosen, n_runs, seed)}))
+    return Tuning(config, parts | runner.run({"fresh": jobs_for(setup, chosen, n_runs, seed)}))
 
 
-def _search(label: str, agent: str | Factory, grid: Grid) -> Search:
+def _search(label: str, agent: str | Factory, grid: Grid, env: EnvConfig) -> Search:
     definition = define(agent)
     given, usual = (
         {name: list(values) for name, values in each.items() if definition.takes(name)}
-        for each in (grid, definition.usual_grid())
+        for each in (grid, definition.usual_grid(env))
     )
     size = math.prod(map(len, (given or usual).values()))
     checks.whole(f"the number of candidates for {label}", size, 1, MAX_CANDIDATES)

@@ -9,6 +9,7 @@ from gym_bandits.report.ab.report import ab_report
 from gym_bandits.report.comparison import comparison_report
 from gym_bandits.report.document import Report
 from gym_bandits.report.paper.report import paper_report
+from gym_bandits.report.sweep import sweep_report
 from gym_bandits.report.trial.report import trial_report
 from gym_bandits.report.tuning import tuning_report
 
@@ -17,6 +18,7 @@ _REPORTS: dict[str, Callable[[Any], Report]] = {
     "blog": blog_report,
     "compare": comparison_report,
     "paper": paper_report,
+    "sweep": sweep_report,
     "trial": trial_report,
     "tune": tuning_report,
 }

@@ -9,6 +9,7 @@ from gym_bandits.experiments import Estimate, Study
 from gym_bandits.report.palette import Palette
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 Value = str | bool | int | float | Estimate | None
@@ -129,13 +130,20 @@ class Section:
 
 @dataclass(frozen=True)
 class Report:
-    """A study's answer, then its evidence."""
+    """A study's answer, then its evidence.
+
+    Attributes:
+        main_plot: Draws what ``study.plot()`` shows, where that is not the agents' curves.
+        last_line: What the terminal ends with, for scripts to read.
+    """
 
     study: Study
     title: str
     answer: Sequence[str]
     sections: Sequence[Section]
     palette: Palette = field(default_factory=lambda: Palette([]))
+    main_plot: Callable[["Axes"], object] | None = None
+    last_line: str = ""
 
     def items(self) -> Iterator[Item]:
         """Yield the items of all sections."""

@@ -2,16 +2,20 @@
 
 import io
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.text import printable
+from gym_bandits.experiments.tuning import are_numbers
 from gym_bandits.report.document import Chart
+from gym_bandits.report.fonts import use_installed_fonts
 from gym_bandits.report.palette import Palette
-from gym_bandits.run.results import Results
+from gym_bandits.run.registry import FIXED
+from gym_bandits.run.results import CURVES, Results
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,24 +33,38 @@ _STYLE: dict[Any, Any] = {
     "grid.color": "#e8e8e8",
     "legend.frameon": False,
     "lines.linewidth": 1.5,
+    "pdf.fonttype": 42,  # journals ask for TrueType
+    "svg.hashsalt": "gym-bandits",  # the same figure gives the same file
 }
+FORMATS: dict[str, Any] = {  # with the metadata that would make each file differ
+    "png": {"Software": None},
+    "pdf": {"CreationDate": None},
+    "svg": {"Date": None},
+}
+_SMOOTHED = 120  # the points that are drawn of a noisy curve
 _LONGEST_LABEL = 48
 INK = "#3B4F63"  # for marks that stand for no agent
 GUIDE = "#888888"  # for lines of reference
 
 
-def as_png(chart: Chart) -> bytes:
-    """Draw a chart, leaving matplotlib's global state as it was."""
+def render(chart: Chart, formats: Iterable[str]) -> tuple[dict[str, bytes], bool]:
+    """Draw a chart in some formats, leaving matplotlib's global state as it was.
+
+    Returns:
+        The files' content by format, and whether every character has a font.
+    """
     from matplotlib import style
     from matplotlib.figure import Figure
 
     with style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # that is said once, in words
         figure = Figure(figsize=chart.size, layout="constrained")
         chart.draw(figure)
-        png = io.BytesIO()
-        figure.savefig(png, format="png", dpi=150, metadata={"Software": None})
-    return png.getvalue()
+        has_fonts, files = use_installed_fonts(figure), {}
+        for name in formats:
+            figure.savefig(content := io.BytesIO(), format=name, dpi=150, metadata=FORMATS[name])
+            files[name] = content.getvalue()
+    return files, has_fonts
 
 
 def label_text(text: str) -> str:
@@ -57,7 +75,7 @@ def label_text(text: str) -> str:
 
 def line_style(palette: Palette, label: str) -> dict[str, Any]:
     """Return the keyword arguments of a label's lines."""
-    return {"color": palette.colour(label), "linestyle": "--" if palette.is_dashed(label) else "-"}
+    return {"color": palette.colour(label), "linestyle": palette.dashes(label)}
 
 
 def band(axes: "Axes", x: ArrayLike, mean: ArrayLike, error: ArrayLike, **style: Any) -> None:
@@ -70,16 +88,68 @@ def band(axes: "Axes", x: ArrayLike, mean: ArrayLike, error: ArrayLike, **style:
     )
 
 
-def curves(axes: "Axes", results: Results, name: str, palette: Palette) -> None:
-    """Draw one of the agents' curves."""
+def curves(
+    axes: "Axes",
+    results: Results,
+    name: str,
+    palette: Palette,
+    quantiles: tuple[float, float] | None = None,
+    smooth: bool = True,
+) -> None:
+    """Draw one of the agents' curves, in bands of two standard errors or of two quantiles."""
     for label, result in results.items():
-        band(axes, *result.curve(name), linewidth=1.1, **line_style(palette, label))
-    axes.set_xlim(left=0)
+        (pulls, mean, error), style = result.curve(name), line_style(palette, label)
+        if smooth and name in CURVES[:3] and len(pulls) > 4 * _SMOOTHED:
+            pulls, mean, error = _smoothed(pulls, mean, error)
+        band(axes, pulls, mean, 0 * error if quantiles else error, lw=1.2, label=label, **style)
+        if quantiles:
+            low, high = result.quantiles(name, quantiles)
+            axes.fill_between(pulls, low, high, color=style["color"], alpha=0.13, lw=0)
+    if axes.get_xscale() == "linear":
+        axes.set_xlim(left=0)
     if name == "optimal_share":
-        axes.set_ylim(0, 1.02)
         percent_axis(axes.yaxis)
-    elif "regret" in name:
-        axes.set_ylim(bottom=0)
+    if axes.get_yscale() == "linear" and "reward" not in name:
+        axes.set_ylim(0, 1.02 if name == "optimal_share" else None)
+        if name == "cumulative_regret":
+            leave_off_the_scale(axes, {k: r.curve(name).mean[-1] for k, r in results.items()})
+
+
+def _smoothed(pulls: Ints, mean: Floats, error: Floats) -> tuple[Any, Any, Any]:
+    """Average neighbouring points, the more the later, so that noise does not hide the dashes."""
+    starts = np.unique((np.linspace(0, 1, _SMOOTHED, endpoint=False) ** 2 * len(pulls)).astype(int))
+    weights = np.diff(pulls, prepend=0)
+    total = np.add.reduceat(weights, starts)
+    x, y, spread = (
+        np.add.reduceat(weights * each, starts) / total for each in (pulls, mean, error)
+    )
+    return x, y, spread
+
+
+def leave_off_the_scale(axes: "Axes", heights: Mapping[str, float]) -> None:
+    """Let the line of ``uniform`` leave the figure where it would squeeze the others."""
+    others = [height for label, height in heights.items() if label != FIXED]
+    if FIXED in heights and others and 0 < 1.5 * max(others) < heights[FIXED]:
+        axes.set_ylim(0, 1.25 * max(others))
+        text = f"{FIXED} reaches {heights[FIXED]:,.{0 if heights[FIXED] > 10 else 2}f}"
+        axes.text(0.99, 0.99, text, color=GUIDE, ha="right", va="top", transform=axes.transAxes)
+
+
+def true_spacing(axes: "Axes", values: Sequence[Any]) -> Sequence[Any]:
+    """Give the x axis a scale that suits a parameter's values, and return their positions."""
+    if not are_numbers(values):
+        axes.set_xticks(range(len(values)), [label_text(str(value)) for value in values])
+        return range(len(values))
+    positive = [value for value in values if value > 0]
+    if min(values) >= 0 and len(positive) > 1 and max(positive) >= 20 * min(positive):
+        if len(positive) < len(values):
+            axes.set_xscale(
+                "symlog", linthresh=10 ** np.floor(np.log10(min(positive))), linscale=0.5
+            )
+        else:
+            axes.set_xscale("log")
+        axes.xaxis.set_major_formatter(lambda value, _: f"{value:g}")
+    return values
 
 
 def percent_axis(axis: Any) -> None:
@@ -93,6 +163,12 @@ def legend(figure: "Figure", labels: Iterable[str], palette: Palette) -> None:
 
     labels = list(labels)
     texts = [label_text(label) for label in labels]
-    handles = [Line2D([], [], linewidth=2.2, **line_style(palette, label)) for label in labels]
-    columns = max(int(figure.get_figwidth() * 13 // (max(map(len, texts)) + 8)), 1)
-    figure.legend(handles, texts, loc="outside lower center", ncols=min(columns, len(labels)))
+    handles = [Line2D([], [], linewidth=1.8, **line_style(palette, label)) for label in labels]
+    columns = max(int(figure.get_figwidth() * 13 // (max(map(len, texts)) + 10)), 1)
+    figure.legend(
+        handles,
+        texts,
+        loc="outside lower center",
+        ncols=min(columns, len(labels)),
+        handlelength=3.2,
+    )

@@ -6,8 +6,10 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from gym_bandits.core import checks
+from gym_bandits.report import fonts
 from gym_bandits.report.document import Chart, Data, Report, Table, tidy
-from gym_bandits.report.figures import as_png
+from gym_bandits.report.figures import FORMATS, render
 from gym_bandits.report.page import as_html
 from gym_bandits.run import archive
 
@@ -42,15 +44,22 @@ def _inert(value: Any) -> Any:
     return f"'{value}" if risky else value
 
 
-def report_files(report: Report) -> dict[str, bytes]:
+def report_files(report: Report, figure_format: str = "png") -> dict[str, bytes]:
     """Return the content of each file by name."""
-    images = {item.name: as_png(item) for item in report.items() if isinstance(item, Chart)}
-    files = {f"{name}.png": png for name, png in images.items()}
+    checks.one_of("the figures' format", figure_format, FORMATS)
+    files, images, notes = {}, {}, set()
     for item in report.items():
-        if isinstance(item, Table) and (records := item.records()):
+        if isinstance(item, Chart):
+            drawn, has_fonts = render(item, dict.fromkeys(["png", figure_format]))
+            images[item.name], files[f"{item.name}.{figure_format}"] = (
+                drawn["png"],
+                drawn[figure_format],
+            )
+            notes |= set() if has_fonts else {fonts.MISSING}
+        elif isinstance(item, Table) and (records := item.records()):
             files[f"{item.name}.csv"] = as_csv(records[0], [list(r.values()) for r in records])
         elif isinstance(item, Data):
             files[f"{item.name}.csv"] = as_csv(item.keys, item.rows())
-    files["report.html"] = as_html(report, images).encode("utf-8")
+    files["report.html"] = as_html(report, images, notes).encode("utf-8")
     files["results.json"] = as_json(report).encode("utf-8")
     return files

@@ -7,16 +7,18 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from gym_bandits.core import checks
 from gym_bandits.core.files import check_writable, remove_partial_files, write_atomically
 from gym_bandits.experiments.study import FILE, as_bytes
 from gym_bandits.report.document import Report
+from gym_bandits.report.figures import FORMATS
 from gym_bandits.report.files import report_files
 from gym_bandits.run import identity
 from gym_bandits.run.store import Store
 
 _OURS = ".gym-bandits"  # holds the manifest and the finished blocks
 _MANIFEST = f"{_OURS}/manifest.json"
-_SUFFIXES = (".csv", ".png", ".html", ".json", ".npz")  # of the files that a report writes
+_SUFFIXES = (".csv", ".png", ".pdf", ".svg", ".html", ".json", ".npz")  # that a report writes
 
 
 class Folder(Store):
@@ -27,11 +29,13 @@ class Folder(Store):
     Args:
         path: The folder, which need not exist.
         overwrite: Whether any result or file of the same name may be replaced.
+        figure_format: "png", "pdf" or "svg".
     """
 
-    def __init__(self, path: Path, overwrite: bool) -> None:
+    def __init__(self, path: Path, overwrite: bool, figure_format: str = "png") -> None:
         super().__init__(path / _OURS)
         self._path, self._overwrite = path, overwrite
+        self._format = checks.one_of("the figures' format", figure_format, FORMATS)
 
     def claim(self, request: Any, n_runs: int) -> None:
         """Check that nothing would be lost. A request may replace its own result of fewer runs."""
@@ -61,7 +65,7 @@ class Folder(Store):
 
     def write(self, report: Report, sources: Iterable[Path] = ()) -> None:
         """Write the study and its report, never over their sources, and remove an earlier one."""
-        files = {FILE: as_bytes(report.study), **report_files(report)}
+        files = {FILE: as_bytes(report.study), **report_files(report, self._format)}
         targets = {(self._path / name).resolve() for name in files}
         if lost := [source for source in sources if source.resolve() in targets]:
             raise FileExistsError(f"the report would replace {lost[0]}: choose another folder")
@@ -118,10 +122,10 @@ def _put(path: Path, files: dict[str, bytes], manifest: dict[str, Any]) -> None:
         remove_partial_files(folder)
 
 
-def redraw(report: Report, path: Path, overwrite: bool) -> None:
+def redraw(report: Report, path: Path, overwrite: bool, figure_format: str = "png") -> None:
     """Write the report of the study that a folder holds again."""
     check_writable(path)
-    files, held = report_files(report), _read_manifest(path)
+    files, held = report_files(report, figure_format), _read_manifest(path)
     changed = {name for name in files if not _holds(path / name, files[name])}
     _check_unchanged(path, changed, held, overwrite)
     _put(path, files, {"request": None, "n_runs": 0, **held})
@@ -131,15 +135,18 @@ def _holds(file: Path, content: bytes) -> bool:
     return file.exists() and file.read_bytes() == content
 
 
-def write_report(report: Report, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
+def write_report(
+    report: Report, folder: str | os.PathLike[str], overwrite: bool = False, format: str = "png"
+) -> None:
     """Write the page, figures, CSVs, JSON and the study itself.
 
     A folder that holds another result or other files is refused, unless ``overwrite`` is set.
+    The figures' ``format`` is "png", "pdf" or "svg".
     """
     path, content = Path(folder), as_bytes(report.study)
     if _holds(path / FILE, content):
-        redraw(report, path, overwrite)
+        redraw(report, path, overwrite, format)
     else:
-        target = Folder(path, overwrite)
+        target = Folder(path, overwrite, format)
         target.claim(identity.digest(content), 0)
         target.write(report)

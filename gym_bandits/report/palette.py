@@ -1,8 +1,9 @@
-"""One colour for each agent, the same in every table and figure."""
+"""A colour and a line style for each agent, the same in every table and figure."""
 
 import re
 from collections.abc import Iterable
 from itertools import cycle
+from typing import Any
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, then some of Paul Tol's.
 _KNOWN = {
@@ -23,6 +24,8 @@ _KNOWN = {
     "meta": "#CC3311",
 }
 _SPARE = ("#000000", "#44AA99", "#DDAA33", "#6699CC")
+# Long enough to show in a noisy line. Even dashes are kept for floored twins.
+_DASHES = ("-", (0, (7, 1.5)), (0, (1, 1)), (0, (6, 1.5, 1, 1.5)), (0, (4, 1, 1, 1, 1, 1)))
 _FLOOR = re.compile(r"[:,]floor=[^,]*")
 
 
@@ -37,6 +40,7 @@ class Palette:
             if plain != label and plain in labels and plain not in self._twins.values():
                 self._twins[label] = plain
         own = [label for label in labels if label not in self._twins]
+        self._dashes = dict(zip(own, cycle(_DASHES)))
         free = dict(_KNOWN)
         known = {label: free.pop(label.partition(":")[0], None) for label in own}
         spare = cycle([*_SPARE, *free.values()])
@@ -49,6 +53,10 @@ class Palette:
     def colour(self, label: str) -> str:
         """Return a label's colour."""
         return self._colours[label]
+
+    def dashes(self, label: str) -> Any:
+        """Return a label's line style, so that lines also differ without colour."""
+        return self._dashes.get(label, (0, (2.5, 2.5)))
 
     def is_dashed(self, label: str) -> bool:
         """Return whether a label is the floored twin of another."""

@@ -30,7 +30,8 @@ def print_report(report: Report) -> None:
 
     say(report.title, "bold")
     for paragraph in report.answer:
-        say(paragraph)
+        if paragraph != report.last_line:
+            say(paragraph)
     for section in report.sections:
         shown = [
             item
@@ -45,6 +46,8 @@ def print_report(report: Report) -> None:
                 console.print(rich_table(item), "")
             else:
                 say(item)
+    if report.last_line:
+        console.print(printable(report.last_line), soft_wrap=True)
 
 
 def rich_table(table: Table) -> RichTable:

@@ -5,9 +5,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gym_bandits.experiments import Tuning
-from gym_bandits.experiments.tuning import are_numbers
 from gym_bandits.report import figures
-from gym_bandits.report.comparison import env_text, ranking_table, verdict
+from gym_bandits.report.comparison import (
+    env_notes,
+    env_text,
+    has_regret,
+    ranking_table,
+    shortfall,
+    verdict,
+)
 from gym_bandits.report.document import (
     Chart,
     Column,
@@ -34,32 +40,29 @@ def tuning_report(study: Tuning) -> Report:
     fresh = {choices[label].spec: result for label, result in study.fresh.items()}
     palette = Palette(fresh)
     answer = [f"On fresh runs, {verdict(fresh)}"]
-    for choice in [choices[label] for label in ranking(study.fresh)]:
-        doubts = []
-        if choice.at_edge:
-            doubts.append(
-                f"its best {listed(choice.at_edge)} lies at the edge of the grid, so widen that "
-                "if the parameter can go further"
-            )
-        if choice.tied:
-            doubts.append(f"the runs cannot tell it from {listed(choice.tied, 'or')}")
-        if doubts:
-            answer.append(f"{choice.spec}: {'; and '.join(doubts)}.")
+    best = choices[ranking(study.fresh)[0]]
+    if best.tied:
+        answer[0] += f" The tuning runs cannot tell {best.spec} from {listed(best.tied, 'or')}."
+    if at_edge := [choice.spec for choice in choices.values() if choice.at_edge]:
+        answer.append(
+            f"The choice lies at the edge of the grid for {listed(at_edge)}. If the parameter can "
+            "go further, widen the grid with --grid."
+        )
     answer.append(f"Use: {study.best}")
+    criterion = "least total regret" if has_regret(fresh) else "most total reward"
     method = (
-        f"Parameters are chosen for the least total regret on {counted(config.n_runs, 'run')} "
+        f"Parameters are chosen for the {criterion} on {counted(config.n_runs, 'run')} "
         f"of {env_text(config)}. The chosen ones are then run on as many fresh ones, those of "
         f"compare with seed {config.seed}; ± is one standard error."
     )
     search: list[Item] = [_candidates(study)]
     if any(s.grid for s in study.searches.values()):
         search.insert(0, _chart(study, palette))
-    notes = [config.note] if config.note else []
     sections = [
         Section("The search", search),
-        Section("On fresh runs", [ranking_table(fresh), method, *notes]),
+        Section("On fresh runs", [ranking_table(fresh), method, *env_notes(config)]),
     ]
-    return Report(study, f"Tuning on {config.env}", answer, sections, palette)
+    return Report(study, f"Tuning on {config.env}", answer, sections, palette, last_line=answer[-1])
 
 
 def _candidates(study: Tuning) -> Table:
@@ -68,12 +71,21 @@ def _candidates(study: Tuning) -> Table:
         Column("total_regret", "Total regret"),
         Column("regret_above_chosen", "Extra regret vs chosen"),
     ]
+    if not has_regret(study.fresh):
+        columns[1:] = [
+            Column("total_reward", "Total reward"),
+            Column("reward_below_chosen", "Reward lost vs chosen"),
+        ]
     rows: list[list[Value]] = []
     for label in study.searches:
         results, best = study.searched(label), study.choice(label).spec
         for spec, result in results.items():
             rows.append(
-                [spec, result.estimate(), None if spec == best else result.minus(results[best])]
+                [
+                    spec,
+                    result.estimate(),
+                    None if spec == best else shortfall(result, results[best]),
+                ]
             )
     return Table("search", "Every candidate, on the tuning runs.", columns, rows, len(rows) > 30)
 
@@ -81,15 +93,17 @@ def _candidates(study: Tuning) -> Table:
 def _chart(study: Tuning, palette: Palette) -> Chart:
     panels = [(label, name) for label, search in study.searches.items() for name in search.grid]
     across = min(len(panels), 3)
-    down = -(-len(panels) // across)
+    down, by_regret = -(-len(panels) // across), has_regret(study.fresh)
 
     def draw(figure: "Figure") -> None:
         for i, (label, name) in enumerate(panels):
-            _panel(figure.add_subplot(down, across, i + 1), study, label, name, palette)
+            axes = figure.add_subplot(down, across, i + 1, sharey=figure.axes[0] if i else None)
+            _panel(axes, study, label, name, palette)
+        figure.supylabel("Total regret" if by_regret else "Total reward", size="medium")
 
     caption = (
-        "Regret against each parameter on the tuning runs, with any others at their best. The ring "
-        "marks the choice."
+        "Each parameter on the tuning runs, with any others at their best. The panels share their "
+        "scale, and the ring marks the choice."
     )
     return Chart("search", caption, draw, (max(3.1 * across, 6), 0.6 + 2.8 * down))
 
@@ -99,10 +113,10 @@ def _panel(axes: "Axes", study: Tuning, label: str, name: str, palette: Palette)
     values = list(search.grid[name])
     specs = [search.spec({**choice.parameters, name: value}) for value in values]
     mean, error, _ = np.array([results[spec].estimate() for spec in specs]).T
-    x, best = range(len(values)), specs.index(choice.spec)
+    x, best = figures.true_spacing(axes, values), specs.index(choice.spec)
+    if has_regret(results) and mean.min() > 0:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_formatter(lambda value, _: f"{value:g}")
     figures.band(axes, x, mean, error, marker=".", color=palette.colour(choice.spec))
-    axes.plot(best, mean[best], "o", color="black", mfc="none", markersize=10)
-    ticks = [f"{v:g}" if are_numbers(values) else figures.label_text(str(v)) for v in values]
-    every = -(-len(values) // 12)
-    axes.set_xticks(x[::every], ticks[::every], rotation=45, ha="right", rotation_mode="anchor")
-    axes.set(title=figures.label_text(label), xlabel=name, ylabel="Total regret", ylim=(0, None))
+    axes.plot(x[best], mean[best], "o", color="black", mfc="none", markersize=10)
+    axes.set(title=figures.label_text(label), xlabel=name)

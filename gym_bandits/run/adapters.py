@@ -1,5 +1,6 @@
 """The few ways in which an agent is played. The registry picks one for each agent, once."""
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,9 +12,10 @@ import numpy as np
 from gym_bandits.agents import Agent
 from gym_bandits.core.arrays import Ints
 from gym_bandits.core.rules import compile_rule
-from gym_bandits.core.step import Actions, Outcomes, View
-from gym_bandits.envs.info import info_of_run, step_info
+from gym_bandits.core.step import Actions, View
+from gym_bandits.run.foreign import ForeignWorld
 from gym_bandits.run.loop import Player
+from gym_bandits.run.plain import ForeignBlock, PlainBlock
 from gym_bandits.worlds import World
 from gym_bandits.worlds.history import OBSERVATIONS
 
@@ -35,6 +37,11 @@ class _PicksArms(Protocol):
 
 
 @runtime_checkable
+class _Recommends(Protocol):
+    def recommend(self) -> Any: ...
+
+
+@runtime_checkable
 class _SplitsBatches(Protocol):
     def probabilities(self) -> Any: ...
     def update(self, arm: Any, reward: Any, info: Any) -> None: ...
@@ -50,6 +57,7 @@ class AgentSpec(ABC):
         text: Its spec; None for a factory.
         dependencies: What its results depend on besides its spec and this package, or None if
             that is unknown because the code is a user's.
+        scaled: The defaults that were changed to suit the scale of the rewards.
     """
 
     block_size: ClassVar[int]  # the most runs that are played together
@@ -59,6 +67,7 @@ class AgentSpec(ABC):
     name: str
     text: str | None = None
     dependencies: dict[str, str] | None = field(default=None, compare=False)
+    scaled: dict[str, Any] = field(default_factory=dict, compare=False)
 
     @abstractmethod
     def build(self, n_arms: int, seeds: Ints) -> Any:
@@ -71,6 +80,10 @@ class AgentSpec(ABC):
     def owns_its_loop(self, agents: Any) -> bool:
         """Return whether what ``build`` gave is a list of ``OwnsItsLoop``."""
         return False
+
+    @abstractmethod
+    def recommendations(self, agents: Any) -> Ints | None:
+        """Return the arm that each run's agent would keep, or None if the agents do not say."""
 
     @contextmanager
     def explaining_errors(self, agents: Any, world: World) -> Iterator[None]:
@@ -90,9 +103,15 @@ class Compiled(AgentSpec):
     def player(self, agents: Agent, world: World, observation: str | None) -> Player:
         """Return the agent's rules."""
         state, decide = agents.state, "decide_split" if world.batched else "decide"
-        choose = compile_rule(decide, state, View(1), world.actions)
+        if agents.observation == "context":
+            world.show_contexts()
+        choose = compile_rule(decide, state, world.view, world.actions)
         learn = compile_rule("receive", state, world.result.outcomes)
         return Player(choose, learn, state, agents.observation or "constant")
+
+    def recommendations(self, agents: Agent) -> Ints:
+        """Return what ``recommend`` gives."""
+        return agents.recommend()
 
     @contextmanager
     def explaining_errors(self, agents: Agent, world: World) -> Iterator[None]:
@@ -126,6 +145,10 @@ class Plain(AgentSpec):
 
     def build(self, n_arms: int, seeds: Ints) -> list[Any]:
         """Return an agent for each run."""
+        try:
+            inspect.signature(self.factory).bind(n_arms=n_arms, seed=0)
+        except TypeError as error:
+            raise ValueError(f"{self.name} is called with n_arms and seed, but {error}") from None
         agents = [self.factory(n_arms=n_arms, seed=seed) for seed in seeds.tolist()]
         if isinstance(agents[0], Agent) and agents[0].n_arms != n_arms:
             raise ValueError(f"{self.name} has {agents[0].n_arms} arms, and the env {n_arms}")
@@ -138,34 +161,23 @@ class Plain(AgentSpec):
     def player(self, agents: list[Any], world: World, observation: str | None) -> Player:
         """Return calls of every agent's methods, with what a single env would give them."""
         check_methods(self.name, agents[0], world)
-        block = _PlainBlock(agents, world)
         wish = observation or observation_of(agents[0]) or world.default_observation
-        return Player(_PlainBlock.choose, _PlainBlock.learn, block, wish)
+        kind = ForeignBlock if isinstance(world, ForeignWorld) else PlainBlock
+        return Player(kind.choose, kind.learn, kind(agents, world, wish), wish)
+
+    def recommendations(self, agents: list[Any]) -> Ints | None:
+        """Return what the agents' own ``recommend`` gives, if they have one."""
+        return (
+            np.array([a.recommend() for a in agents])
+            if isinstance(agents[0], _Recommends)
+            else None
+        )
 
 
 class OwnLoop(Plain):
     """An agent that is known to own its loop. Such runs are slow, so each is a block."""
 
     block_size, seconds_per_decision = 1, 1e-3
-
-
-class _PlainBlock:
-    def __init__(self, agents: list[Any], world: World) -> None:
-        self._agents, self._world, self._is_first = agents, world, True
-
-    def choose(self, view: View, actions: Actions) -> None:
-        if self._world.batched:
-            self._chosen = [np.asarray(agent.probabilities()) for agent in self._agents]
-        else:
-            pairs = zip(self._agents, view.observations.copy(), strict=True)
-            self._chosen = [agent.act(obs) for agent, obs in pairs]
-        self._world.set_actions(self._chosen)
-
-    def learn(self, outcomes: Outcomes) -> None:
-        info, self._is_first = step_info(self._world, self._is_first), False
-        rewards = self._world.result.rewards.tolist()
-        for run, agent in enumerate(self._agents):
-            agent.update(self._chosen[run], rewards[run], info_of_run(info, run) if info else {})
 
 
 def observation_of(agent: Any) -> str | None:

@@ -1,41 +1,55 @@
-"""An env id with its arguments, from which any run's world can be made."""
+"""An env with its arguments, from which any run's world can be made."""
 
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cached_property, partial
+from importlib import import_module
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Ints
+from gym_bandits.core.scale import Scale
 from gym_bandits.envs.episodes import Episodes, parameters_of, world_class
+from gym_bandits.run.foreign import ExpectedRewards, ForeignWorld, check_env, inner_world
+from gym_bandits.run.pilot import Pilot, run_pilot
+from gym_bandits.run.specs import imported
 from gym_bandits.worlds import World
+from gym_bandits.worlds.history import ARM_FEATURES
 
-_PILOT_RUNS, _PILOT_STEPS = 20, 50
+Env = str | Callable[..., gym.Env[Any, Any]]
+"""An id, ``module:Id``, or a function that returns a new env."""
 
 
 class EnvConfig:
-    """Checks an id and its arguments.
+    """One of our ids, played as a compiled world. It checks the arguments.
 
     Attributes:
-        env_id: The id.
+        env_id: The id, or the name of the function.
         given: The arguments that were given.
         observation: The observation that they ask for, if any.
     """
 
+    usual_runs = 1000
+
     def __init__(self, env_id: str, env_kwargs: Mapping[str, Any] | None = None) -> None:
-        ours = {name: spec.kwargs for name, spec in gym.registry.items() if "world" in spec.kwargs}
-        self.env_id = checks.one_of("the env id", str(env_id).removeprefix("gym_bandits:"), ours)
-        self.given = dict(env_kwargs or {})
+        self.env_id, self.given = env_id, dict(env_kwargs or {})
+        defaults = gym.spec(env_id).kwargs
         # The class itself goes to workers, since they cannot import one from the main script.
-        cls = world_class(ours[self.env_id]["world"])
-        allowed = parameters_of(cls)
-        checks.known_parameters(self.env_id, self.given, allowed)
-        self._kwargs = {**ours[self.env_id], **self.given, "world": cls}
+        cls = world_class(defaults["world"])
+        checks.known_parameters(env_id, self.given, parameters_of(cls))
+        self._kwargs = {**defaults, **self.given, "world": cls}
         self.observation = self._kwargs.get("observation")
-        picked = any(self._kwargs.get(name) is not None for name in ("means", "instance"))
-        self._draws_instances = not self.world.redraw and "instance" in allowed and not picked
+        picked = ("means", "weights", "instance", "redraw")
+        is_picked = any(
+            self._kwargs.get(name) is not None and self._kwargs[name] is not False
+            for name in picked
+        )
+        self._draws_instances = "instance" in parameters_of(cls) and not is_picked
+        _ = self.world
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "world"}
@@ -46,20 +60,25 @@ class EnvConfig:
         return Episodes(1, **self._kwargs).world
 
     @cached_property
+    def _pilot(self) -> Pilot:
+        return run_pilot(self.new_world, self.world)
+
+    @cached_property
     def reward_range(self) -> tuple[float, float]:
         """The range of outcomes: as the world declares it, or as a short pilot finds it."""
-        if (declared := self.world.reward_range) is not None:
-            return declared
-        world, means = self.new_world(np.arange(_PILOT_RUNS)), [np.zeros(0)]
-        world.reset(0)
-        outcomes, shape = world.result.outcomes, (_PILOT_RUNS, world.n_arms)
-        for t in range(min(world.n_steps, _PILOT_STEPS)):
-            arms = (np.arange(_PILOT_RUNS) + t * _PILOT_RUNS + t) % world.n_arms
-            world.set_actions(np.ones(shape) if world.batched else arms)
-            world.compiled_step(world.state, t, world.actions, world.result)
-            means.append(outcomes.sums[: outcomes.n] / outcomes.counts[: outcomes.n])
-        seen = np.concatenate(means)
-        return (float(seen.min()), float(seen.max())) if len(seen) else (0.0, 1.0)
+        return self.world.reward_range or self._pilot.reward_range
+
+    @cached_property
+    def scale(self) -> Scale:
+        """The scale of the rewards: as the world declares it, or as a short pilot finds it."""
+        return self.world.scale or self._pilot.scale
+
+    @property
+    def observation_width(self) -> int:
+        """The numbers in the env's own observation."""
+        kind = self.observation or self.world.default_observation
+        widths = {"statistics": len(ARM_FEATURES) * self.world.n_arms + 1, "constant": 1}
+        return widths.get(kind, self.world.n_features or 1)
 
     def kwargs(self, instances: Ints | None) -> dict[str, Any]:
         """Return the arguments of the env of some runs."""
@@ -68,3 +87,137 @@ class EnvConfig:
     def new_world(self, instances: Ints) -> World:
         """Return the world of the runs with these instances."""
         return Episodes(len(instances), **self.kwargs(instances)).world
+
+
+class ForeignEnvConfig(EnvConfig):
+    """Any other env, and ours under wrappers, played through Gymnasium's interface."""
+
+    usual_runs = 100
+
+    def __init__(
+        self,
+        env: EnvSpec | Callable[..., Any],
+        env_kwargs: Mapping[str, Any],
+        horizon: int | None,
+        expected_rewards: ExpectedRewards | None,
+    ) -> None:
+        self.given, self.observation = dict(env_kwargs), None
+        self._kwargs, self._draws_instances = self.given, False
+        if isinstance(env, EnvSpec):
+            self.env_id, self._make = env.id, _maker(env)
+            if "world" in env.kwargs:
+                own = EnvConfig(env.id, env_kwargs)
+                self._kwargs, self._draws_instances = own._kwargs, own._draws_instances
+        else:
+            function = env.func if isinstance(env, partial) else env
+            self.env_id, self._make = getattr(function, "__name__", "your env"), env
+        try:
+            first = self._make(**self._kwargs)
+        except (TypeError, gym.error.Error) as error:
+            raise ValueError(f"cannot make {self.env_id}: {error}") from error
+        check_env(first)
+        self._horizon = checks.whole(
+            "horizon", horizon or _horizon_of(first), 1, checks.MAX_HORIZON
+        )
+        self._expected_rewards = expected_rewards
+        self.world = ForeignWorld([first], self._horizon, expected_rewards)
+        if not isinstance(env, EnvSpec) and first.unwrapped.spec is not None:
+            self.env_id = f"{first.unwrapped.spec.id} from {self.env_id}".removesuffix(
+                " from <lambda>"
+            )
+        self.env_id = self.env_id.replace("<lambda>", type(first.unwrapped).__name__)
+        _ = self.scale, self.reward_range
+        first.close()
+
+    @cached_property
+    def world(self) -> World:
+        """One run's world, which answers questions about the env."""
+        world = self.new_world(np.zeros(1, dtype=np.int64))
+        world.close()
+        return world
+
+    def new_world(self, instances: Ints) -> World:
+        """Return the world of the runs with these instances."""
+        envs = [self._make(**self.kwargs(instance)) for instance in instances.tolist()]
+        return ForeignWorld(envs, self._horizon, self._expected_rewards)
+
+
+def env_config(
+    env: Env,
+    env_kwargs: Mapping[str, Any] | None = None,
+    horizon: int | None = None,
+    expected_rewards: ExpectedRewards | None = None,
+) -> EnvConfig:
+    """Return the quickest way to play what ``gym.make`` or a function gives."""
+    found, kwargs = _found(env), dict(env_kwargs or {})
+    if horizon is not None:
+        horizon = checks.whole("horizon", horizon, 1)
+    is_bare = isinstance(found, EnvSpec) and not (
+        found.additional_wrappers or found.max_episode_steps or expected_rewards
+    )
+    if is_bare and "world" in found.kwargs:
+        if horizon is not None and "horizon" in parameters_of(found.kwargs["world"]):
+            kwargs.setdefault("horizon", horizon)
+        ours = EnvConfig(found.id, kwargs)
+        if horizon in (None, ours.world.horizon):
+            return ours
+    return ForeignEnvConfig(found, kwargs, horizon, expected_rewards)
+
+
+def _found(env: Any) -> Any:
+    """Return the spec of an id, or the function that makes the env."""
+    if callable(env):
+        return env
+    if not isinstance(env, str):
+        raise ValueError(
+            "the env must be an id or a function that returns a new env, such as "
+            f"lambda: gym.make(...); got {type(env).__name__}"
+        )
+    module, _, name = env.rpartition(":")
+    if module:
+        import_module(module)
+    if name in gym.registry:
+        return gym.registry[name]
+    if (module or "." in name) and "-" not in name:
+        return imported(env.replace(":", "."))
+    ours = ", ".join(env_id for env_id, spec in gym.registry.items() if "world" in spec.kwargs)
+    raise ValueError(
+        f"the env id must be one of {ours}, or another package's, as module:Id; got {env!r}"
+    )
+
+
+def _maker(spec: EnvSpec) -> Callable[..., Any]:
+    """Return what ``gym.make`` does for an id, with its classes at hand for workers."""
+    wrappers = [(load_env_creator(w.entry_point), w.kwargs or {}) for w in spec.additional_wrappers]
+    creator: Any = spec.entry_point
+    creator = load_env_creator(creator) if isinstance(creator, str) else creator
+    bare = replace(
+        spec,
+        entry_point=creator,
+        additional_wrappers=(),
+        disable_env_checker=True,
+    )
+
+    def make(**kwargs: Any) -> Any:
+        env: Any = gym.make(bare, **kwargs)
+        for wrapper, arguments in wrappers:
+            env = wrapper(env=env, **arguments)
+        return env
+
+    return make
+
+
+def _horizon_of(env: Any) -> int:
+    """Return the length of an episode, where the env declares one."""
+    inner, lengths = inner_world(env), []
+    while isinstance(env, gym.Wrapper):
+        if isinstance(env, gym.wrappers.TimeLimit):
+            lengths.append(env._max_episode_steps)
+        env = env.env
+    if inner is not None:
+        lengths.append(inner.n_steps)
+    if min(lengths, default=1) == 1:
+        raise ValueError(
+            "the env does not say how long a run is: give horizon, the pulls per run (--horizon N)"
+        )
+    return min(lengths)

@@ -1,23 +1,25 @@
 """A job is one agent's runs in one env. This module plays a block of them."""
 
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.progress import Advance, ignore
-from gym_bandits.run.adapters import AgentSpec, observation_of
-from gym_bandits.run.env_config import EnvConfig
+from gym_bandits.run.adapters import AgentSpec, Compiled, observation_of
+from gym_bandits.run.curves import Curves
+from gym_bandits.run.env_config import EnvConfig, ForeignEnvConfig
 from gym_bandits.run.loop import play
-from gym_bandits.run.own_loop import ScoredEnv
+from gym_bandits.run.own_loop import ScoredEnv, ScoredForeignEnv
 from gym_bandits.run.registry import Agents, labelled, resolve
 from gym_bandits.run.results import CURVES, Result
 from gym_bandits.run.scoring import Tally
 from gym_bandits.run.seeds import block_seeds
 from gym_bandits.worlds import World
 
-CURVE_POINTS = 1000
-MAX_CURVE_POINTS = 10**7
+TOTALS = Curves(1, arms=False)
+MAX_BY_ARM = 5 * 10**7  # numbers by run and arm in a comparison, beyond which none are kept
 _BLOCK_VALUES = 2**21  # the numbers that a block's runs may keep between them
 
 
@@ -47,7 +49,7 @@ class Measure(Protocol):
 
 def runs_that_fit(world: World, most: int) -> int:
     """Return how many of a world's runs, up to ``most``, make a block of modest memory."""
-    return max(min(most, _BLOCK_VALUES // world.values_per_run()), 1)
+    return max(min(most, world.most_runs, _BLOCK_VALUES // world.values_per_run()), 1)
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Job:
     agent: AgentSpec
     n_runs: int
     seed: int
-    curve_points: int = CURVE_POINTS
+    curves: Curves
     measure: Measure | None = None
 
     @property
@@ -77,12 +79,14 @@ class Job:
         """How many numbers its result holds."""
         world = self.env.world
         width = 3 + (0 if self.measure is None else self.measure.width(world.n_arms))
-        return self.n_runs * width + 2 * len(CURVES) * min(self.curve_points, world.n_steps)
+        n_points = len(self.curves.marks(world.n_steps))
+        width += 2 * n_points if self.curves.by_run else 0
+        return self.n_runs * width + 2 * len(CURVES) * n_points
 
     def seconds(self, n_runs: int) -> float:
         """Guess the time that so many runs take, to weigh progress and to choose workers."""
         world = self.env.world
-        decision = self.agent.seconds_per_decision + 5e-10 * world.n_arms
+        decision = self.agent.seconds_per_decision + world.seconds_per_pull + 5e-10 * world.n_arms
         per_step = decision * (200 if world.batched else 1) * n_runs * self.passes
         return world.n_steps * (1e-7 + per_step)
 
@@ -95,28 +99,37 @@ class Job:
             results = []
             for i, agent in enumerate(agents):
                 one = slice(i, i + 1)
-                results.append(self._let_play(agent, instances[one], noises[i], agent_seeds[one]))
+                results.append(self._let_play(agent, instances[one], noises[one], agent_seeds[one]))
                 advance(seconds / len(runs))
             return Result.join(results)
-        world = self.env.new_world(instances)
-        world.reset(noises)
-        tally = Tally(world, self.curve_points)
-        player = self.agent.player(agents, world, self.env.observation)
-        with self.agent.explaining_errors(agents, world):
-            play(world, player, tally, lambda share: advance(share * seconds / self.passes))
+        with closing(self.env.new_world(instances)) as world:
+            world.reset(noises)
+            tally = Tally(world, self.curves, needs_sums=not isinstance(self.agent, Compiled))
+            player = self.agent.player(agents, world, self.env.observation)
+            with self.agent.explaining_errors(agents, world):
+                play(world, player, tally, lambda share: advance(share * seconds / self.passes))
         result = self._result(tally, Played(world, agents, self, agent_seeds))
         advance(seconds * (1 - 1 / self.passes))
         return result
 
-    def _let_play(self, agent: Any, instances: Ints, noise: int, agent_seeds: Ints) -> Result:
-        kwargs = {"observation": observation_of(agent), **self.env.kwargs(instances)}
-        env = ScoredEnv(int(noise), self.curve_points, **kwargs)
-        agent.play(env)
+    def _let_play(self, agent: Any, instances: Ints, noises: Ints, agent_seeds: Ints) -> Result:
+        env: Any
+        if isinstance(self.env, ForeignEnvConfig):
+            world: Any = self.env.new_world(instances)
+            world.reset(noises)
+            env = ScoredForeignEnv(world, self.curves)
+        else:
+            kwargs = {"observation": observation_of(agent), **self.env.kwargs(instances)}
+            env = ScoredEnv(noises.item(), self.curves, **kwargs)
+        with closing(env.world):
+            agent.play(env)
         env.check_finished()
         return self._result(env.tally, Played(env.finished_world, [agent], self, agent_seeds))
 
     def _result(self, tally: Tally, played: Played) -> Result:
-        return tally.result({} if self.measure is None else self.measure(played))
+        recommended = self.agent.recommendations(played.agents) if self.curves.arms else None
+        extra = tally.by_arm(played.world, recommended, played.agent_seeds)
+        return tally.result(extra | ({} if self.measure is None else self.measure(played)))
 
 
 def jobs_for(
@@ -124,14 +137,20 @@ def jobs_for(
     agents: Agents,
     n_runs: int,
     seed: int,
-    curve_points: int = CURVE_POINTS,
+    curves: Curves | None = None,
     measure: Measure | None = None,
+    n_parts: int = 1,
 ) -> dict[str, Job]:
-    """Check a comparison's arguments, and return each agent's job by label."""
+    """Check a comparison's arguments, and return each agent's job by label.
+
+    ``n_parts`` is the number of such comparisons in the study, which share its memory.
+    """
     n_runs = checks.whole("the number of runs", n_runs, 1, checks.MAX_RUNS)
     seed = checks.whole("seed", seed, 0)
-    curve_points = checks.whole("curve_points", curve_points, 1, MAX_CURVE_POINTS)
+    by_label, curves = labelled(agents), curves or Curves()
+    if (2 * env.world.n_arms + 1) * n_runs * len(by_label) * n_parts > MAX_BY_ARM:
+        curves = replace(curves, arms=False)
     return {
-        label: Job(env, resolve(label, agent, env), n_runs, seed, curve_points, measure)
-        for label, agent in labelled(agents).items()
+        label: Job(env, resolve(label, agent, env), n_runs, seed, curves, measure)
+        for label, agent in by_label.items()
     }

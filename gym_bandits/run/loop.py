@@ -25,7 +25,7 @@ class Player(NamedTuple):
         choose: ``choose(state, view, actions)`` fills in the actions.
         learn: ``learn(state, outcomes)`` takes in what a step revealed.
         state: Their first argument.
-        observation: "constant" or "statistics".
+        observation: "constant", "statistics" or "context".
     """
 
     choose: Function
@@ -88,7 +88,7 @@ def play(
             where the block is large enough to gain.
     """
     history = History(world) if player.observation == "statistics" else None
-    view = View(world.n_runs) if history is None else history.view
+    view = world.view if history is None else history.view
     step, unused = world.compiled_step, world.state  # they stand in for what is left out
     score = step if tally is None else tally.compiled_score
     observe = step if history is None else history.compiled_observe

@@ -3,7 +3,12 @@
 from copy import deepcopy
 from typing import Any
 
+import gymnasium as gym
+
+from gym_bandits.core.step import one_arm
 from gym_bandits.envs.single import SingleEnv, Transition
+from gym_bandits.run.curves import Curves
+from gym_bandits.run.foreign import ForeignWorld
 from gym_bandits.run.scoring import Tally
 
 
@@ -12,14 +17,14 @@ class ScoredEnv(SingleEnv):
 
     Args:
         seed: The noise of that episode.
-        curve_points: The most points that a curve keeps.
+        curves: What is kept of the run.
         **kwargs: The arguments of ``SingleEnv``.
     """
 
-    def __init__(self, seed: int, curve_points: int, **kwargs: Any) -> None:
+    def __init__(self, seed: int, curves: Curves, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._seed, self._n_scored = seed, 0
-        self.tally, self.finished_world = Tally(self.world, curve_points), self.world
+        self.tally, self.finished_world = Tally(self.world, curves, True), self.world
 
     @property
     def _is_scoring(self) -> bool:
@@ -45,3 +50,39 @@ class ScoredEnv(SingleEnv):
         """Raise ValueError unless the first episode was played to its end."""
         if self._is_scoring:
             raise ValueError(f"the agent played {self._n_scored} of {self.world.n_steps} steps")
+
+
+class ScoredForeignEnv(gym.Env[Any, Any]):
+    """One run of any other env. Its episodes end as they do, and the last at the horizon."""
+
+    def __init__(self, world: ForeignWorld, curves: Curves) -> None:
+        self.world = self.finished_world = world
+        self.tally, self._n_scored, self._is_due = Tally(world, curves, True), 0, False
+        self.n_arms, self.horizon = world.n_arms, world.horizon
+        self.action_space = gym.spaces.Discrete(world.n_arms)
+        self.observation_space = world.envs[0].observation_space
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+        """Return the first observation of the episode, which the run's own seed has begun."""
+        if self._n_scored and not self._is_due:
+            raise ValueError("the agent reset the env in the middle of an episode that is scored")
+        return self.world.observations[0], {}
+
+    def step(self, action: Any) -> Any:
+        """Play and score a step."""
+        world, t = self.world, self._n_scored
+        if t == self.horizon:
+            raise ValueError(f"the agent went on after the horizon of {self.horizon:,} pulls")
+        world.actions.arms[0] = one_arm("action", action, self.n_arms)
+        world.compiled_step(world.state, t, world.actions, world.result)
+        self.tally.compiled_score(self.tally.state, t, world.result)
+        self._n_scored = t + 1
+        observation, reward, terminated, truncated, info = world.transitions[0]
+        truncated = truncated or (t + 1 == self.horizon and not terminated)
+        self._is_due = terminated or truncated
+        return observation, float(reward), bool(terminated), bool(truncated), info
+
+    def check_finished(self) -> None:
+        """Raise ValueError unless the run was played to its horizon."""
+        if self._n_scored < self.horizon:
+            raise ValueError(f"the agent played {self._n_scored} of {self.horizon} steps")

@@ -10,19 +10,24 @@ import numpy as np
 from gym_bandits.agents import AGENTS, Agent
 from gym_bandits.agents.feedback import bounded_error
 from gym_bandits.core import checks
+from gym_bandits.core.declarations import Number
 from gym_bandits.core.jit import is_ours
+from gym_bandits.core.scale import Scale
 from gym_bandits.run import adapters
 from gym_bandits.run.adapters import AgentSpec, Factory
 from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.identity import SB3_LIBRARIES, digest, library_versions
-from gym_bandits.run.specs import parse_spec
+from gym_bandits.run.specs import imported, parse_spec
 
 ONLINE = ("ppo", "a2c", "dqn", "recurrent-ppo")
 META = "meta"
 FIXED = "uniform"  # a trial's fair coin, an A/B test's fixed split
 
 Agents = str | Iterable[str] | Mapping[str, str | Factory]
-"""Specs, or ``{label: spec or factory}``. A factory is called as ``factory(n_arms=, seed=)``."""
+"""Specs, or ``{label: spec or factory}``. A factory is called as ``factory(n_arms=, seed=)``.
+
+It is also given ``horizon`` and ``n_features`` if it has parameters of those names.
+"""
 
 _PUBLIC_METHODS = ("act", "update", "probabilities", "record")
 _ONLINE_GRID = {"learning_rate": (0.01, 0.03, 0.1, 0.2, 0.4)}
@@ -52,20 +57,39 @@ class Definition(NamedTuple):
         """Whether the target is known to make agents with ``play``."""
         return isinstance(self.target, type) and issubclass(self.target, adapters.OwnsItsLoop)
 
-    def usual_grid(self) -> Mapping[str, Sequence[Any]]:
+    def scaled_defaults(self, env: EnvConfig) -> dict[str, Any]:
+        """Return the defaults that the scale of an env's rewards changes."""
+        if self.owns_its_loop and is_ours(self.target):
+            takes = self.takes("reward_scale") and self.fixed.get("defaults") != "sb3"
+            return {"reward_scale": tuple(env.scale)} if takes and env.scale != Scale() else {}
+        return {
+            name: value
+            for name, number in self._numbers().items()
+            if number.units and self.takes(name)
+            if (value := number.default_for(env.scale)) != number.default
+        }
+
+    def _numbers(self) -> Mapping[str, Number]:
+        return {} if self.agent_class is None else self.agent_class.declared(Number)
+
+    def usual_grid(self, env: EnvConfig) -> Mapping[str, Sequence[Any]]:
         """Return the values that ``tune`` tries unless it is given others."""
         if self.agent_class is not None:
-            return self.agent_class.grid
+            grid, numbers = self.agent_class.grid, self._numbers().items()
+            own = {
+                name: p for name, p in numbers if p.units and p.grid and grid.get(name) == p.grid
+            }
+            return {**grid, **{name: p.grid_for(env.scale) for name, p in own.items()}}
         return _ONLINE_GRID if self.owns_its_loop and is_ours(self.target) else {}
 
     def takes(self, name: str) -> bool:
         """Return whether ``tune`` may set a parameter."""
-        if name in self.fixed or name in ("n_arms", "n_runs", "seed"):
+        if name in self.fixed or name in ("n_arms", "n_runs", "seed", "horizon", "n_features"):
             return False
         if name in checks.parameter_names(self.target):
             return True
         if self.agent_class is not None:
-            return name in self.agent_class.defaults()
+            return name in self.agent_class.defaults() and checks.takes_any_keyword(self.target)
         # Any parameter but the classic agents' may be one of SB3's.
         is_classic = any(name in cls.defaults() for cls in AGENTS.values())
         return checks.takes_any_keyword(self.target) and not (is_ours(self.target) and is_classic)
@@ -80,6 +104,12 @@ def define(agent: str | Factory) -> Definition:
     if not isinstance(agent, str):
         raise ValueError(f"an agent must be a spec or a factory(n_arms=, seed=), got {agent!r}")
     name, parameters = parse_spec(agent)
+    if "." in name:
+        target = imported(name)
+        if not checks.takes_any_keyword(target):
+            own = checks.parameter_names(target, but=["n_arms", "n_runs", "seed"])
+            checks.known_parameters(name, parameters, own)
+        return Definition(target, parameters)
     if checks.one_of("the agent", name, [*sorted(AGENTS), *ONLINE, META]) in AGENTS:
         cls = AGENTS[name]
         own = checks.parameter_names(cls, but=["n_arms", "n_runs", "seed"])
@@ -105,11 +135,13 @@ def resolve(label: str, agent: str | Factory, env: EnvConfig) -> AgentSpec:
     """Return an agent with its adapter. All is checked that can be without calling users' code."""
     definition, world = define(agent), env.world
     target, fixed, dependencies = definition
-    if "horizon" in checks.parameter_names(target):
-        fixed = {"horizon": world.horizon, **fixed}
+    cls, scaled = definition.agent_class, definition.scaled_defaults(env)
+    width = env.observation_width if cls is None else world.n_features or 1
+    facts = {"horizon": world.horizon, "n_features": width}
+    asked = {name: facts[name] for name in checks.parameter_names(target) if name in facts}
+    factory = partial(target, **asked | scaled | fixed)
     text = agent if isinstance(agent, str) else None
-    spec = _adapter(definition)(partial(target, **fixed), text or label, text, dependencies)
-    cls = definition.agent_class
+    spec = _adapter(definition)(factory, text or label, text, dependencies, scaled)
     if isinstance(spec, adapters.Compiled) or is_ours(target):
         try:
             probe = spec.factory(n_arms=world.n_arms, seed=0)
@@ -140,7 +172,7 @@ def _has_unit_rewards(env: EnvConfig) -> bool:
 
 
 def suitable_agents(env: EnvConfig) -> list[str]:
-    """Return the names of the classic agents that can play an env."""
+    """Return the names of the classic agents that suit an env."""
     return [
         name
         for name, cls in sorted(AGENTS.items())

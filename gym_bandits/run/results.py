@@ -1,10 +1,11 @@
 """What one agent's runs leave behind."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Ints
@@ -21,7 +22,7 @@ class Curve(NamedTuple):
     error: Floats
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """One agent's runs in one env.
 
@@ -32,9 +33,9 @@ class Result:
             deviations from it.
     """
 
-    per_run: Mapping[str, Floats] = field(repr=False)
-    pulls: Ints = field(repr=False)
-    moments: Floats = field(repr=False)
+    per_run: Mapping[str, Floats]
+    pulls: Ints
+    moments: Floats
 
     @property
     def n_runs(self) -> int:
@@ -56,19 +57,62 @@ class Result:
         """Each run's share of pulls on a best arm."""
         return self.per_run["optimal_share"]
 
-    def estimate(self, measure: str = "total_regret") -> Estimate:
-        """Return the mean of one of ``per_run`` and its error."""
-        return Estimate.of(self.per_run[checks.one_of("measure", measure, self.per_run)])
+    @property
+    def pulls_per_arm(self) -> Floats:
+        """Each run's pulls of each arm, ``(n_runs, n_arms)``."""
+        return self._kept("pulls_per_arm")
+
+    @property
+    def true_means(self) -> Floats:
+        """Each run's expected rewards at its last step, ``(n_runs, n_arms)``."""
+        return self._kept("true_means")
+
+    @property
+    def simple_regret(self) -> Floats:
+        """Each run's best mean minus that of the arm which the agent would recommend at the end."""
+        return self._kept("simple_regret")
+
+    @property
+    def has_regret(self) -> bool:
+        """Whether the env's means are known. If not, regret and the optimal share are NaN."""
+        return not np.isnan(self.total_regret).any()
+
+    @property
+    def criterion(self) -> str:
+        """The measure by which agents are ranked: "total_regret", or else "total_reward"."""
+        return "total_regret" if self.has_regret else "total_reward"
+
+    def __repr__(self) -> str:
+        return f"Result(n_runs={self.n_runs}, {self.criterion}={self.estimate()})"
+
+    def estimate(self, measure: str | None = None) -> Estimate:
+        """Return the mean of one of ``per_run``, by default the ``criterion``, and its error."""
+        return Estimate.of(self._values(measure))
 
     def estimates(self, measure: str) -> list[Estimate]:
         """Return an estimate for each column, such as each arm, of one of ``per_run``."""
-        columns = self.per_run[checks.one_of("measure", measure, self.per_run)].T
-        return [Estimate.of(column) for column in columns]
+        return [Estimate.of(column) for column in self._values(measure).T]
 
-    def minus(self, other: "Result", measure: str = "total_regret") -> Estimate:
+    def minus(self, other: "Result", measure: str | None = None) -> Estimate:
         """Return the paired difference from another agent's result on the same runs."""
-        checks.one_of("measure", measure, self.per_run)
-        return Estimate.of(self.per_run[measure] - other.per_run[measure])
+        return Estimate.of(self._values(measure) - other._values(measure or self.criterion))
+
+    def quantiles(self, name: str, levels: ArrayLike) -> Floats:
+        """Return quantiles over runs of "cumulative_regret" or "cumulative_reward" at ``pulls``."""
+        if checks.one_of("a curve with quantiles", name, CURVES[3:]) not in self.per_run:
+            raise ValueError("quantiles need each run's curve: run the study with quantiles=True")
+        return np.quantile(self.per_run[name], np.asarray(levels), axis=0)
+
+    def _values(self, measure: str | None) -> Floats:
+        return self.per_run[checks.one_of("measure", measure or self.criterion, self.per_run)]
+
+    def _kept(self, name: str) -> Floats:
+        if name not in self.per_run:
+            raise ValueError(
+                f"this result has no {name}: the env's means are unknown or depend on a context, "
+                "or the study has too many runs and arms to keep it, or was saved without it"
+            )
+        return self.per_run[name]
 
     def curve(self, name: str) -> Curve:
         """Return one of ``CURVES``. The first three are averages per pull since the last point."""
@@ -98,11 +142,13 @@ Results = Mapping[str, Result]
 
 
 def ranking(results: Results) -> list[str]:
-    """Return the labels from the least mean regret to the most."""
-    return sorted(results, key=lambda label: results[label].total_regret.mean())
+    """Return the labels from the least regret to the most, or else from the most reward."""
+    if all(result.has_regret for result in results.values()):
+        return sorted(results, key=lambda label: results[label].total_regret.mean())
+    return sorted(results, key=lambda label: -results[label].total_reward.mean())
 
 
 def leaders(results: Results) -> list[str]:
-    """Return the agent of least regret, then those that the runs cannot tell from it."""
+    """Return the best agent, then those that the runs cannot tell from it."""
     best, *others = ranking(results)
     return [best, *(label for label in others if not results[label].minus(results[best]).is_clear)]

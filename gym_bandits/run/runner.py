@@ -54,8 +54,7 @@ class Runner:
             where = Store(None if where is None else Path(where))
         self.store = where
         if self.store.root is not None:
-            request = plain(config)
-            n_runs = request.pop("n_runs")
+            request, n_runs = _without_runs(plain(config)), config.n_runs
             dependencies = [job.agent.dependencies for job in _jobs(plan)]
             self.store.claim([type(config), request, dependencies], n_runs)
 
@@ -102,6 +101,12 @@ class Runner:
 def run(config: Any, plan: Plan, execution: Execution) -> dict[str, Results]:
     """Play a study that has one plan."""
     return Runner(config, plan, execution).run(plan)
+
+
+def _without_runs(values: Any) -> Any:
+    if not isinstance(values, dict):
+        return values
+    return {key: _without_runs(value) for key, value in values.items() if key != "n_runs"}
 
 
 def _jobs(plan: Plan) -> list[Job]:

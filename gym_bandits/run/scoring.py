@@ -1,36 +1,50 @@
 """Keeps the score of a block of runs, in memory that does not grow with the horizon."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from gym_bandits.core.arrays import Floats
+from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.declared import Declared
 from gym_bandits.core.helpers import reduction
 from gym_bandits.core.rules import Rule, compile_rule
+from gym_bandits.core.step import arm_array
 from gym_bandits.kernels import Array, State, Step
+from gym_bandits.run.curves import Curves
 from gym_bandits.run.results import CURVES, Result
+from gym_bandits.stats.estimate import ratio
+from gym_bandits.stats.picks import best_tried
 from gym_bandits.worlds import World
 
 
 class Tally(Declared):
-    """Totals for each run, and moments over the runs at up to ``curve_points`` steps."""
+    """Totals for each run, and moments over the runs at the steps that ``curves`` marks.
+
+    Args:
+        world: The block of runs.
+        curves: What is kept.
+        needs_sums: Whether to keep each arm's rewards, for an agent that recommends no arm itself.
+    """
 
     name = "the tally"
 
     totals = Array(3)  # of regret, optimal pulls and reward
     marked = Array(3)  # the totals at the last point
 
-    def __init__(self, world: World, curve_points: int) -> None:
-        self._world = world
-        n_points = min(curve_points, world.n_steps)
+    def __init__(self, world: World, curves: Curves, needs_sums: bool = False) -> None:
+        self._world, self._curves = world, curves
+        marks, n_runs = curves.marks(world.n_steps), world.n_runs
         self._set_parameters({})
         self._build_state(
-            world.n_runs,
-            marks=-(-np.arange(1, n_points + 1) * world.n_steps // n_points),
-            every_step=int(n_points == world.n_steps),
-            moments=np.zeros((n_points, len(CURVES), 2)),
+            n_runs,
+            marks=np.append(marks, world.n_steps + 1),
+            every_step=int(len(marks) == world.n_steps),
+            moments=np.zeros((len(marks), len(CURVES), 2)),
             point=np.array(0),
+            paths=np.zeros((2, len(marks) if curves.by_run else 0, n_runs)),
+            pulls=np.zeros((world.n_arms if curves.arms else 0, n_runs)),
+            sums=np.zeros((world.n_arms if curves.arms and needs_sums else 0, n_runs)),
         )
 
     @cached_property
@@ -47,8 +61,16 @@ class Tally(Declared):
             totals[0, run] += regret[run]
             totals[1, run] += optimal[run]
             totals[2, run] += rewards[run]
+        outcomes, pulls, sums = result.outcomes, state.pulls, state.sums
+        for i in range(outcomes.n if len(pulls) else 0):
+            pulls[outcomes.arms[i], outcomes.runs[i]] += outcomes.counts[i]
+        for i in range(outcomes.n if len(sums) else 0):
+            sums[outcomes.arms[i], outcomes.runs[i]] += outcomes.sums[i]
         if t + 1 < state.marks[state.point]:
             return
+        for run in range(state.n_runs if state.paths.shape[1] else 0):
+            state.paths[0, state.point, run] = totals[0, run]
+            state.paths[1, state.point, run] = totals[2, run]
         if not state.every_step:
             for i in range(3):
                 for run in range(state.n_runs):
@@ -61,10 +83,24 @@ class Tally(Declared):
                 for run in range(state.n_runs):
                     marked[i, run] = totals[i, run]
 
+    def by_arm(self, world: World, recommended: Ints | None, seeds: Ints) -> dict[str, Floats]:
+        """Return each run's pulls, and where they are known the means and the simple regret."""
+        if not self._curves.arms:
+            return {}
+        pulls = self.state.pulls
+        kept: dict[str, Any] = {"pulls_per_arm": pulls.T.astype(np.int64)}
+        if world.has_fixed_means:
+            if recommended is None:
+                recommended = best_tried(pulls, ratio(self.state.sums, pulls), seeds)
+            kept["true_means"] = means = world.true_means
+            chosen = arm_array("the recommended arm", recommended, len(pulls), len(means))
+            kept["simple_regret"] = means.max(axis=1) - means[np.arange(len(means)), chosen]
+        return kept
+
     def result(self, extra: dict[str, Floats]) -> Result:
         """Return the finished block, with further arrays for ``per_run``."""
         regret, optimal, reward = self.state.totals
-        pulls = self._world.pulls_after(self.state.marks)
+        pulls = self._world.pulls_after(self.state.marks[:-1])
         between = np.diff(pulls, prepend=0).astype(float)[:, None, None]
         moments = self.state.moments.copy()
         moments[:, :3] /= between ** np.array([1, 2])
@@ -73,6 +109,8 @@ class Tally(Declared):
             "total_reward": reward,
             "optimal_share": optimal / self._world.horizon,
         }
+        if self._curves.by_run:
+            per_run.update(zip(CURVES[3:], self.state.paths.transpose(0, 2, 1), strict=True))
         return Result({**per_run, **extra}, pulls, moments)
 
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Mapping
+from importlib import import_module
 from typing import Any
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
@@ -77,3 +78,12 @@ def _split(text: str) -> list[str]:
             depth += (character in "([{") - (character in ")]}")
         parts[-1] += character
     return parts
+
+
+def imported(path: str) -> Any:
+    """Return the class or function at ``module.name``."""
+    module, _, name = path.rpartition(".")
+    found = getattr(import_module(module), name, None) if module else None
+    if not callable(found):
+        raise ValueError(f"{path!r} names no class or function; give it as module.name")
+    return found

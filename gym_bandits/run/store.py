@@ -9,6 +9,7 @@ from typing import Any
 from gym_bandits.core.files import check_writable, remove_partial_files, write_atomically
 from gym_bandits.core.jit import is_ours
 from gym_bandits.run import archive, identity
+from gym_bandits.run.env_config import ForeignEnvConfig
 from gym_bandits.run.jobs import Job
 from gym_bandits.run.results import Result
 
@@ -49,9 +50,10 @@ class Blocks:
         self._job, self._folder = job, None
         self.kept: set[range] = set()
         agent = job.agent
-        if store.root is None or agent.dependencies is None or not is_ours(type(job.env.world)):
+        is_known = is_ours(type(job.env.world)) and not isinstance(job.env, ForeignEnvConfig)
+        if store.root is None or agent.dependencies is None or not is_known:
             return
-        work = [job.env.kwargs(None), agent.text, job.seed, job.curve_points, repr(job.measure)]
+        work = [job.env.kwargs(None), agent.text, job.seed, job.curves, repr(job.measure)]
         self._folder = store.root / identity.digest([*work, agent.dependencies, identity.release()])
         remove_partial_files(self._folder)
         names = (_NAME.fullmatch(path.name) for path in self._folder.glob("*.npz"))

@@ -9,6 +9,7 @@ import numpy as np
 from sb3_contrib import RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 
 from gym_bandits.core import checks
 from gym_bandits.sb3.isolation import isolated, without_log_folder
@@ -44,11 +45,11 @@ _FOR_BANDITS: dict[type, dict[str, Any]] = {
 }
 _DELAYED_GAMMA = 0.95  # a reward that comes late must reach back to its action
 _SET_BY_US = ("policy", "env", "seed", "_init_setup_model")
-_OWN = ("policy", "defaults", "reward", "net_arch")
+_OWN = ("policy", "defaults", "reward", "net_arch", "callback", "reward_scale")
 
 
 class OnlineAgent:
-    """An SB3 model that learns during the one episode that is scored.
+    """An SB3 model that learns during the run that is scored.
 
     Args:
         n_arms: The number of arms.
@@ -60,6 +61,9 @@ class OnlineAgent:
         reward: "env" is the env's reward. "estimate" is the pulled arm's posterior mean from the
             outcomes seen so far; it is the bandit default where outcomes come late.
         net_arch: The policy's hidden layers; none, as a bandit default.
+        callback: An SB3 callback or a list of them, as ``learn`` takes. All runs share it.
+        reward_scale: ``(low, width)``: the model is paid (reward − low) / width. A study sets it
+            where rewards are far from [0, 1].
         **arguments: Any of the algorithm's own.
 
     Attributes:
@@ -75,6 +79,8 @@ class OnlineAgent:
         defaults: str = "bandit",
         reward: str | None = None,
         net_arch: Any = None,
+        callback: Any = None,
+        reward_scale: tuple[float, float] | None = None,
         **arguments: Any,
     ) -> None:
         if isinstance(algorithm, str):
@@ -89,24 +95,34 @@ class OnlineAgent:
         self._algorithm, self._seed, self._arguments = algorithm, seed % 2**32, arguments
         self._policy = policy or next(iter(algorithm.policy_aliases), "MlpPolicy")
         self._reward = checks.one_of("reward", reward, [None, "env", "estimate"])
-        self._net_arch = net_arch
+        self._net_arch, self._reward_scale = net_arch, reward_scale
+        self._callbacks = callback if isinstance(callback, list) else [callback] if callback else []
         ours = checks.one_of("defaults", defaults, ["bandit", "sb3"]) == "bandit"
         self._family = next((c for c in algorithm.__mro__ if ours and c in _FOR_BANDITS), None)
-        self.observation = "constant" if self._family else None
+        self.observation = "context" if self._family else None
 
     def play(self, env: gym.Env[Any, Any]) -> None:
-        """Learn until the episode ends, and take no step after it."""
+        """Learn until the horizon, and take no step after it."""
         world: World = env.get_wrapper_attr("world")
         delayed = world.delayed
         if self._reward == "estimate" and not delayed:
             raise ValueError("reward=estimate is for envs whose outcomes come late")
         if self._reward == "estimate" or (self._reward is None and delayed and self._family):
             env, delayed = _EstimateAsReward(env), False
+        if self._reward_scale is not None:
+            low, width = self._reward_scale
+            env = gym.wrappers.TransformReward(env, lambda reward: (float(reward) - low) / width)
+        if not isinstance(env.observation_space, gym.spaces.Box) and isinstance(self._policy, str):
+            env = gym.wrappers.FlattenObservation(env)
+        callbacks = [
+            c if isinstance(c, BaseCallback) else ConvertCallback(c) for c in self._callbacks
+        ]
+        callbacks.append(ConvertCallback(lambda *_: self.model.num_timesteps < world.n_steps))
         with isolated():
             try:
                 self.model = self._algorithm(self._policy, env, **self._settings(world, delayed))
                 without_log_folder(self.model)
-                self.model.learn(world.n_steps, lambda step, _: not step["dones"][0])
+                self.model.learn(world.n_steps, callbacks)
             except (AssertionError, TypeError, ValueError, RuntimeError) as error:
                 name, cause = self._algorithm.__name__, str(error).partition("\n")[0]
                 raise ValueError(f"{name} failed with {self._arguments}: {cause}") from error

@@ -19,7 +19,7 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of(cls, values: ArrayLike) -> "Estimate":
-        """Summarise one value a run, leaving out the runs that have none (NaN)."""
+        """Summarise one value per run, leaving out the runs that have none (NaN)."""
         array = np.asarray(values, dtype=float)
         array = array[~np.isnan(array)]
         n = len(array)
@@ -36,6 +36,13 @@ class Estimate(NamedTuple):
         if math.isnan(self.mean):
             return "no data"
         mean, error = (100 * self.mean, 100 * self.error) if percent else self[:2]
+        if (
+            decimals is None
+            and not percent
+            and 0 < (size := error if error > 0 else abs(mean)) < 1e-5
+        ):
+            digits = min(max(math.floor(math.log10(abs(mean) / size or 1)), 0) + 1, 12)
+            return f"{mean:.{max(digits, 2)}e} ± {'?' if math.isnan(error) else f'{error:.1e}'}"
         if decimals is None:
             decimals = 1 if percent else _decimals(error if error > 0 else abs(mean) / 100)
         if percent and 0 < error < 0.5 * 10.0**-decimals:  # it would be shown as zero

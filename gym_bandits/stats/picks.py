@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gym_bandits.core.arrays import Floats
+from gym_bandits.core.arrays import Floats, Ints
 
 
 def picks_best(estimates: Floats, truth: Floats) -> Floats:
@@ -13,3 +13,14 @@ def picks_best(estimates: Floats, truth: Floats) -> Floats:
     estimates = np.nan_to_num(estimates, nan=-np.inf)
     top = estimates == estimates.max(axis=1, keepdims=True)
     return (top & (truth == truth.max(axis=1, keepdims=True))).sum(axis=1) / top.sum(axis=1)
+
+
+def best_tried(counts: Floats, means: Floats, seeds: Ints) -> Ints:
+    """Return each run's tried arm of highest mean, from arrays by ``[arm, run]``.
+
+    A tie goes to the arm with more outcomes, and then to one that the run's seed picks.
+    """
+    tried = np.where(counts > 0, means, -np.inf)
+    support = np.where(tried == tried.max(axis=0), counts, -1)
+    tied = support == support.max(axis=0)
+    return (tied.cumsum(axis=0) > seeds % tied.sum(axis=0)).argmax(axis=0)

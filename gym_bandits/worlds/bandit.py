@@ -8,6 +8,7 @@ import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Indices, Ints
+from gym_bandits.core.scale import Scale
 from gym_bandits.core.streams import Purpose, fill_normals, keys_for, seed_array
 from gym_bandits.core.struct import Constant
 from gym_bandits.kernels import Cache, Choice, Flag, Integer, Parameter, State
@@ -104,7 +105,7 @@ class Bandit(World):
     @property
     def reward_range(self) -> tuple[float, float] | None:
         """The range of the means that a run can meet, widened by the noise."""
-        if type(self).reward is not Bandit.reward or type(self).step is not Bandit.step:
+        if self._has_own_rewards:
             return None
         if self.binary:
             return 0.0, 1.0
@@ -116,6 +117,23 @@ class Bandit(World):
         name, centre, spread = MEAN_DISTRIBUTIONS[self.mean_distribution]
         furthest = REACH[name] * spread + float(reach.max())
         return centre - furthest, centre + furthest
+
+    @property
+    def scale(self) -> Scale | None:
+        """That of the means and the noise. Drawn means count as lying in [0, 1]."""
+        if self._has_own_rewards or self.binary:
+            return None if self._has_own_rewards else Scale()
+        means = np.array([0, 1]) if self.means is None else self.state.means
+        return Scale.of(float(means.min()), float(means.max()), float(self.state.sigmas.max()))
+
+    @property
+    def sigmas(self) -> Floats | None:
+        """Each arm's standard deviation if rewards are normal, and else None."""
+        return self.state.sigmas if self.state.has_normal_noise else None
+
+    @property
+    def _has_own_rewards(self) -> bool:
+        return type(self).reward is not Bandit.reward or type(self).step is not Bandit.step
 
     def _checked_means(self) -> Floats | None:
         limits = {"bernoulli": (0, 1), "inverse-gaussian": (1e-15, checks.MAX_MAGNITUDE)}

@@ -10,7 +10,7 @@ from gym_bandits.core.totals import add_to_deviations, add_to_means
 from gym_bandits.kernels import Actions, Array, State, Step, View
 from gym_bandits.worlds.world import World
 
-OBSERVATIONS = ("constant", "statistics")
+OBSERVATIONS = ("constant", "statistics", "context")
 ARM_FEATURES = ("estimate", "uncertainty", "observed", "pending")
 BOUND = 1e18  # far beyond the largest mean allowed, so the space says nothing of the truth
 

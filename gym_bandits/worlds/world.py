@@ -9,9 +9,20 @@ from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Indices, Ints
 from gym_bandits.core.declared import Declared
 from gym_bandits.core.rules import Rule, compile_rule
+from gym_bandits.core.scale import Scale
 from gym_bandits.core.step import arm_array
 from gym_bandits.core.streams import Purpose, Seed, derive_all, keys_for, seed_array
-from gym_bandits.kernels import Actions, Array, Integer, Outcomes, Parameter, State, Step, derive
+from gym_bandits.kernels import (
+    Actions,
+    Array,
+    Integer,
+    Outcomes,
+    Parameter,
+    State,
+    Step,
+    View,
+    derive,
+)
 
 
 class World(Declared):
@@ -35,11 +46,15 @@ class World(Declared):
 
     name = "the environment"
     default_observation: ClassVar[str] = "constant"
-    delayed: ClassVar[bool] = False  # whether outcomes come later than the pulls that caused them
+    delayed: Any = False  # whether outcomes come later than the pulls that caused them
     batched: ClassVar[bool] = False  # whether an action is a split, not an arm
-    unit: ClassVar[str] = "pull"
+    unit = "pull"
+
+    most_runs: ClassVar[int] = checks.MAX_RUNS  # that are played together
+    seconds_per_pull: ClassVar[float] = 0.0  # a rough guess, where it is slow
 
     n_arms: Any
+    n_features: Any = 0  # of the context, which the rules keep in state.contexts[feature, run]
     horizon: Any = Integer(1000, 1, checks.MAX_HORIZON)
     redraw: Any = False  # whether each episode has new means
     names: Any = ()
@@ -59,6 +74,7 @@ class World(Declared):
             "keys": np.zeros(n_runs, dtype=np.int64),
             "means": np.zeros((n_arms, n_runs)),
             "best": np.zeros(n_runs),
+            "contexts": np.ones((self.n_features or 1, n_runs)),
         }
         self._build_state(n_runs, **common | fields)
         self.actions, rewards = Actions(n_runs, n_arms if self.batched else 0), np.zeros(n_runs)
@@ -136,6 +152,21 @@ class World(Declared):
         return (0.0, 1.0) if self.binary else None
 
     @property
+    def scale(self) -> Scale | None:
+        """The scale of the rewards, or None if a pilot must find it."""
+        return Scale() if self.binary else None
+
+    @property
+    def sigmas(self) -> Floats | None:
+        """Each arm's standard deviation if rewards are normal, and else None."""
+        return None
+
+    @property
+    def has_fixed_means(self) -> bool:
+        """Whether ``true_means`` describes the arms as such, and not in one context only."""
+        return not self.n_features
+
+    @property
     def n_steps(self) -> int:
         """The steps in an episode."""
         return self.horizon
@@ -149,6 +180,11 @@ class World(Declared):
     def true_means(self) -> Floats:
         """A copy of the expected rewards, ``(n_runs, n_arms)``."""
         return self.by_run(self.state.means)
+
+    @cached_property
+    def view(self) -> View:
+        """What agents may see, unless they ask for statistics."""
+        return View(self.n_runs, contexts=self.state.contexts)
 
     @cached_property
     def compiled_step(self) -> Rule:
@@ -170,6 +206,12 @@ class World(Declared):
         """Take an action for each run, or raise ValueError."""
         self.actions.arms[:] = arm_array("action", actions, self.n_arms, self.n_runs)
 
+    def show_contexts(self) -> None:
+        """Note that an agent reads ``state.contexts``."""
+
+    def close(self) -> None:
+        """Release what the runs hold."""
+
     def pulls_after(self, steps: Ints) -> Ints:
         """Return how many pulls a run has made after so many steps."""
         return steps
@@ -177,7 +219,7 @@ class World(Declared):
     def values_per_run(self) -> int:
         """Return roughly how many numbers a run keeps, which bounds the size of a block."""
         declared = sum(getattr(self.state, name).size for name in self.declared(Array))
-        return self.n_arms + declared // self.n_runs
+        return self.n_arms + self.n_features + declared // self.n_runs
 
     @classmethod
     def arguments(cls) -> list[str]:

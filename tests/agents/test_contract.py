@@ -169,7 +169,11 @@ def test_a_plain_loop_learns_across_episodes_unless_redrawn(cls, redraw, remembe
 def test_only_the_redrawn_run_forgets(cls):
     agent = taught(cls, n_runs=2)
     kept = agent.probabilities()[1]
-    info = {"reset": np.array([True, True]), "redrawn": np.array([True, False])}
+    info = {
+        "gym_bandits": True,
+        "reset": np.array([True, True]),
+        "redrawn": np.array([True, False]),
+    }
     agent.update(np.zeros(2, dtype=int), np.zeros(2), info)
     assert agent.probabilities() == pytest.approx(np.array([[1 / 3] * 3, kept]))
 

@@ -164,7 +164,6 @@ def test_bad_parameters(cls, kwargs, message):
         arrivals([0, 1], [1, 0]),
         arrivals([1, 1], [0, np.nan]),
         arrivals([1, 1, 1], [0, 0, 0]),
-        {"counts": [1, 1]},
     ],
 )
 def test_bad_arrivals(info):

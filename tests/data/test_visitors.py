@@ -27,6 +27,7 @@ FORMS = {
     "yes and no": {"converted": VISITS["converted"].map({0: "No", 1: "YES"})},
     "true and false": {"converted": VISITS["converted"] == 1},
     "Unix seconds": {"timestamp": SECONDS},
+    "spreadsheet days": {"timestamp": SECONDS / 86_400 + 25_569},
     "Unix milliseconds": {"timestamp": SECONDS * 1000},
     "ISO with a zone": {"timestamp": VISITS["timestamp"].dt.strftime("%Y-%m-%dT%H:%M:%S+02:00")},
     "typed with a zone": {"timestamp": VISITS["timestamp"].dt.tz_localize("Asia/Tokyo")},

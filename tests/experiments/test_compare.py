@@ -125,7 +125,7 @@ def test_numpy_global_state_is_untouched():
     ("arguments", "message"),
     [
         (("Bandit-K3-v0", ["ucb1"]), "one of Bandit-K2-v0.*'Bandit-K3-v0'"),
-        (("CartPole-v1", ["ucb1"]), "'CartPole-v1'"),
+        (("Pendulum-v1", ["ucb1"]), "must be Discrete"),
         ((ID, ["ucb2"]), "one of .*ucb1.*'ucb2'"),
         ((ID, ["softmax:tau=1"]), "no parameter 'tau'; it takes temperature"),
         ((ID, ["softmax:0.1"]), "expected key=value, got '0.1'"),

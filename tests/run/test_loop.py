@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from gym_bandits.agents import AGENTS
+from gym_bandits.run.curves import Curves
 from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.loop import play
 from gym_bandits.run.registry import resolve, suitable_agents
@@ -18,7 +19,7 @@ def played(env, name, compiled, observation="constant"):
     seeds = np.arange(11)
     world, spec = env.new_world(seeds), resolve(name, name, env)
     world.reset(seeds)
-    tally, shares = Tally(world, 40), []
+    tally, shares = Tally(world, Curves(40)), []
     player = spec.player(spec.build(world.n_arms, seeds), world, None)
     play(world, player._replace(observation=observation), tally, shares.append, compiled)
     assert sum(shares) == pytest.approx(1)

@@ -57,7 +57,7 @@ def reproduce_blog(
         if not isinstance(job.agent, Compiled):
             raise ValueError(f"{label} has no estimates to show; `compare ABTest-v0` takes it")
     config = BlogConfig(
-        **describe(env, n_runs, seed),
+        **describe(jobs),
         names=env.world.arm_names,
         rates=tuple(env.world.true_means[0].tolist()),
         agents=tuple(jobs),

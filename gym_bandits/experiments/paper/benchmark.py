@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gym_bandits.core.arrays import Floats
 from gym_bandits.experiments.paper.printed import printed_rows
 from gym_bandits.run.env_config import EnvConfig
-from gym_bandits.run.jobs import Job, Played, jobs_for
+from gym_bandits.run.jobs import TOTALS, Job, Played, jobs_for
 from gym_bandits.run.results import Results
 from gym_bandits.run.specs import parse_spec
 from gym_bandits.stats.estimate import Estimate
@@ -81,10 +81,10 @@ def plan(n_runs: int, seed: int) -> dict[str, dict[str, Job]]:
     for cell in CELLS:
         jobs[str(cell)] = jobs_for(cell.env(), paper_specs(cell), n_runs, seed)
         longer = cell.env(horizon=HORIZON + cell.n_arms)
-        reread = jobs_for(longer, ["ucb1", "ucb1-tuned"], n_runs, seed, 1, _FirstRound())
+        reread = jobs_for(longer, ["ucb1", "ucb1-tuned"], n_runs, seed, TOTALS, _FirstRound())
         if cell in _MISPRINTED_EPSILON:
             other = {"epsilon-greedy": "epsilon-greedy:epsilon=0.01"}
-            reread |= jobs_for(cell.env(), other, n_runs, seed, 1)
+            reread |= jobs_for(cell.env(), other, n_runs, seed, TOTALS)
         jobs[f"{cell}, reread"] = reread
     return jobs
 

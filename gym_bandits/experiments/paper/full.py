@@ -9,7 +9,7 @@ from gym_bandits.experiments.paper import benchmark
 from gym_bandits.experiments.paper.benchmark import CELLS, SIGMAS, Cell, paper_specs
 from gym_bandits.experiments.tuning import Search, tidy_values
 from gym_bandits.run.env_config import EnvConfig
-from gym_bandits.run.jobs import jobs_for
+from gym_bandits.run.jobs import TOTALS, jobs_for
 from gym_bandits.run.results import Results
 from gym_bandits.run.runner import Runner
 from gym_bandits.run.seeds import tuning_seed
@@ -68,7 +68,7 @@ def retune(n_runs: int, seed: int, runner: Runner) -> dict[str, dict[str, str]]:
         for agent, search in _searches(specs or paper_specs(SIDE_CELL)).items()
     }
     plan = {
-        str(key): jobs_for(envs[key[0]][0], [*search.candidates()], runs, tuning_seed(seed), 1)
+        str(key): jobs_for(envs[key[0]][0], [*search.candidates()], runs, tuning_seed(seed), TOTALS)
         for key, search in searches.items()
     }
     tuned: dict[str, dict[str, str]] = {name: {} for name in envs}
@@ -109,5 +109,7 @@ def run_fresh(
     for sigma in TABLE_1:
         specs = {str(t): f"softmax:temperature={t}" for t in TABLE_1_TEMPERATURES}
         wanted[f"Table 1, σ={sigma:g}"] = Cell(10, sigma).env(), specs
-    plan = {name: jobs_for(env, specs, n_runs, seed, 1) for name, (env, specs) in wanted.items()}
+    plan = {
+        name: jobs_for(env, specs, n_runs, seed, TOTALS) for name, (env, specs) in wanted.items()
+    }
     return runner.run(plan)

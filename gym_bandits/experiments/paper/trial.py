@@ -4,7 +4,7 @@ from gym_bandits.experiments.paper.printed import printed_rows
 from gym_bandits.experiments.trial.measures import TrialMeasures
 from gym_bandits.experiments.trial.study import PAPER_DESIGNS, trial_env
 from gym_bandits.run.env_config import EnvConfig
-from gym_bandits.run.jobs import Job, jobs_for
+from gym_bandits.run.jobs import TOTALS, Job, jobs_for
 from gym_bandits.run.specs import parse_spec
 from gym_bandits.worlds import detox
 
@@ -26,7 +26,9 @@ def envs() -> dict[str, EnvConfig]:
 def plan(n_runs: int, seed: int) -> dict[str, dict[str, Job]]:
     """Return the jobs of both cohorts."""
     measure = TrialMeasures(details=True, records=True)
-    return {name: jobs_for(env, DESIGNS, n_runs, seed, 1, measure) for name, env in envs().items()}
+    return {
+        name: jobs_for(env, DESIGNS, n_runs, seed, TOTALS, measure) for name, env in envs().items()
+    }
 
 
 def printed_tables(cohort: str) -> dict[str, dict[str, float]]:

@@ -13,7 +13,7 @@ from gym_bandits.experiments.trial.measures import TrialMeasures, day_marks
 from gym_bandits.experiments.trial.verdict import cannot_rerun
 from gym_bandits.run.adapters import OwnLoop
 from gym_bandits.run.env_config import EnvConfig
-from gym_bandits.run.jobs import Job, jobs_for
+from gym_bandits.run.jobs import TOTALS, Job, jobs_for
 from gym_bandits.run.registry import FIXED, Agents, with_fixed_split
 from gym_bandits.run.results import Results
 from gym_bandits.run.runner import Execution, run
@@ -188,7 +188,7 @@ def simulate_trial(
         for scenario, its in {TRUE: env, **scenarios}.items():
             full = scenario == TRUE
             measure = TrialMeasures(reruns, full, full and with_records)
-            jobs = jobs_for(its, agents, n_runs, seed, 1, measure)
+            jobs = jobs_for(its, agents, n_runs, seed, TOTALS, measure)
             plan[f"{name}: {scenario}"] = _rerunnable(jobs)
         pooled_rate = scenarios[EQUAL].world.true_means.item(0)
         trials[name] = describe_trial(env, with_records, pooled_rate)

@@ -10,6 +10,7 @@ from gym_bandits.report import figures
 from gym_bandits.report.document import Chart, Data, Item
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _MOST_LOOKS, _MOST_PANELS = 60, 6
@@ -88,23 +89,30 @@ def _over_time(study: AbStudy) -> list[Item]:
     return [Chart("lift_over_time", caption, draw, size), Data("lift_over_time", keys, rows)]
 
 
-def _side_by_side(study: AbStudy) -> Chart:
+def draw_lifts(study: AbStudy, axes: "Axes") -> None:
+    """Draw each variant's lift with its interval."""
     names, evidence = study.config.names, study.evidence
     y = np.arange(len(names))
+    axes.hlines(y, *evidence.lift_intervals.clip(max=_FAR).T, color=figures.INK)
+    axes.plot(evidence.lifts, y, "o", color=figures.INK)
+    axes.axvline(0, color=figures.GUIDE, linewidth=0.8)
+    axes.set_yticks(y, [figures.label_text(name) for name in names], parse_math=False)
+    axes.set(xlabel="Lift over the control", ylim=(len(y) - 0.5, -0.5))
+    axes.set_xlim(_limits(evidence.lifts, evidence.lift_intervals))
+    figures.percent_axis(axes.xaxis)
+    axes.grid(axis="y", visible=False)
+
+
+def _side_by_side(study: AbStudy) -> Chart:
+    names = study.config.names
 
     def draw(figure: "Figure") -> None:
         left, right = figure.subplots(1, 2, sharey=True)
-        left.hlines(y, *evidence.lift_intervals.clip(max=_FAR).T, color=figures.INK)
-        left.plot(evidence.lifts, y, "o", color=figures.INK)
-        left.axvline(0, color=figures.GUIDE, linewidth=0.8)
-        left.set_yticks(y, [figures.label_text(name) for name in names])
-        left.set(xlabel="Lift over the control", ylim=(len(y) - 0.5, -0.5))
-        left.set_xlim(_limits(evidence.lifts, evidence.lift_intervals))
-        right.barh(y, evidence.chances, 0.6, color=figures.INK)
+        draw_lifts(study, left)
+        right.barh(range(len(names)), study.evidence.chances, 0.6, color=figures.INK)
         right.set(xlabel="Chance of being best", xlim=(0, 1))
-        for axes in (left, right):
-            figures.percent_axis(axes.xaxis)
-            axes.grid(axis="y", visible=False)
+        figures.percent_axis(right.xaxis)
+        right.grid(axis="y", visible=False)
 
     caption = "Each variant's lift with its 95% interval, and its chance of being the best."
     return Chart("variants", caption, draw, (9, 1.2 + 0.3 * len(names)))

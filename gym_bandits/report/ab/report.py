@@ -1,13 +1,14 @@
 """The tables and figures of an A/B test."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from gym_bandits.core.text import percentages
 from gym_bandits.experiments import AbStudy
 from gym_bandits.report.ab import answer, verdict
-from gym_bandits.report.ab.charts import charts
+from gym_bandits.report.ab.charts import charts, draw_lifts
 from gym_bandits.report.comparison import curve_chart, curve_data
 from gym_bandits.report.document import (
     AGENT,
@@ -48,7 +49,8 @@ def ab_report(study: AbStudy) -> Report:
     if config.counts is not None:
         coming.append(answer.advice(study) if study.results else _NOT_SIMULATED)
     sections.append(Section("The traffic to come", coming))
-    return Report(study, "Your A/B test", paragraphs, sections, palette)
+    main_plot = None if config.counts is None else partial(draw_lifts, study)
+    return Report(study, "Your A/B test", paragraphs, sections, palette, main_plot)
 
 
 def _simulation(study: AbStudy, palette: Palette) -> list[Item]:

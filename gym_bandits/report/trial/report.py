@@ -1,6 +1,7 @@
 """The tables and figures that weigh trial designs."""
 
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from gym_bandits.report.trial import answer, patients
 from gym_bandits.run.registry import FIXED
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _TITLES = {"inpatient": "In-patients", "outpatient": "Out-patients"}
@@ -51,7 +53,8 @@ def trial_report(study: TrialStudy) -> Report:
         "tie with the trial. This is a simulation aid, not a system for enrolling patients."
     )
     sections.append(Section("Method", [method]))
-    return Report(study, "Adaptive trial designs", leads + cautions, sections, palette)
+    main_plot = partial(_draw_trade_off, study, next(iter(config.trials)), palette)
+    return Report(study, "Adaptive trial designs", leads + cautions, sections, palette, main_plot)
 
 
 def _sections(study: TrialStudy, name: str, palette: Palette) -> list[Section]:
@@ -167,21 +170,27 @@ def _risks(study: TrialStudy, name: str) -> Table:
     return Table(f"{name}_risks", caption, columns, rows)
 
 
+def _draw_trade_off(study: TrialStudy, name: str, palette: Palette, axes: "Axes") -> list[Any]:
+    """Draw each design as a point, and return the points."""
+    points = []
+    for label in study.results(name):
+        gain, power = study.gain(label, name), study.power(label, name)
+        colour = palette.colour(label)
+        fill = "white" if palette.is_dashed(label) else colour
+        x, y = 2 * np.nan_to_num([gain.error, power.error])
+        axes.errorbar(gain.mean, power.mean, y, x, "none", color=colour)
+        points += axes.plot(gain.mean, power.mean, "o", color=colour, mfc=fill, ms=7, label=label)
+    axes.axhline(answer.ENOUGH_POWER, color=figures.GUIDE, linewidth=0.8, linestyle=":")
+    axes.set(xlabel="Patients helped beyond a fair coin", ylabel="Power", ylim=(0, 1.04))
+    figures.percent_axis(axes.yaxis)
+    return points
+
+
 def _trade_off(study: TrialStudy, name: str, palette: Palette) -> Chart:
     def draw(figure: "Figure") -> None:
-        axes, handles = figure.subplots(), []
-        for label in study.results(name):
-            gain, power = study.gain(label, name), study.power(label, name)
-            colour = palette.colour(label)
-            fill = "white" if palette.is_dashed(label) else colour
-            x, y = 2 * np.nan_to_num([gain.error, power.error])
-            drawn = axes.errorbar(gain.mean, power.mean, y, x, "o", color=colour, mfc=fill, ms=7)
-            handles.append(drawn[0])
-        axes.axhline(answer.ENOUGH_POWER, color=figures.GUIDE, linewidth=0.8, linestyle=":")
-        axes.set(xlabel="Patients helped beyond a fair coin", ylabel="Power", ylim=(0, 1.04))
-        figures.percent_axis(axes.yaxis)
+        points = _draw_trade_off(study, name, palette, figure.subplots())
         labels = [figures.label_text(label) for label in study.results(name)]
-        figure.legend(handles, labels, loc="outside right center")
+        figure.legend(points, labels, loc="outside right center")
 
     caption = "Patients helped against power. Up and to the right is better."
     return Chart(f"{name}_power", caption, draw)

@@ -1,0 +1,39 @@
+"""The scale of an env's rewards, which default parameters and tuning grids follow."""
+
+import math
+from typing import Literal, NamedTuple
+
+Units = Literal["reward", "difference", "per reward"]
+
+
+class Scale(NamedTuple):
+    """Rewards lie about between ``low`` and ``low + width``, as defaults assume of 0 and 1."""
+
+    low: float = 0.0
+    width: float = 1.0
+
+    @classmethod
+    def of(cls, lowest: float, highest: float, noise: float) -> "Scale":
+        """Return the scale of arms with this range of means and this standard deviation.
+
+        It is rounded coarsely, so that it does not give the best mean away.
+        """
+        extent = highest - lowest + noise
+        if lowest >= -0.5 and highest <= 1 and noise <= 1 and (extent >= 0.1 or not extent):
+            return cls()
+        extent = extent or abs(highest)
+        power = 10.0 ** math.floor(math.log10(extent))
+        width = next(size * power for size in (2, 5, 10, 20) if size * power >= 1.25 * extent)
+        return cls(
+            _rounded(math.floor((lowest - noise / 2) / width * 5) * width / 5), _rounded(width)
+        )
+
+    def apply(self, value: float, units: Units) -> float:
+        """Convert a value that suits rewards in [0, 1]."""
+        if units == "per reward":
+            return _rounded(value / self.width)
+        return _rounded(value * self.width + (self.low if units == "reward" else 0))
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.14g}")

@@ -1,0 +1,104 @@
+"""``sweep``: a comparison at each value of some env arguments."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, Unpack
+
+from gym_bandits.core import checks
+from gym_bandits.experiments.comparison import CompareConfig, Comparison, compare_config
+from gym_bandits.experiments.config import StudyConfig
+from gym_bandits.experiments.study import Study
+from gym_bandits.experiments.tuning import Grid, tidy_values
+from gym_bandits.run.curves import Curves
+from gym_bandits.run.env_config import Env, env_config
+from gym_bandits.run.foreign import ExpectedRewards
+from gym_bandits.run.identity import plain
+from gym_bandits.run.jobs import jobs_for
+from gym_bandits.run.registry import Agents, suitable_agents
+from gym_bandits.run.runner import Execution, run
+
+MAX_SETTINGS = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepConfig(StudyConfig):
+    """What ``sweep`` was asked for: the values by argument, and each setting's comparison."""
+
+    grid: dict[str, Any]
+    comparisons: dict[str, CompareConfig]
+
+
+def _settings(grid: Grid) -> dict[str, dict[str, Any]]:
+    each = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+    return {", ".join(f"{key}={value}" for key, value in one.items()): one for one in each}
+
+
+class Sweep(Study[SweepConfig]):
+    """What ``sweep`` returns: a comparison for each setting of the env."""
+
+    kind, config_type = "sweep", SweepConfig
+
+    def at(self, **values: Any) -> Comparison:
+        """Return the comparison at one setting, as in ``at(sigma=0.1)``."""
+        settings = _settings(self.config.grid)
+        for part, setting in settings.items():
+            if setting == plain(values):
+                config = self.config.comparisons[part]
+                return Comparison(config, {"agents": self.parts[part]}, self.versions)
+        raise ValueError(f"the settings are {'; '.join(settings)}; got {values}")
+
+    def columns_of(self, part: str) -> dict[str, Any]:
+        """Return the env arguments of a setting."""
+        return _settings(self.config.grid)[part]
+
+
+def sweep(
+    env: Env,
+    agents: Agents | None,
+    grid: Grid,
+    env_kwargs: Mapping[str, Any] | None = None,
+    n_runs: int | None = None,
+    seed: int = 0,
+    *,
+    horizon: int | None = None,
+    expected_rewards: ExpectedRewards | None = None,
+    **execution: Unpack[Execution],
+) -> Sweep:
+    """Compare agents at every combination of some env arguments.
+
+    Each setting has the runs that ``compare`` would give it.
+
+    Args:
+        env: As for ``compare``.
+        agents: As for ``compare``. None takes the classic agents that suit every setting.
+        grid: The values of each argument, such as ``{"sigma": [0.01, 0.1, 1]}``.
+        env_kwargs: The env's other arguments.
+        n_runs: The number of runs per setting.
+        seed: Picks the runs.
+        horizon: As for ``compare``.
+        expected_rewards: As for ``compare``.
+        **execution: See ``Execution``.
+    """
+    if not isinstance(grid, Mapping) or not grid:
+        raise ValueError("a sweep needs values by env argument, such as {'sigma': [0.1, 1]}")
+    fixed = dict(env_kwargs or {})
+    if both := fixed.keys() & grid.keys():
+        raise ValueError(f"{both.pop()} is both set and swept")
+    grid = {name: tidy_values(name, values) for name, values in grid.items()}
+    checks.whole("the number of settings", math.prod(map(len, grid.values())), 1, MAX_SETTINGS)
+    envs = {
+        part: env_config(env, fixed | setting, horizon, expected_rewards)
+        for part, setting in _settings(grid).items()
+    }
+    if agents is None:
+        agents = sorted(set.intersection(*(set(suitable_agents(each)) for each in envs.values())))
+    runs = min(each.usual_runs for each in envs.values()) if n_runs is None else n_runs
+    plan = {
+        part: jobs_for(each, agents, runs, seed, Curves(), n_parts=len(envs))
+        for part, each in envs.items()
+    }
+    comparisons = {part: compare_config(jobs) for part, jobs in plan.items()}
+    config = SweepConfig(n_runs=int(runs), seed=int(seed), grid=grid, comparisons=comparisons)
+    return Sweep(config, run(config, plan, execution))

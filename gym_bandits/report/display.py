@@ -1,0 +1,114 @@
+"""A study in a Python session: its plot, its ``repr`` and its HTML."""
+
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gym_bandits.core import checks
+from gym_bandits.core.text import printable
+from gym_bandits.experiments import Study
+from gym_bandits.experiments.config import EnvStudyConfig
+from gym_bandits.experiments.sweeps import SweepConfig
+from gym_bandits.report import figures
+from gym_bandits.report.build import report_of
+from gym_bandits.report.comparison import curve_title
+from gym_bandits.report.fonts import use_installed_fonts
+from gym_bandits.report.page import as_fragment
+from gym_bandits.report.palette import Palette
+from gym_bandits.run.results import CURVES, Results
+from gym_bandits.stats.lower_bound import lai_robbins
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def as_text(study: Study[Any]) -> str:
+    """Return a study's title and the start of its answer."""
+    report = report_of(study)
+    return f"{printable(report.title)}\n{textwrap.fill(printable(report.answer[0]), 100)}"
+
+
+def as_html(study: Study[Any]) -> str:
+    """Return a study's answer and tables."""
+    return as_fragment(report_of(study))
+
+
+def plot(
+    study: Study[Any],
+    curve: str | None,
+    axes: "Axes | None",
+    part: str | None,
+    logx: bool,
+    logy: bool,
+    lower_bound: bool,
+    quantiles: tuple[float, float] | None,
+) -> "Axes":
+    """Do what ``Study.plot`` says, in the user's own matplotlib style."""
+    is_plain = curve is None and part is None and not lower_bound and quantiles is None
+    main_plot = report_of(study).main_plot if is_plain else None
+    if main_plot is None:
+        part = checks.one_of("part", study.main_part if part is None else part, study.parts)
+        results, config = study.parts[part], study.config
+        config = config.comparisons[part] if isinstance(config, SweepConfig) else config
+        curve = _checked_curve(results, curve, quantiles)
+        bound = _lower_bound(config, results, curve) if lower_bound else None
+    if axes is None:
+        from matplotlib import pyplot
+
+        axes = pyplot.subplots(layout="constrained")[1]
+    if logx:
+        axes.set_xscale("log")
+    if logy:
+        axes.set_yscale("log")
+    if main_plot is not None:
+        main_plot(axes)
+    else:
+        figures.curves(axes, results, str(curve), Palette(results), quantiles, smooth=False)
+        if bound is not None:
+            axes.plot(*bound, color="black", linewidth=0.9, label="Lai–Robbins bound")
+        unit = config.unit if isinstance(config, EnvStudyConfig) else "step"
+        axes.set(xlabel=f"{unit.capitalize()}s", ylabel=curve_title(str(curve), unit))
+    _finish(axes)
+    return axes
+
+
+def _checked_curve(results: Results, curve: str | None, quantiles: Any) -> str:
+    if not results:
+        raise ValueError("this study simulated no agents, so it has no curves")
+    first = next(iter(results.values()))
+    curve = curve or ("cumulative_regret" if first.has_regret else "cumulative_reward")
+    if "reward" not in checks.one_of("curve", curve, CURVES) and not first.has_regret:
+        raise ValueError(f"{curve} needs the env's means: give compare expected_rewards")
+    if quantiles is not None and first.quantiles(curve, quantiles).shape[:-1] != (2,):
+        raise ValueError(f"quantiles must be two levels, such as (0.1, 0.9); got {quantiles}")
+    return curve
+
+
+def _lower_bound(config: Any, results: Results, curve: str) -> tuple[Any, Any]:
+    if (
+        curve != "cumulative_regret"
+        or not isinstance(config, EnvStudyConfig)
+        or config.sigmas is None
+    ):
+        raise ValueError(
+            "the lower bound is for cumulative_regret on this package's Bernoulli or normal arms, "
+            "with means that do not change"
+        )
+    first = next(iter(results.values()))
+    sigmas = np.array(config.sigmas) if config.sigmas else None
+    return first.pulls, lai_robbins(first.true_means, sigmas, first.pulls)
+
+
+def _finish(axes: "Axes") -> None:
+    """Add the legend, and keep users' names as plain text."""
+    lines = [
+        line for line in axes.lines if not str(line.get_label()).startswith(("_child", "_nol"))
+    ]
+    texts = [axes.title, axes.xaxis.label, axes.yaxis.label]
+    if lines:
+        labels = [figures.label_text(str(line.get_label())) for line in lines]
+        texts += axes.legend(lines, labels, handlelength=3.2).get_texts()
+    for text in texts:
+        text.set_parse_math(False)
+    use_installed_fonts(axes.figure)

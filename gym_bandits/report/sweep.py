@@ -1,0 +1,107 @@
+"""The report of ``sweep``."""
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gym_bandits.experiments import Sweep
+from gym_bandits.report import figures
+from gym_bandits.report.comparison import curve_data, env_notes, has_regret, method
+from gym_bandits.report.document import AGENT, Chart, Column, Item, Report, Section, Table, listed
+from gym_bandits.report.palette import Palette
+from gym_bandits.run.results import leaders
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_PANELS, _MOST_COLUMNS = 12, 5
+
+
+def sweep_report(study: Sweep) -> Report:
+    """Say which agent does best in each setting."""
+    (first, config), *_ = study.config.comparisons.items()
+    palette, (name, *others) = Palette(config.agents), study.config.grid
+    by_regret = all(map(has_regret, study.parts.values()))
+    score = Column(
+        *(("total_regret", "Total regret") if by_regret else ("total_reward", "Total reward"))
+    )
+    panels: dict[str, list[str]] = {}
+    for part in study.parts:
+        title = ", ".join(f"{key}={study.columns_of(part)[key]}" for key in others)
+        panels.setdefault(title, []).append(part)
+
+    def draw_panel(title: str, axes: "Axes") -> None:
+        x, tops = figures.true_spacing(axes, study.config.grid[name]), {}
+        for label in config.agents:
+            estimates = [study.parts[part][label].estimate(score.key) for part in panels[title]]
+            mean, error, _ = np.array(estimates).T
+            figures.band(
+                axes, x, mean, error, marker=".", label=label, **figures.line_style(palette, label)
+            )
+            tops[label] = mean.max()
+        axes.set(xlabel=name, ylabel=score.header, title=figures.label_text(title))
+        if by_regret and axes.get_yscale() == "linear":
+            axes.set_ylim(bottom=0)
+            figures.leave_off_the_scale(axes, tops)
+
+    titles = list(panels)[:_MOST_PANELS]
+    across = min(len(titles), 3)
+    down = -(-len(titles) // across)
+
+    def draw(figure: "Figure") -> None:
+        for i, title in enumerate(titles):
+            draw_panel(title, figure.add_subplot(down, across, i + 1))
+        figures.legend(figure, config.agents, palette)
+
+    fixed = {key: value for key, value in config.env_kwargs.items() if key not in study.config.grid}
+    notes = {
+        f"With {part}: {note}" if each.scale and note != each.note else note: None
+        for part, each in study.config.comparisons.items()
+        for note in env_notes(each)
+    }
+    items: list[Item] = [
+        Chart("sweep", f"{score.header} against {name}.", draw, (9, 1.6 + 3 * down)),
+        *_tables(study, score),
+        method(replace(config, env_kwargs=fixed), study.parts[first]).replace(
+            f" of {config.horizon:,} {config.unit}s", " per setting"
+        ),
+        *notes,
+        curve_data("curves", study.parts),
+    ]
+    title, main_plot = f"Agents on {config.env}", partial(draw_panel, titles[0])
+    sections = [Section("By setting", items)]
+    return Report(study, title, [_answer(study, by_regret)], sections, palette, main_plot)
+
+
+def _answer(study: Sweep, by_regret: bool) -> str:
+    settings: dict[str, list[str]] = {}
+    for part, results in study.parts.items():
+        settings.setdefault(listed(leaders(results), most=4), []).append(part)
+    best = [f"{agents} at {listed(parts, most=4)}" for agents, parts in list(settings.items())[:8]]
+    criterion = "least total regret" if by_regret else "most total reward"
+    return f"The agents with the {criterion}, as far as the runs can tell, are: {'; '.join(best)}."
+
+
+def _tables(study: Sweep, score: Column) -> list[Table]:
+    """Return a tidy table, and where the settings are few a grid to read in its place."""
+    keys = [Column(key, key) for key in study.config.grid]
+    rows: list[list[Any]] = [
+        [*map(_cell, study.columns_of(part).values()), label, result.estimate(score.key)]
+        for part, results in study.parts.items()
+        for label, result in results.items()
+    ]
+    is_few, caption = len(study.parts) <= _MOST_COLUMNS, f"{score.header} in each setting."
+    tidy = Table("sweep", caption, [*keys, AGENT, score], rows, detail=is_few)
+    labels = next(iter(study.parts.values()))
+    grid: list[list[Any]] = [
+        [k, *(r[k].estimate(score.key) for r in study.parts.values())] for k in labels
+    ]
+    columns = [AGENT, *(Column(part, part) for part in study.parts)]
+    return [Table("summary", caption, columns, grid), tidy] if is_few else [tidy]
+
+
+def _cell(value: Any) -> Any:
+    return value if isinstance(value, int | float | str) else str(value)

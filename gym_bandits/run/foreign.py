@@ -1,0 +1,140 @@
+"""Any Gymnasium env with discrete actions, as a world that the loop can play."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from gym_bandits.core import checks
+from gym_bandits.core.step import ARRIVALS, check_arrivals, has_arrivals
+from gym_bandits.envs.single import SingleEnv
+from gym_bandits.kernels import Actions, Step
+from gym_bandits.worlds import World
+
+ExpectedRewards = Callable[[Any], Any]
+
+
+def check_env(env: Any) -> None:
+    """Refuse what is not a single env with discrete actions."""
+    if not isinstance(env, gym.Env):
+        raise ValueError(f"the env must be a single gymnasium.Env, got {type(env).__name__}")
+    if not isinstance(env.action_space, gym.spaces.Discrete):
+        raise ValueError(f"the env's actions must be Discrete, got {env.action_space}")
+
+
+def inner_world(env: gym.Env[Any, Any]) -> World | None:
+    """Return the world under the wrappers, if the env is one of ours."""
+    return env.unwrapped.world if isinstance(env.unwrapped, SingleEnv) else None
+
+
+class ForeignWorld(World):
+    """An env for each run. Episodes follow each other until the horizon.
+
+    Agents see arms from 0, whatever the action space starts at. Regret is NaN unless the means are
+    known: from ``expected_rewards``, or from one of our envs whose rewards reach us unchanged.
+
+    Args:
+        envs: The envs.
+        horizon: The pulls in a run.
+        expected_rewards: Returns each arm's mean, given an env before a step.
+
+    Attributes:
+        observations: Each env's latest observation, as it gave it.
+        transitions: What each env's latest step returned.
+        fills_contexts: Whether observations are flattened into ``state.contexts``.
+    """
+
+    default_observation = "context"
+    most_runs, seconds_per_pull = 25, 1e-5
+
+    def __init__(
+        self, envs: list[Any], horizon: int, expected_rewards: ExpectedRewards | None
+    ) -> None:
+        if len({id(env.unwrapped) for env in envs}) < len(envs):
+            raise ValueError("the env's function must return a new env each time it is called")
+        self.envs, self._expected_rewards, self.fills_contexts = envs, expected_rewards, False
+        self._inner = [inner_world(env) for env in envs]
+        space, inner = envs[0].observation_space, self._inner[0]
+        self.n_arms, self._start = int(envs[0].action_space.n), int(envs[0].action_space.start)
+        self.n_features = gym.spaces.flatdim(space) if space.is_np_flattenable else 0
+        if inner is not None:
+            self.delayed, self.unit, self.note = inner.delayed, inner.unit, inner.note
+        super().__init__(len(envs), horizon=horizon)
+        self.observations: list[Any] = [None] * len(envs)
+        self.transitions: list[Any] = [None] * len(envs)
+        self.state.means[:] = self.result.regret[:] = self.result.optimal[:] = math.nan
+
+    def reset(self, seed: Any = None) -> None:
+        """Start each env's first episode from its seed."""
+        for run, (env, own) in enumerate(zip(self.envs, seed.tolist(), strict=True)):
+            # Other packages' envs may hand the seed to NumPy's old generator, which takes 32 bits.
+            self.observations[run], _ = env.reset(seed=own if self._inner[run] else own % 2**32)
+
+    def show_contexts(self) -> None:
+        """From now on, keep ``state.contexts`` up to date."""
+        self.fills_contexts = True
+        for run, env in enumerate(self.envs):
+            flat = gym.spaces.flatten(env.observation_space, self.observations[run])
+            self.state.contexts[:, run] = flat
+
+    @property
+    def compiled_step(self) -> Any:  # type: ignore[override]
+        """The step, which here is Python."""
+        return self._step
+
+    def _step(self, _: Any, t: int, actions: Actions, result: Step) -> None:
+        goes_on, arms = t + 1 < self.state.horizon, actions.arms.tolist()
+        for run, env in enumerate(self.envs):
+            if self._expected_rewards is not None:
+                self._score(run, arms[run], self._expected_rewards(env))
+            self.transitions[run] = transition = env.step(arms[run] + self._start)
+            observation, reward, terminated, truncated, _ = transition
+            if not abs(reward) <= checks.MAX_REWARD:
+                raise ValueError(f"the env paid {checks.shown(reward)}, not a finite number")
+            result.rewards[run] = reward
+            if self._inner[run] is not None and self._expected_rewards is None:
+                self._score_by_inner(run, reward)
+            if (terminated or truncated) and goes_on:
+                observation, _ = env.reset()
+            self.observations[run] = observation
+        if self.delayed:
+            self._collect_arrivals()
+        if self.fills_contexts:
+            self.show_contexts()
+
+    def _score(self, run: int, arm: int, means: Any) -> None:
+        values = np.asarray(means, dtype=float).ravel().tolist()
+        if len(values) != self.n_arms or not math.isfinite(sum(values)):
+            raise ValueError(
+                f"expected_rewards must return {self.n_arms} means, got {checks.shown(means)}"
+            )
+        regret = max(values) - values[arm]
+        self.result.regret[run], self.result.optimal[run] = regret, regret == 0
+        self.state.means[:, run] = values
+
+    def _score_by_inner(self, run: int, reward: float) -> None:
+        inner: Any = self._inner[run]
+        # A wrapper that changes rewards makes the means unknown.
+        known = 1.0 if math.isclose(reward, inner.result.rewards[0], rel_tol=1e-6) else math.nan
+        self.result.regret[run] = known * inner.result.regret[0]
+        self.result.optimal[run] = known * inner.result.optimal[0]
+
+    def _collect_arrivals(self) -> None:
+        infos = [transition[4] for transition in self.transitions]
+        if not all(map(has_arrivals, infos)):
+            raise ValueError("a wrapper has removed the outcomes from this env's info")
+        tables = {key: np.array([info[key] for info in infos]) for key in ARRIVALS}
+        check_arrivals(self.result.rewards, tables)
+        self.result.outcomes.set_tables(*tables.values())
+
+    @property
+    def has_fixed_means(self) -> bool:
+        """Whether ``expected_rewards`` gave the means."""
+        return self._expected_rewards is not None
+
+    def close(self) -> None:
+        """Close the envs."""
+        for env in self.envs:
+            env.close()

@@ -1,0 +1,48 @@
+"""A short run with all arms in turn, to learn what an env does not declare of its rewards."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from gym_bandits.core.arrays import Ints
+from gym_bandits.core.scale import Scale
+from gym_bandits.stats.estimate import ratio
+from gym_bandits.worlds import World
+
+_RUNS, _STEPS = 8, 200
+
+
+class Pilot(NamedTuple):
+    """The lowest and highest outcome that were seen, and the scale that they suggest."""
+
+    reward_range: tuple[float, float]
+    scale: Scale
+
+
+def run_pilot(new_world: Callable[[Ints], World], example: World) -> Pilot:
+    """Play a few runs. Their seeds are small numbers, which a study's hashed seeds never are."""
+    runs = np.arange(min(_RUNS, example.most_runs))
+    world, groups = new_world(runs), [np.zeros((2, 0))]
+    world.reset(runs)
+    outcomes, n_arms = world.result.outcomes, world.n_arms
+    for t in range(min(world.n_steps, _STEPS)):
+        arms = (runs * (_STEPS + 1) + t) % n_arms
+        world.set_actions(np.ones((len(runs), n_arms)) if world.batched else arms)
+        world.compiled_step(world.state, t, world.actions, world.result)
+        cells = outcomes.runs * np.int64(n_arms) + outcomes.arms
+        groups.append(np.array([cells, ratio(outcomes.sums, outcomes.counts)])[:, : outcomes.n])
+    world.close()
+    cells, seen = np.concatenate(groups, axis=1)
+    if not len(seen):
+        return Pilot((0.0, 1.0), Scale())
+    low, high = float(seen.min()), float(seen.max())
+    _, cells, counts = np.unique(cells, return_inverse=True, return_counts=True)
+    means = np.bincount(cells, seen) / counts
+    noise = float(np.sqrt(np.sum((seen - means[cells]) ** 2) / max(len(seen) - len(means), 1)))
+    if low >= 0 and high <= 1 and (high - low >= 0.1 or high == low):
+        return Pilot((low, high), Scale())
+    # The extremes of many noisy means overstate the range of the true ones.
+    doubt = 2.5 * noise / np.sqrt(counts)
+    lowest, highest = sorted([float((means + doubt).min()), float((means - doubt).max())])
+    return Pilot((low, high), Scale.of(lowest, highest, 0.9 * noise))
