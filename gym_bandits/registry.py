@@ -28,6 +28,18 @@ ENVS = {
         {"mean_distribution": "standard-normal", "sigma": 1.0},
         "Sutton and Barto's testbed: 10 normal arms, means N(0,1)",
     ),
+    "Bandit-Switching-v0": Entry(
+        "gym_bandits.worlds.changing:Switching", {}, "3 Bernoulli arms whose rates change 4 times"
+    ),
+    "Bandit-RandomWalk-v0": Entry(
+        "gym_bandits.worlds.changing:RandomWalk", {}, "10 normal arms whose means wander"
+    ),
+    "Bandit-Linear-v0": Entry(
+        "gym_bandits.worlds.contextual:Linear", {}, "10 arms, linear in a context of 10 numbers"
+    ),
+    "Bandit-Table-v0": Entry(
+        "gym_bandits.data.labelled:TableBandit", {}, "a labelled table; the arms are its classes"
+    ),
     "ABTest-v0": Entry(
         "gym_bandits.worlds.ab_test:ABTest", {}, "three subject lines, 10,000 visitors"
     ),

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from gym_bandits.agents.classes import AGENTS, Grid, register, signature_of
-from gym_bandits.agents.feedback import Feedback, reward_error
+from gym_bandits.agents.feedback import Feedback, context_array, reward_error
 from gym_bandits.agents.rules import AgentRules, RewardError
 from gym_bandits.agents.saving import from_json, to_json
 from gym_bandits.core import checks
@@ -46,6 +46,9 @@ class Agent(AgentRules):
     bounded: ClassVar[bool] = False  # whether rewards must lie in [0, 1]
     unfit_for_batches: ClassVar[str] = ""  # why its probabilities are no sound split of a batch
     acts_on_blocks: ClassVar[bool] = False  # whether its own Python `act` takes a block of runs
+    needs_each_outcome: ClassVar[bool] = False  # whether `learn` takes them singly, with their age
+    fixed: ClassVar[tuple[str, ...]] = ()  # the parameters that cannot be assigned
+    receiving_rule = "receive"
     observation: str | None = None  # the observation that its rules read, if they read one
     _ended: Any = False  # the runs whose episode ended in the last step, if `done` was given
 
@@ -77,6 +80,7 @@ class Agent(AgentRules):
         low, high = (0.0, 1.0) if self.bounded else (-checks.MAX_REWARD, checks.MAX_REWARD)
         self._build_state(
             size,
+            **{"forgets": Constant(False), **self.configure()},
             n_arms=self._n_arms,
             initial_value=self.parameters.get("initial_value", 0.0),
             lowest_reward=low,
@@ -86,6 +90,13 @@ class Agent(AgentRules):
         )
         self._seed(seed)
         self._rebuild()
+
+    def configure(self) -> dict[str, Any]:
+        """Check the parameters against each other, and return further fields for the state."""
+        return {}
+
+    def make_room(self, delay: int, has_groups: bool) -> None:
+        """Prepare for outcomes that come ``delay`` decisions late, or from several arms at once."""
 
     @property
     def n_arms(self) -> int:
@@ -100,6 +111,7 @@ class Agent(AgentRules):
     def __repr__(self) -> str:
         block = {} if self._n_runs is None else {"n_runs": self._n_runs}
         values = {"n_arms": self._n_arms, **self.parameters, **block}
+        values = {name: value for name, value in values.items() if value is not None}
         listed = ", ".join(f"{name}={checks.shown(value)}" for name, value in values.items())
         return f"{type(self).__name__}({listed})"
 
@@ -146,7 +158,10 @@ class Agent(AgentRules):
             raise ValueError(f"{self.name} cannot split a batch: {self.unfit_for_batches}")
         ends = None if done is None or self._n_runs is None else feedback.ends(done)
         skipped = None if ends is None else self._ended & ~ends & (np.asarray(reward) == 0)
-        outcomes = feedback.of_step(arm, reward, info, skipped)
+        outcomes, delay = feedback.of_step(arm, reward, info, skipped), 0
+        if self.needs_each_outcome and (each := feedback.of_each(info)) is not None:
+            outcomes, delay = each
+        self.make_room(delay, not outcomes.is_one_per_run)
         if REDRAWN in info and (redrawn := feedback.mask(info, REDRAWN)).any():
             if error := self.reward_error(outcomes):
                 raise error
@@ -173,7 +188,9 @@ class Agent(AgentRules):
             squared_deviations: Their squared deviations from their mean. Without these, each
                 outcome is taken to be 0 or 1.
         """
-        self._learn(self._feedback.of_totals(counts, sums, squared_deviations))
+        outcomes = self._feedback.of_totals(counts, sums, squared_deviations)
+        self.make_room(0, True)
+        self._learn(outcomes)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the agent as versioned JSON, atomically."""
@@ -203,7 +220,8 @@ class Agent(AgentRules):
         """Raise ValueError if the arrays that were just loaded cannot all be true."""
         state = self.state
         counts, sums = state.counts, state.sums
-        whole = (counts < 2**53) & (counts == np.floor(counts))
+        is_real = self.parameters.get("discount") is not None
+        whole = (counts < 2**53) & ((counts == np.floor(counts)) | is_real)
         possible = (sums >= state.lowest_reward * counts) & (sums <= state.highest_reward * counts)
         if not np.all(whole & possible):
             raise ValueError("the saved counts and sums are impossible")
@@ -243,7 +261,7 @@ class Agent(AgentRules):
 
     @cached_property
     def _receive(self) -> Rule:
-        return compile_rule("receive", self.state, self._feedback.pulls)
+        return compile_rule(self.receiving_rule, self.state, self._feedback.pulls)
 
     def _learn(self, outcomes: Outcomes) -> None:
         try:
@@ -258,6 +276,9 @@ class Agent(AgentRules):
         return self.by_run(actions.split)
 
     def _look(self, obs: Any) -> None:
+        if self.observation == "context":
+            self._view.contexts = context_array(obs, self.parameters["n_features"], self._n_runs)
+            return
         width = 1 if self.observation == "constant" else 4 * self._n_arms + 1
         if np.shape(obs)[-1:] != (width,):
             raise ValueError(f'{self.name} needs an env with observation="{self.observation}"')
@@ -272,7 +293,12 @@ class Agent(AgentRules):
         field = parameter.field(value)
         sizes = {axis for array in self.declared(Array).values() for axis in array.axes}
         was_none = self.parameters[parameter.name] is None
-        if field is None or was_none or isinstance(field, Constant) or parameter.name in sizes:
+        if (
+            field is None
+            or was_none
+            or isinstance(field, Constant)
+            or parameter.name in (*sizes, *self.fixed)
+        ):
             raise AttributeError(f"{parameter.name} cannot change once the agent is made")
         self.parameters[parameter.name] = value
         setattr(self.state, parameter.name, field)

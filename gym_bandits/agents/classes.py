@@ -33,6 +33,7 @@ class Grid:
 def signature_of(cls: type["Agent"]) -> inspect.Signature:
     """Return the signature that a class's declared parameters give its constructor."""
     make, own = inspect.Parameter, cls.defaults()
+    own = {name: own[name] for name in sorted(own, key=lambda name: name != "n_features")}
     common = {"floor": own.pop("floor"), "n_runs": None, "seed": None}
     return inspect.Signature(
         [

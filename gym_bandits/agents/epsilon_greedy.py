@@ -1,10 +1,12 @@
 """ε-greedy."""
 
+from gym_bandits.agents.forgetting import Tracking
 from gym_bandits.agents.index import IndexAgent
+from gym_bandits.agents.rules import with_exploration
 from gym_bandits.kernels import Number, State
 
 
-class EpsilonGreedy(IndexAgent, name="epsilon-greedy"):
+class EpsilonGreedy(Tracking, IndexAgent, name="epsilon-greedy"):
     """The best mean with probability 1 − ε, else any of the K arms.
 
     As in Kuleshov and Precup (2014): ε is fixed, and an arm's first reward replaces its initial
@@ -14,6 +16,9 @@ class EpsilonGreedy(IndexAgent, name="epsilon-greedy"):
         n_arms: The number of arms.
         epsilon: The share of decisions made at random.
         initial_value: An arm's mean before its first outcome.
+        window: Only the last so many steps count.
+        discount: Counts and sums are multiplied by this at every step.
+        step_size: The mean moves by this share of each error. Give at most one of these three.
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
@@ -25,5 +30,4 @@ class EpsilonGreedy(IndexAgent, name="epsilon-greedy"):
     @staticmethod
     def exploration(state: State) -> float:
         """Return the floor's share of decisions, and ε of the rest."""
-        floored = IndexAgent.exploration(state)
-        return floored + (1 - floored) * state.epsilon
+        return with_exploration(state, state.epsilon)

@@ -10,6 +10,7 @@ from gym_bandits.core.arrays import Bools, Floats
 from gym_bandits.core.checks import MAX_REWARD, shown
 from gym_bandits.core.step import (
     ARRIVALS,
+    EACH,
     OURS,
     REDRAWN,
     RESET,
@@ -32,6 +33,7 @@ class Feedback:
     def __init__(self, n_arms: int, n_runs: int | None) -> None:
         self._n_arms, self._n_runs, self._size = n_arms, n_runs, n_runs or 1
         self._shape = () if n_runs is None else (n_runs,)
+        self._singles: dict[int, Outcomes] = {}
         self.pulls = Outcomes.of_pulls(np.zeros(self._size, np.uint32), np.zeros(self._size))
 
     @cached_property
@@ -85,6 +87,18 @@ class Feedback:
         pulls = self.of_pulls(arm, reward)
         return pulls if kept.all() else self._of_runs(pulls, kept)
 
+    def of_each(self, info: Mapping[str, Any]) -> tuple[Outcomes, int] | None:
+        """Return a delayed bandit's outcomes one by one, and the greatest age among them."""
+        final = info.get("final_info", {})
+        source = final if EACH in final and REDRAWN not in info else info
+        if OURS not in source or EACH not in source:
+            return None
+        rows = np.reshape(source[EACH], (self._size, -1, 3))
+        if rows.shape[1] not in self._singles:
+            self._singles[rows.shape[1]] = Outcomes.with_room(self._size, rows.shape[1])
+        (outcomes := self._singles[rows.shape[1]]).set_rows(rows)
+        return outcomes, int(rows[..., 0].max())
+
     def ends(self, done: Any) -> Bools:
         """Return the runs whose episode has just ended."""
         return _numbers("done", done, self._shape).astype(bool)
@@ -132,6 +146,22 @@ def _numbers(name: str, values: Any, shape: tuple[int, ...]) -> Floats:
         wanted = f"numbers of shape {shape}" if shape else "one number"
         raise ValueError(f"{name} must be {wanted}, got {shown(values)}")
     return array
+
+
+def context_array(obs: Any, n_features: int, n_runs: int | None) -> Floats:
+    """Return observations as ``[feature, run]``. One feature may be left out, and is then 1."""
+    if obs is None and n_features == 1:
+        return np.ones((1, n_runs or 1))
+    shape = (n_features,) if n_runs is None else (n_runs, n_features)
+    if np.shape(obs) != shape:
+        raise ValueError(
+            f"the agent has n_features={n_features}, so the observation must have shape {shape}; "
+            f"got {np.shape(obs) if np.ndim(obs) else shown(obs)}"
+        )
+    contexts = _numbers("the observation", obs, shape).astype(float)
+    if not np.all(abs(contexts) <= MAX_REWARD):
+        raise ValueError(f"the observation must be finite, got {shown(obs)}")
+    return np.ascontiguousarray(contexts.reshape(-1, n_features).T)
 
 
 def reward_error(agent: str, low: float, high: float, outcomes: Outcomes) -> ValueError | None:

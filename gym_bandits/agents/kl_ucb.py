@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gym_bandits.agents.forgetting import Forgetting
 from gym_bandits.agents.ucb import UpperBoundAgent
 from gym_bandits.core.helpers import inlined
 from gym_bandits.kernels import Cache, State, exp, log
@@ -12,11 +13,8 @@ _NEWTON_STEPS = 4  # enough for an error under 1e-7
 _TINY = 1e-300
 
 
-class KLUCB(UpperBoundAgent, name="kl-ucb"):
-    """Each arm once, then the highest q with kl(mean, q) ≤ ln t / n, for rewards in [0, 1].
-
-    Garivier and Cappé (2011), with the Bernoulli divergence and without their ln ln t term.
-    """
+class KLIndexAgent(UpperBoundAgent):
+    """Its index is the highest q with kl(mean, q) ≤ ``root_budget``² / n."""
 
     bounded = True
 
@@ -25,13 +23,19 @@ class KLUCB(UpperBoundAgent, name="kl-ucb"):
     _ys = Cache()
 
     @staticmethod
+    def root_budget(state: State, arm: int, run: int) -> float:
+        """Return √(ln t)."""
+        return state.root_log[run]
+
+    @staticmethod
     def prepare(state: State) -> None:
         """Solve kl(p, q) = budget by Newton's method in y = −ln(1 − q), in which it is convex."""
         means, widths, levels, ys = state.means, state.widths, state._levels, state._ys
         for arm in range(state.n_arms):
             for run in range(state.n_runs):
-                p, reach = means[arm, run], state.root_log[run] * min(widths[arm, run], 1.0)
-                levels[run] = reach * reach + _entropy(p)
+                p, width = means[arm, run], min(widths[arm, run], 1e3)
+                reach = state.rules.root_budget(state, arm, run) * width
+                levels[run] = reach * reach + entropy(p)
                 ys[run] = _overestimate(p, reach * reach, levels[run])
             for _ in range(_NEWTON_STEPS):
                 for run in range(state.n_runs):
@@ -48,8 +52,24 @@ class KLUCB(UpperBoundAgent, name="kl-ucb"):
         return state._bounds[arm, run]
 
 
+class KLUCB(Forgetting, KLIndexAgent, name="kl-ucb"):
+    """Each arm once, then the highest q with kl(mean, q) ≤ ln t / n, for rewards in [0, 1].
+
+    Garivier and Cappé (2011), with the Bernoulli divergence and without their ln ln t term.
+
+    Args:
+        n_arms: The number of arms.
+        window: Only the last so many steps count.
+        discount: Counts and sums are multiplied by this at every step.
+        floor: The least probability of any arm.
+        n_runs: None takes and gives scalars; a number, arrays with one entry per run.
+        seed: One per run, or one number.
+    """
+
+
 @inlined
-def _entropy(p: float) -> float:
+def entropy(p: float) -> float:
+    """Return a Bernoulli distribution's entropy, in nats."""
     return -p * log(max(p, _TINY)) - (1 - p) * log(max(1 - p, _TINY))
 
 

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from gym_bandits.agents.forgetting import Tracking
 from gym_bandits.agents.index import Leaders, find_best
 from gym_bandits.agents.weighted import WeightedAgent
 from gym_bandits.core.totals import add_counts_by_run, count_outcomes
 from gym_bandits.kernels import Array, Cache, Number, Outcomes, State, derive
 
 
-class Pursuit(Leaders, WeightedAgent, name="pursuit"):
+class Pursuit(Tracking, Leaders, WeightedAgent, name="pursuit"):
     """Probabilities that chase the best mean: p += β (1[best] − p) after each outcome.
 
     The rule of Thathachar and Sastry, as Kuleshov and Precup (2014) give it, from p = 1/K. Outcomes
@@ -18,6 +19,9 @@ class Pursuit(Leaders, WeightedAgent, name="pursuit"):
         n_arms: The number of arms.
         beta: The step size.
         initial_value: An arm's mean before its first outcome.
+        window: Only the last so many steps count.
+        discount: Counts and sums are multiplied by this at every step.
+        step_size: The mean moves by this share of each error. Give at most one of these three.
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.

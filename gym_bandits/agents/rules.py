@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.core.declared import Declared
+from gym_bandits.core.helpers import inlined
 from gym_bandits.core.totals import add_to_means
 from gym_bandits.kernels import (
     Actions,
@@ -27,7 +28,8 @@ class RewardError(ValueError):
 class _Counts(Array):
     def __get__(self, instance: Any, owner: type) -> Any:
         counts = super().__get__(instance, owner)
-        return counts if instance is None else counts.astype(np.int64)
+        is_real = instance is None or instance.parameters.get("discount") is not None
+        return counts if is_real else counts.astype(np.int64)
 
 
 class AgentRules(Declared):
@@ -120,10 +122,22 @@ class AgentRules(Declared):
     @staticmethod
     def receive(state: State, outcomes: Outcomes) -> None:
         """Learn outcomes, unless one of them is out of range."""
+        AgentRules.check_rewards(state, outcomes)
+        state.rules.learn(state, outcomes)
+
+    @staticmethod
+    def check_rewards(state: State, outcomes: Outcomes) -> None:
+        """Raise ``RewardError`` if an outcome is out of range."""
         counts, sums, n_valid = outcomes.counts, outcomes.sums, 0
         low, high = state.lowest_reward, state.highest_reward
         for i in range(outcomes.n):
             n_valid += (sums[i] >= low * counts[i]) & (sums[i] <= high * counts[i])
         if n_valid < outcomes.n:
             raise RewardError
-        state.rules.learn(state, outcomes)
+
+
+@inlined
+def with_exploration(state: State, share: float) -> float:
+    """Return the floor's share of decisions, and ``share`` of the rest."""
+    floored = AgentRules.exploration(state)
+    return floored + (1 - floored) * share

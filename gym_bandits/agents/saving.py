@@ -33,7 +33,8 @@ def to_json(agent: Any) -> str:
 
 
 def _saved_arrays(agent: Any) -> dict[str, Array]:
-    return {name: array for name, array in agent.declared(Array).items() if array.saved}
+    arrays = agent.declared(Array).items()
+    return {name: a for name, a in arrays if a.saved and getattr(agent.state, name).size}
 
 
 def _as_lists(values: np.ndarray) -> Any:
@@ -62,6 +63,9 @@ def from_json(text: bytes, classes: Mapping[str, Any], initialise: Callable[...,
         initialise(agent, saved["n_arms"], **common, **saved["parameters"])
         agent.state.decisions = checks.whole("decisions", saved["decisions"], 0, 2**62)
         for name, array in _saved_arrays(agent).items():
+            if array.grows:
+                shape = np.shape(saved["state"][name])[:-1]
+                setattr(agent.state, name, np.zeros((*shape, agent.state.n_runs), array.dtype))
             _fill(getattr(agent.state, name), saved["state"][name], array)
     except (
         KeyError,

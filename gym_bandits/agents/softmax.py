@@ -3,10 +3,11 @@
 from operator import attrgetter
 
 from gym_bandits.agents.boltzmann import BoltzmannAgent
+from gym_bandits.agents.forgetting import Tracking
 from gym_bandits.kernels import Array, Number, State
 
 
-class Softmax(BoltzmannAgent, name="softmax"):
+class Softmax(Tracking, BoltzmannAgent, name="softmax"):
     """Each arm with probability proportional to exp(mean / τ).
 
     As in Kuleshov and Precup (2014): τ is fixed, and an arm's first reward replaces its initial
@@ -16,6 +17,9 @@ class Softmax(BoltzmannAgent, name="softmax"):
         n_arms: The number of arms.
         temperature: τ, in the rewards' units; 0 is greedy.
         initial_value: An arm's mean before its first outcome.
+        window: Only the last so many steps count.
+        discount: Counts and sums are multiplied by this at every step.
+        step_size: The mean moves by this share of each error. Give at most one of these three.
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.

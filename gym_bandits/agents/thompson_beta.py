@@ -1,5 +1,6 @@
 """Thompson sampling for successes and failures."""
 
+from gym_bandits.agents.forgetting import Forgetting
 from gym_bandits.agents.index import IndexAgent
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.samplers import fill_beta_odds, gamma_constants
@@ -7,7 +8,7 @@ from gym_bandits.kernels import Actions, Cache, Number, State, View
 from gym_bandits.stats.chance_best import fill_chances_beta
 
 
-class ThompsonBeta(IndexAgent, name="thompson"):
+class ThompsonBeta(Forgetting, IndexAgent, name="thompson"):
     """Each arm with its posterior chance of being the best, for rewards in [0, 1].
 
     Thompson (1933). The posterior is Beta(prior_alpha + successes, prior_beta + failures); a reward
@@ -17,6 +18,8 @@ class ThompsonBeta(IndexAgent, name="thompson"):
         n_arms: The number of arms.
         prior_alpha: The prior's successes.
         prior_beta: The prior's failures.
+        window: Only the last so many steps count.
+        discount: Counts and sums are multiplied by this at every step.
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.

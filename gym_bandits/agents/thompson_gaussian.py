@@ -2,6 +2,7 @@
 
 import math
 
+from gym_bandits.agents.forgetting import Forgetting
 from gym_bandits.agents.index import IndexAgent
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.streams import fill_normals
@@ -9,7 +10,7 @@ from gym_bandits.kernels import Actions, Cache, Number, State, View
 from gym_bandits.stats.chance_best import fill_chances_normal
 
 
-class ThompsonGaussian(IndexAgent, name="thompson-gaussian"):
+class ThompsonGaussian(Forgetting, IndexAgent, name="thompson-gaussian"):
     """Each arm with its posterior chance of being the best, for normal rewards of known σ.
 
     Args:
@@ -17,6 +18,8 @@ class ThompsonGaussian(IndexAgent, name="thompson-gaussian"):
         sigma: The rewards' standard deviation, taken as known.
         prior_mean: The mean of the normal prior on each arm's mean.
         prior_sigma: Its standard deviation.
+        window: Only the last so many steps count.
+        discount: Counts and sums are multiplied by this at every step.
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.

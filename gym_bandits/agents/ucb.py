@@ -29,7 +29,7 @@ class UpperBoundAgent(IndexAgent):
     def refresh(state: State, arm: int, run: int) -> None:
         """Derive the arm's width."""
         count = state.counts[arm, run]
-        is_listed = count < len(_WIDTHS)
+        is_listed = not state.forgets and count < len(_WIDTHS)
         state.widths[arm, run] = _WIDTHS[np.uint32(count)] if is_listed else 1 / math.sqrt(count)
 
     @staticmethod

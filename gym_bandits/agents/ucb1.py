@@ -2,11 +2,12 @@
 
 import math
 
+from gym_bandits.agents.forgetting import Tracking
 from gym_bandits.agents.ucb import UpperBoundAgent
 from gym_bandits.kernels import Number, State
 
 
-class UCB1(UpperBoundAgent, name="ucb1"):
+class UCB1(Tracking, UpperBoundAgent, name="ucb1"):
     """Each arm once, then the best mean + scale · √(2 ln t / n).
 
     Auer, Cesa-Bianchi and Fischer (2002). Its guarantee is for rewards in [0, 1] and scale 1.
@@ -14,6 +15,9 @@ class UCB1(UpperBoundAgent, name="ucb1"):
     Args:
         n_arms: The number of arms.
         scale: A factor on the bonus.
+        window: Only the last so many steps count.
+        discount: Counts and sums are multiplied by this at every step.
+        step_size: The mean moves by this share of each error. Give at most one of these three.
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.

@@ -156,6 +156,7 @@ class Array(Declaration):
         dtype: The type of its numbers.
         low: The lowest value that a saved file may hold.
         high: The highest.
+        grows: Whether its owner may replace it by a longer one, so that a saved one sets its shape.
     """
 
     saved = True
@@ -163,20 +164,22 @@ class Array(Declaration):
     def __init__(
         self,
         *axes: str | int,
-        start: float | Callable[[Any], float] = 0,
+        start: float | Callable[[Any], Any] = 0,
         dtype: Any = float,
         low: float = -math.inf,
         high: float = math.inf,
+        grows: bool = False,
     ) -> None:
+        self.grows = grows
         self.axes, self._start, self.dtype, self.low, self.high = axes, start, dtype, low, high
 
-    def start(self, owner: Any) -> float:
+    def start(self, owner: Any) -> Any:
         """Return its value before any step."""
         return self._start(owner) if callable(self._start) else self._start
 
     def new(self, owner: Any, n_runs: int) -> np.ndarray:
         """Return the array of a block of runs."""
-        shape = [getattr(owner, axis) if isinstance(axis, str) else axis for axis in self.axes]
+        shape = [getattr(owner, axis) or 0 if isinstance(axis, str) else axis for axis in self.axes]
         checks.fits(f"the size of {self.name}", *shape, n_runs)
         return np.full((*shape, n_runs), self.start(owner), self.dtype)
 

@@ -15,6 +15,7 @@ OURS = "gym_bandits"  # one of our envs wrote this info; others may use "reset" 
 RESET = "reset"  # this info came from a reset: no arm was pulled
 REDRAWN = "redrawn"  # this episode's bandit is a new one
 ARRIVALS = ("counts", "sums", "squared_deviations")  # per arm, of the outcomes that just arrived
+EACH = "outcomes"  # the same one by one, oldest first, as rows of (age, arm, reward)
 
 
 class View(Struct):
@@ -57,6 +58,8 @@ class Outcomes(Struct):
         counts: Their number.
         sums: Their sum.
         deviations: Their squared deviations from their own mean.
+        ages: In an agent that needs each outcome by itself, how many decisions were made after
+            the one that caused it.
         scratch: Room for one number per group, for a rule's own use.
     """
 
@@ -77,6 +80,7 @@ class Outcomes(Struct):
     def _of(cls, n: int, is_one_per_run: int, *arrays: np.ndarray) -> "Outcomes":
         names = "runs", "arms", "counts", "sums", "deviations"
         fields = dict(zip(names, arrays, strict=True), scratch=np.zeros(len(arrays[0])))
+        fields["ages"] = np.zeros(len(arrays[0]), np.uint32)
         return cls(None, n=np.array(n), is_one_per_run=is_one_per_run, **fields)
 
     def set_tables(self, counts: Floats | Ints, sums: Floats, deviations: Floats) -> None:
@@ -86,6 +90,19 @@ class Outcomes(Struct):
         self.runs[:n], self.arms[:n] = cells
         self.counts[:n], self.sums[:n] = counts[cells], sums[cells]
         self.deviations[:n] = deviations[cells]
+
+    def set_rows(self, rows: Floats) -> None:
+        """Take single outcomes from ``(n_runs, n, 3)`` rows of ``EACH``. Arm −1 means none."""
+        kept = rows[..., 1] >= 0
+        self.n = n = int(kept.sum())
+        self.runs[:n], self.counts[:n] = np.nonzero(kept)[0], 1
+        self.ages[:n], self.arms[:n], self.sums[:n] = rows[kept].T
+
+    def rows(self, n_runs: int, delay: int) -> Floats:
+        """Return single outcomes, of which all runs have equally many, as rows of ``EACH``."""
+        if not (n := int(self.n)):
+            return np.tile([delay, -1.0, 0.0], (n_runs, 1, 1))
+        return np.column_stack([self.ages[:n], self.arms[:n], self.sums[:n]]).reshape(n_runs, -1, 3)
 
     def tables(self, n_runs: int, n_arms: int) -> tuple[Ints, Floats, Floats]:
         """Return the counts, sums and squared deviations, each ``(n_runs, n_arms)``."""

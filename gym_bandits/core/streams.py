@@ -30,6 +30,7 @@ class Purpose(IntEnum):
     RUN = 4
     RERUN = 5
     TUNING = 6
+    CONTEXTS = 7
 
 
 def seed_array(seed: Seed, n_runs: int, name: str = "seed") -> Ints:

@@ -34,7 +34,8 @@ def count_outcomes(state: Struct, totals: Floats) -> None:
     """Put each run's number of outcomes, over all arms, in ``totals``."""
     for run in range(state.n_runs):
         totals[run] = 0.0
-        for arm in range(state.n_arms):
+    for arm in range(state.n_arms):
+        for run in range(state.n_runs):
             totals[run] += state.counts[arm, run]
 
 

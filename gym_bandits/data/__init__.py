@@ -1,6 +1,7 @@
 """Reads the tables that users bring."""
 
 from gym_bandits.data.counts import Counts, read_counts
+from gym_bandits.data.labelled import read_labelled
 from gym_bandits.data.records import read_records
 
-__all__ = ["Counts", "read_counts", "read_records"]
+__all__ = ["Counts", "read_counts", "read_labelled", "read_records"]

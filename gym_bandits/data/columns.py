@@ -85,7 +85,7 @@ class Columns:
             return ValueError(f"no column can hold the {role.noun}; the header has {found}")
         return ValueError(
             f"which column holds the {role.noun}? The candidates are {listing(titles)}. "
-            f"Give {advice or f'{role.option} COLUMN'}."
+            f"Give {advice or f'{role.option} COLUMN'.replace('= ', '=')}."
         )
 
     def note(self, also_used: Iterable[int] = ()) -> str:

@@ -37,3 +37,6 @@ OUTCOME = Role("outcome", "--outcome-column", f"outcome|result|{GOOD_OUTCOMES}")
 PATIENT = Role(
     "patient's id", "--id-column", "((patient|subject|participant|u?subj) ?)?id|patient|participant"
 )
+
+LABEL = Role("class", "label=", "label|class|target")
+ROW_ID = Role("id", "drop=", r"(.* )?(id|index|key)|\w+id")

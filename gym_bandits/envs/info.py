@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.core.step import ARRIVALS, OURS, REDRAWN, RESET
+from gym_bandits.core.step import ARRIVALS, EACH, OURS, REDRAWN, RESET
 from gym_bandits.worlds import World
 
 Info = dict[str, Any]
@@ -27,6 +27,8 @@ def step_info(world: World, is_first: bool) -> Info:
     if world.reports_arrivals:
         tables = world.result.outcomes.tables(world.n_runs, world.n_arms)
         info.update(zip(ARRIVALS, tables, strict=True), **_flag(world, OURS))
+    if world.single_outcomes is not None:
+        info[EACH] = world.single_outcomes.rows(world.n_runs, world.lag)
     return info
 
 

@@ -56,12 +56,16 @@ def describe(jobs: Mapping[str, Job]) -> dict[str, Any]:
         "scaled": scaled,
         "sigmas": None if world.changing else sigmas,
         "env": env.env_id,
-        "env_kwargs": plain(env.given),
+        "env_kwargs": plain({name: _shown(value) for name, value in env.given.items()}),
         "n_arms": env.world.n_arms,
         "horizon": env.world.horizon,
         "unit": env.world.unit,
         "note": env.world.note,
     }
+
+
+def _shown(value: Any) -> Any:
+    return "your DataFrame" if type(value).__name__ == "DataFrame" else value
 
 
 def from_json(kind: Any, value: Any) -> Any:

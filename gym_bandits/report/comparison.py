@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from gym_bandits.core.checks import shown
 from gym_bandits.experiments import Comparison, Estimate
 from gym_bandits.experiments.config import EnvStudyConfig
 from gym_bandits.report import figures
@@ -108,7 +109,12 @@ def _run_rows(results: Results) -> Iterator[Sequence[Any]]:
 def env_text(config: EnvStudyConfig) -> str:
     """Return an env's id with the arguments that were given."""
     kwargs = config.env_kwargs.items()
-    given = ", ".join("your records" if k == "records" else f"{k}={v}" for k, v in kwargs)
+    given = ", ".join(
+        f"your {k}"
+        if isinstance(v, dict) and "digest" in v
+        else f"{k}={shown(v) if isinstance(v, list) else v}"
+        for k, v in kwargs
+    )
     return f"{config.env} ({given})" if given else config.env
 
 

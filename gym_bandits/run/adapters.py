@@ -58,6 +58,7 @@ class AgentSpec(ABC):
         dependencies: What its results depend on besides its spec and this package, or None if
             that is unknown because the code is a user's.
         scaled: The defaults that were changed to suit the scale of the rewards.
+        values_per_run: Roughly how many numbers it keeps of a run, where that is known.
     """
 
     block_size: ClassVar[int]  # the most runs that are played together
@@ -68,6 +69,7 @@ class AgentSpec(ABC):
     text: str | None = None
     dependencies: dict[str, str] | None = field(default=None, compare=False)
     scaled: dict[str, Any] = field(default_factory=dict, compare=False)
+    values_per_run: int = 0
 
     @abstractmethod
     def build(self, n_arms: int, seeds: Ints) -> Any:
@@ -106,8 +108,10 @@ class Compiled(AgentSpec):
         if agents.observation == "context":
             world.show_contexts()
         choose = compile_rule(decide, state, world.view, world.actions)
-        learn = compile_rule("receive", state, world.result.outcomes)
-        return Player(choose, learn, state, agents.observation or "constant")
+        each = world.single_outcomes if agents.needs_each_outcome else None
+        agents.make_room(world.lag, world.reports_arrivals)
+        learn = compile_rule(agents.receiving_rule, state, world.result.outcomes)
+        return Player(choose, learn, state, agents.observation or "constant", each)
 
     def recommendations(self, agents: Agent) -> Ints:
         """Return what ``recommend`` gives."""

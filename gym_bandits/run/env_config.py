@@ -49,7 +49,9 @@ class EnvConfig:
             for name in picked
         )
         self._draws_instances = "instance" in parameters_of(cls) and not is_picked
-        _ = self.world
+        self._kwargs |= self.world.loaded_arguments()
+        if self.world.n_features > 30:  # each decision costs microseconds
+            self.usual_runs = 100
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "world"}

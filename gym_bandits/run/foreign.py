@@ -8,9 +8,9 @@ import gymnasium as gym
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.step import ARRIVALS, check_arrivals, has_arrivals
+from gym_bandits.core.step import ARRIVALS, EACH, check_arrivals, has_arrivals
 from gym_bandits.envs.single import SingleEnv
-from gym_bandits.kernels import Actions, Step
+from gym_bandits.kernels import Actions, Outcomes, Step
 from gym_bandits.worlds import World
 
 ExpectedRewards = Callable[[Any], Any]
@@ -61,6 +61,11 @@ class ForeignWorld(World):
         self.n_features = gym.spaces.flatdim(space) if space.is_np_flattenable else 0
         if inner is not None:
             self.delayed, self.unit, self.note = inner.delayed, inner.unit, inner.note
+            if inner.single_outcomes is not None:
+                self.lag, self.single_outcomes = (
+                    inner.lag,
+                    Outcomes.with_room(len(envs), inner.lag + 1),
+                )
         super().__init__(len(envs), horizon=horizon)
         self.observations: list[Any] = [None] * len(envs)
         self.transitions: list[Any] = [None] * len(envs)
@@ -78,6 +83,8 @@ class ForeignWorld(World):
         for run, env in enumerate(self.envs):
             flat = gym.spaces.flatten(env.observation_space, self.observations[run])
             self.state.contexts[:, run] = flat
+        if not np.isfinite(self.state.contexts).all():
+            raise ValueError("the env gave an observation that is not finite")
 
     @property
     def compiled_step(self) -> Any:  # type: ignore[override]
@@ -128,6 +135,8 @@ class ForeignWorld(World):
         tables = {key: np.array([info[key] for info in infos]) for key in ARRIVALS}
         check_arrivals(self.result.rewards, tables)
         self.result.outcomes.set_tables(*tables.values())
+        if self.single_outcomes is not None:
+            self.single_outcomes.set_rows(np.array([info[EACH] for info in infos]))
 
     @property
     def has_fixed_means(self) -> bool:

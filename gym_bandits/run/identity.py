@@ -16,6 +16,7 @@ import numpy as np
 
 import gym_bandits
 from gym_bandits.worlds.cohort import Cohort
+from gym_bandits.worlds.contextual import LabelledTable
 
 _LIBRARIES = ("gymnasium", "numpy", "numba", "scipy")
 SB3_LIBRARIES = ("torch", "stable_baselines3", "sb3_contrib")
@@ -27,7 +28,7 @@ def plain(value: Any) -> Any:
         return value
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
-    if isinstance(value, Cohort):
+    if isinstance(value, Cohort | LabelledTable):
         return value.summary()
     if isinstance(value, os.PathLike):
         return os.fspath(value)

@@ -47,9 +47,10 @@ class Measure(Protocol):
         """Return the arrays by name."""
 
 
-def runs_that_fit(world: World, most: int) -> int:
+def runs_that_fit(world: World, agent: AgentSpec, most: int) -> int:
     """Return how many of a world's runs, up to ``most``, make a block of modest memory."""
-    return max(min(most, world.most_runs, _BLOCK_VALUES // world.values_per_run()), 1)
+    size = max(world.values_per_run(), agent.values_per_run // 2)
+    return max(min(most, world.most_runs, _BLOCK_VALUES // size), 1)
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Job:
     def block_size(self) -> int:
         """The most runs played together. It never depends on the number of runs or workers."""
         most = min(self.agent.block_size, 250) if self.passes > 10 else self.agent.block_size
-        return runs_that_fit(self.env.world, most)
+        return runs_that_fit(self.env.world, self.agent, most)
 
     @property
     def values_kept(self) -> int:
@@ -87,6 +88,7 @@ class Job:
         """Guess the time that so many runs take, to weigh progress and to choose workers."""
         world = self.env.world
         decision = self.agent.seconds_per_decision + world.seconds_per_pull + 5e-10 * world.n_arms
+        decision += 1e-9 * self.agent.values_per_run if world.n_features else 0
         per_step = decision * (200 if world.batched else 1) * n_runs * self.passes
         return world.n_steps * (1e-7 + per_step)
 

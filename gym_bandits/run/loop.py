@@ -26,12 +26,14 @@ class Player(NamedTuple):
         learn: ``learn(state, outcomes)`` takes in what a step revealed.
         state: Their first argument.
         observation: "constant", "statistics" or "context".
+        outcomes: What ``learn`` is given, if not the step's groups of outcomes.
     """
 
     choose: Function
     learn: Function
     state: Any
     observation: str
+    outcomes: Any = None
 
 
 def _play_steps(
@@ -98,7 +100,7 @@ def play(
         world.state,
         *(part.state if part else unused for part in (tally, history)),
     )
-    shared = view, world.actions, world.result, world.result.outcomes
+    shared = view, world.actions, world.result, player.outcomes or world.result.outcomes
     if compiled is None:
         compiled = world.n_steps * (world.n_runs + 10) >= _WORTH_COMPILING
     addresses = [address_of(rule) for rule in rules] if compiled else [None]

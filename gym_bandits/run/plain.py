@@ -8,7 +8,7 @@ import numpy as np
 
 from gym_bandits.agents import Agent
 from gym_bandits.core import checks
-from gym_bandits.core.step import ARRIVALS, Actions, Outcomes, View, one_arm
+from gym_bandits.core.step import ARRIVALS, EACH, Actions, Outcomes, View, one_arm
 from gym_bandits.envs.info import Info, info_of_run, step_info
 from gym_bandits.run.foreign import ForeignWorld
 from gym_bandits.worlds import World
@@ -63,21 +63,27 @@ class PlainBlock:
     def _single_outcomes(
         self, outcomes: Outcomes, steps: list[Any]
     ) -> Iterator[tuple[int, Any, float, Info, bool]]:
-        by_run: dict[int, list[tuple[int, float]]] = {}
-        columns = outcomes.runs, outcomes.arms, outcomes.counts, outcomes.sums
-        for run, arm, count, total in zip(
-            *(c[: outcomes.n].tolist() for c in columns), strict=True
+        by_run: dict[int, list[tuple[int, int, float]]] = {}
+        has_ages, given = (
+            self._world.single_outcomes is not None,
+            self._world.single_outcomes or outcomes,
+        )
+        columns = given.runs, given.ages, given.arms, given.counts, given.sums
+        for run, age, arm, count, total in zip(
+            *(c[: given.n].tolist() for c in columns), strict=True
         ):
             # Only outcomes that are 0 or 1 come in groups.
             rewards = [total] if count == 1 else [float(i < total) for i in range(int(count))]
-            by_run.setdefault(run, []).extend((arm, reward) for reward in rewards)
+            by_run.setdefault(run, []).extend((age, arm, reward) for reward in rewards)
         for run, arrived in by_run.items():
-            if len(arrived) > 1:  # their order must favour no arm
+            if len(arrived) > 1 and not has_ages:  # their order must favour no arm
                 random.Random(self._t).shuffle(arrived)
-            for i, (arm, reward) in enumerate(arrived, start=1):
+            for i, (age, arm, reward) in enumerate(arrived, start=1):
                 counts = (np.arange(self._world.n_arms) == arm).astype(np.int64)
                 tables = counts, reward * counts, np.zeros(len(counts))
                 info = dict(zip(ARRIVALS, tables, strict=True))
+                if has_ages:
+                    info[EACH] = np.array([[age, arm, reward]])
                 yield run, arm, reward, info, steps[run][4] and i == len(arrived)
 
 

@@ -1,6 +1,7 @@
 """Resolves a spec or a factory to an ``AgentSpec``, and checks that it suits the env."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,12 +11,13 @@ import numpy as np
 from gym_bandits.agents import AGENTS, Agent
 from gym_bandits.agents.feedback import bounded_error
 from gym_bandits.core import checks
-from gym_bandits.core.declarations import Number
+from gym_bandits.core.declarations import Array, Number
 from gym_bandits.core.jit import is_ours
 from gym_bandits.core.scale import Scale
 from gym_bandits.run import adapters
 from gym_bandits.run.adapters import AgentSpec, Factory
 from gym_bandits.run.env_config import EnvConfig
+from gym_bandits.run.foreign import ForeignWorld
 from gym_bandits.run.identity import SB3_LIBRARIES, digest, library_versions
 from gym_bandits.run.specs import imported, parse_spec
 
@@ -30,6 +32,22 @@ It is also given ``horizon`` and ``n_features`` if it has parameters of those na
 """
 
 _PUBLIC_METHODS = ("act", "update", "probabilities", "record")
+_LINEAR = ("lin-epsilon-greedy", "lin-thompson", "lin-ucb")
+_FORGETTING = (
+    "epsilon-greedy:step_size=0.1",
+    "glr-kl-ucb",
+    "thompson:window=200",
+    "ucb1:window=200",
+)
+_ON_REQUEST = (
+    *_LINEAR,
+    "bayes-optimal",
+    "exp3",
+    "finite-horizon",
+    "gittins",
+    "glr-kl-ucb",
+    "gradient",
+)
 _ONLINE_GRID = {"learning_rate": (0.01, 0.03, 0.1, 0.2, 0.4)}
 
 
@@ -142,13 +160,21 @@ def resolve(label: str, agent: str | Factory, env: EnvConfig) -> AgentSpec:
     factory = partial(target, **asked | scaled | fixed)
     text = agent if isinstance(agent, str) else None
     spec = _adapter(definition)(factory, text or label, text, dependencies, scaled)
+    if cls is not None and world.batched and cls.unfit_for_batches:
+        raise ValueError(f"{spec.name} cannot split a batch: {cls.unfit_for_batches}")
     if isinstance(spec, adapters.Compiled) or is_ours(target):
         try:
             probe = spec.factory(n_arms=world.n_arms, seed=0)
         except ValueError as error:
             raise ValueError(f"{spec.name}: {error}") from error
         if cls is not None:
-            adapters.check_methods(spec.name, probe, world)
+            probe.make_room(world.lag, world.reports_arrivals)
+            if probe.observation == "context" and probe.n_features != width:
+                raise ValueError(
+                    f"{spec.name} has n_features={probe.n_features}, and the env {width}"
+                )
+            size = sum(getattr(probe.state, name).size for name in cls.declared(Array))
+            spec = replace(spec, values_per_run=size)
     if cls is not None and cls.bounded and not _has_unit_rewards(env):
         low, high = env.reward_range
         raise bounded_error(spec.name, f"and those of {env.env_id} reach {low:.3g} to {high:.3g}")
@@ -162,7 +188,7 @@ def _adapter(definition: Definition) -> type[AgentSpec]:
     if cls.acts_on_blocks:
         return adapters.Vectorised
     takes_blocks = "n_runs" in checks.parameter_names(cls) or checks.takes_any_keyword(cls)
-    is_all_rules = all(getattr(cls, name) is getattr(Agent, name) for name in _PUBLIC_METHODS)
+    is_all_rules = all(is_ours(getattr(cls, name)) for name in _PUBLIC_METHODS)
     return adapters.Compiled if takes_blocks and is_all_rules else adapters.Plain
 
 
@@ -172,12 +198,21 @@ def _has_unit_rewards(env: EnvConfig) -> bool:
 
 
 def suitable_agents(env: EnvConfig) -> list[str]:
-    """Return the names of the classic agents that suit an env."""
+    """Return the specs that a study compares unless it is given others."""
+    world = env.world
+    specs = [name for name in sorted(AGENTS) if name not in _ON_REQUEST]
+    if isinstance(world, ForeignWorld):
+        specs += _LINEAR if 1 < world.n_features <= 30 and not world.delayed else ()
+    elif world.n_features:
+        specs = [*_LINEAR, "thompson" if world.binary else "thompson-gaussian", FIXED]
+    elif world.changing and world.unit == "pull":
+        specs += _FORGETTING
+    classes = {spec: AGENTS[parse_spec(spec)[0]] for spec in specs}
     return [
-        name
-        for name, cls in sorted(AGENTS.items())
+        spec
+        for spec, cls in classes.items()
         if not (cls.bounded and not _has_unit_rewards(env))
-        and not (env.world.batched and cls.unfit_for_batches)
+        and not (world.batched and cls.unfit_for_batches)
     ]
 
 

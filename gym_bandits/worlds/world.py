@@ -59,6 +59,8 @@ class World(Declared):
     redraw: Any = False  # whether each episode has new means
     names: Any = ()
     binary = False
+    lag = 0  # the steps by which every outcome is late, if that is fixed
+    single_outcomes: Outcomes | None = None  # with such a lag, those of the last step one by one
     note = ""
 
     def __init__(self, n_runs: int, /, **parameters: Any) -> None:
@@ -211,6 +213,10 @@ class World(Declared):
 
     def close(self) -> None:
         """Release what the runs hold."""
+
+    def loaded_arguments(self) -> dict[str, Any]:
+        """Return arguments that make this world again without reading any file."""
+        return {}
 
     def pulls_after(self, steps: Ints) -> Ints:
         """Return how many pulls a run has made after so many steps."""

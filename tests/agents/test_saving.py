@@ -16,11 +16,13 @@ from gym_bandits.kernels import Array
 @pytest.mark.parametrize("n_runs", [None, 3])
 def test_a_loaded_agent_goes_on_exactly_as_before(cls, n_runs, tmp_path):
     def play(agent, horizon):
-        kwargs = {"n_arms": 6, "horizon": horizon}
+        kwargs = {"n_arms": agent.n_arms, "horizon": horizon}
         make = gym.make if n_runs is None else lambda i, **kw: gym.make_vec(i, n_runs, **kw)
         return episode(make("Bandit-Bernoulli-v0", **kwargs), agent)[0]
 
-    agent = cls(6, floor=0.01, n_runs=n_runs)  # an unseeded agent too
+    agent = cls(
+        2 if cls.name == "bayes-optimal" else 6, floor=0.01, n_runs=n_runs
+    )  # an unseeded agent too
     play(agent, 4)
     agent.save(tmp_path / "agent.json")
     loaded = Agent.load(tmp_path / "agent.json")

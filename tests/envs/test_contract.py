@@ -13,7 +13,7 @@ from gym_bandits import ENVS
 from gym_bandits.envs.episodes import parameters_of
 
 pytestmark = pytest.mark.parametrize("env_id", ENVS)
-OBSERVATIONS = pytest.mark.parametrize("observation", ["constant", "statistics"])
+OBSERVATIONS = pytest.mark.parametrize("observation", ["constant", "statistics", None])
 
 
 def short(env_id, steps):
@@ -74,11 +74,10 @@ def test_pickles_mid_episode(env_id, make):
 
 @OBSERVATIONS
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
-@pytest.mark.parametrize("redraw", [False, True])
-def test_native_equals_sync(env_id, observation, mode, redraw):
+@pytest.mark.parametrize("more", [{}, {"redraw": True, "delay": 2}], ids=["plain", "redrawn, late"])
+def test_native_equals_sync(env_id, observation, mode, more):
     kwargs = {"observation": observation, **short(env_id, 7)}
-    if "redraw" in parameters_of(ENVS[env_id].world):
-        kwargs["redraw"] = redraw
+    kwargs |= {name: more[name] for name in parameters_of(ENVS[env_id].world) if name in more}
     native = gym.make_vec(env_id, 3, autoreset_mode=mode, **kwargs)
     sync = gym.make_vec(env_id, 3, "sync", {"autoreset_mode": mode}, **kwargs)
     assert native.metadata["autoreset_mode"] is mode

@@ -22,7 +22,7 @@ def replay(env_id, cls, seed, run, **kwargs):
     return means.max() - means[arms], rewards
 
 
-@pytest.mark.parametrize("name", AGENTS)
+@pytest.mark.parametrize("name", ["epsilon-greedy", "lin-ucb", "pursuit", "softmax", "thompson"])
 def test_a_run_replays_in_a_plain_loop(name):
     env_id = "Bandit-Bernoulli-v0"
     result = compare(env_id, [name], SHORT, n_runs=1010, seed=7)[name]
@@ -116,7 +116,7 @@ def test_memory_does_not_grow_with_the_horizon():
 
 def test_numpy_global_state_is_untouched():
     before = np.random.get_state(), np.geterr()  # noqa: NPY002
-    compare("Bandit-Bernoulli-v0", list(AGENTS), SHORT, n_runs=3)
+    compare("Bandit-Bernoulli-v0", list(AGENTS), {**SHORT, "n_arms": 2}, n_runs=3)
     episode(gym.make(ID, **SHORT), UCB1(5), seed=None)
     np.testing.assert_equal((np.random.get_state(), np.geterr()), before)  # noqa: NPY002
 

@@ -7,12 +7,13 @@ import pytest
 from helpers import near
 from scipy import stats
 
-from gym_bandits.agents import AGENTS, UCB1
+from gym_bandits.agents import UCB1
 from gym_bandits.experiments import simulate_trial
 from gym_bandits.experiments.trial.measures import TrialMeasures
 from gym_bandits.experiments.trial.study import trial_env
 from gym_bandits.report import report_of
 from gym_bandits.run.jobs import jobs_for
+from gym_bandits.run.registry import suitable_agents
 
 
 def verdicts(design, n_runs, reruns=199, **kwargs):
@@ -24,7 +25,7 @@ def too_often(rejects):
     return rejects.mean() > 0.05 + 4 * math.sqrt(0.05 * 0.95 / len(rejects))
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", [*suitable_agents(trial_env()), "exp3", "gittins:gamma=0.9"])
 @pytest.mark.parametrize("n_arms", [2, 4])
 @pytest.mark.parametrize("drift", [0, 0.25])
 def test_equal_arms_are_rejected_at_most_one_time_in_twenty(agent, n_arms, drift):

@@ -26,7 +26,7 @@ def test_an_edge_and_a_tie_are_told():
     assert "edge of the grid" in report_of(edge).answer[1]
     tie = tune(ID, "ucb1", {"scale": [0.1, 0.100000000001, 2]}, SHORT, 100)
     assert tie.choice("ucb1").tied == ["ucb1:scale=0.100000000001"]
-    assert "cannot tell it from" in report_of(tie).answer[1]
+    assert "cannot tell ucb1:scale=0.1 from" in report_of(tie).answer[0]
 
 
 def test_usual_grids_fixed_parameters_and_factories():

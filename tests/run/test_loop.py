@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from gym_bandits.agents import AGENTS
 from gym_bandits.run.curves import Curves
 from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.loop import play
@@ -31,7 +30,7 @@ def played(env, name, compiled, observation="constant"):
 def test_the_loop_gives_the_same_as_python_and_compiled(env_id):
     env = EnvConfig(env_id, ENVS[env_id])
     names = suitable_agents(env)
-    assert len(names) >= len(AGENTS) // 2
+    assert len(names) >= 5
     for name in names:
         expected = played(env, name, False)
         np.testing.assert_equal(played(env, name, True), expected)

@@ -110,7 +110,7 @@ def test_nothing_shown_holds_the_truth():
     (first, info), (second, _) = (env.reset(seed=0) for env in envs)
     assert envs[0].observation_space == envs[1].observation_space
     assert np.array_equal(first, second)
-    assert info == {"reset": True}
+    assert info == {"reset": True, "gym_bandits": True}
     assert envs[0].step(0)[4] == {}
 
 
@@ -127,7 +127,10 @@ def test_nothing_shown_holds_the_truth():
         ({"means": 0.5}, "a number for each arm"),
         ({"means": [0, 2], "distribution": "bernoulli"}, r"means must be in \[0, 1\], got 2"),
         ({"distribution": "bernoulli", "sigma": 1}, "take no sigma"),
-        ({"distribution": "inverse-gaussian", "mean_distribution": "normal"}, "negative means"),
+        (
+            {"distribution": "inverse-gaussian", "mean_distribution": "normal"},
+            "cannot have the means",
+        ),
         ({"distribution": "cauchy"}, "one of normal, bernoulli.*'cauchy'"),
         ({"observation": "all"}, "one of constant, statistics"),
         ({"means": [0, 1], "redraw": True}, "give only one"),

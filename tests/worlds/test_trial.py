@@ -96,7 +96,9 @@ def test_ucb_spreads_the_patients_before_any_outcome(cls):
 @pytest.mark.parametrize("cls", AGENTS.values())
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
 def test_agents_credit_late_outcomes_to_the_right_arm(cls, mode):
-    envs = gym.make_vec(IN, 3, autoreset_mode=mode, success_rates=[1, 0], n_patients=60)
+    envs = gym.make_vec(
+        IN, 3, autoreset_mode=mode, success_rates=[1, 0], n_patients=60, observation="constant"
+    )
     agent = cls(2, n_runs=3, seed=0)
     arms, _ = episode(envs, agent)
     assert np.array_equal(agent.counts[:, 1], arms.sum(axis=0))

@@ -30,7 +30,7 @@ def rerandomize(played: Played, reruns: int) -> tuple[Bools, Bools]:
     limit = int(LEVEL * (reruns + 1) + 1e-9)
     exceeding, tied = np.zeros((2, len(observed)), dtype=np.int64)
     running = np.ones(len(observed), dtype=bool)
-    block = runs_that_fit(played.world, _BLOCK)
+    block = runs_that_fit(played.world, played.job.agent, _BLOCK)
     done = 0
     while done < reruns and running.any():
         trials = np.flatnonzero(running)

@@ -1,0 +1,211 @@
+"""``read_labelled``: a table with a class in each row, as a contextual bandit."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.data.columns import Columns, known_titles
+from gym_bandits.data.roles import LABEL, ROW_ID
+from gym_bandits.data.table import Rows, Sources, Table, Where
+from gym_bandits.data.text import UNKNOWN, as_list, as_text, code, is_number, listing
+from gym_bandits.data.values import numbers
+from gym_bandits.kernels import Parameter
+from gym_bandits.worlds.contextual import MAX_FEATURES, Classification, LabelledTable
+
+MAX_CLASSES, MAX_CELLS = 200, 10**7
+_FEW_ROWS = 20  # below which values that are all different mean nothing
+
+
+def read_labelled(
+    source: Sources,
+    label: str | None = None,
+    *,
+    drop: Any = None,
+    categorical: Any = None,
+    sheet: Any = None,
+    where: Where = None,
+    encoding: str = "utf-8",
+) -> LabelledTable:
+    """Read a table whose rows each have a class, for ``Bandit-Table-v0``.
+
+    Each class becomes an arm. Columns of numbers are standardised, and the others are one-hot
+    encoded. If there is no such column, a constant 1 is added as an intercept.
+
+    Args:
+        source: A text file, an .xlsx file or a DataFrame.
+        label: The column of classes. It is needed unless its title is label, class or target.
+        drop: Columns to leave out, such as ids.
+        categorical: Columns of numbers that are codes, and so are one-hot encoded.
+        sheet: The sheet of a workbook.
+        where: The rows to keep: ``{column: value}``, ``"COLUMN=VALUE"`` or ``"COLUMN!=VALUE"``.
+        encoding: The encoding of a text file.
+
+    Raises:
+        ValueError: If a column looks like an id, or there are too many classes or features.
+    """
+    given = {LABEL: None if label is None else str(label)}
+    table = Table(source, known_titles(given), sheet, where, encoding)
+    columns = Columns(table, given)
+    target = columns.required(LABEL)
+    dropped, coded = ([table.find(name) for name in _names(each)] for each in (drop, categorical))
+    used = [column for column in columns.free if column not in dropped]
+    if not 1 <= len(used) <= MAX_FEATURES:
+        raise ValueError(f"a table needs from 1 to {MAX_FEATURES:,} features, got {len(used):,}")
+    rows = table.whole(MAX_CELLS // len(table.titles))
+    labels, classes = _categories(rows, target)
+    rows.refuse(np.isin(rows.parsed(target, code), ["", "na", "nan"]), target, "names no class")
+    if not 2 <= len(classes) <= min(MAX_CLASSES, max(len(rows) / 2, _FEW_ROWS)):
+        raise ValueError(
+            f"the label must have from 2 to {MAX_CLASSES} classes, each in several rows, but "
+            f"{rows.titles[target]!r} has {len(classes):,} values in {len(rows):,} rows"
+        )
+    features: list[str] = []
+    places, values, notes = [], [], {"standardised": [], "one-hot encoded": []}  # type: ignore[var-annotated]
+    for column in used:
+        numeric = None if column in coded else _numeric(rows, column)
+        notes["one-hot encoded" if numeric is None else "standardised"].append(rows.titles[column])
+        for names, offsets, entries in _encoded(rows, column, numeric):
+            places.append(np.broadcast_to(len(features) + offsets, len(rows)))
+            values.append(np.broadcast_to(entries, len(rows)))
+            features += names
+    if len(features) > MAX_FEATURES:
+        widest = pd.Series(features).str.partition("=")[0].value_counts()
+        raise ValueError(
+            f"the table gives {len(features):,} features, past the limit of {MAX_FEATURES:,}. "
+            f"{widest.index[0]!r} gives {widest.iloc[0]:,}: leave columns out with drop=COLUMN"
+        )
+    done = [f"Columns {how}: {listing(titles)}." for how, titles in notes.items() if titles]
+    if any(name.endswith(" is missing") for name in features):
+        done.append("A missing number counts as the mean, and has a feature that marks it.")
+    if not notes["one-hot encoded"]:
+        places.append(np.full(len(rows), len(features)))
+        values.append(np.ones(len(rows)))
+        features.append("intercept")
+    done.append(f"{'An' if features[-1] == 'intercept' else 'No'} intercept was added.")
+    note = (
+        f"The table has {len(rows):,} rows, which are drawn with replacement, and gives "
+        f"{len(features):,} features. Its arms are {listing(classes)}. {columns.note(used)}"
+    )
+    arrays = labels.astype(np.uint32), np.column_stack(places).astype(np.uint32)
+    return LabelledTable(
+        tuple(classes), tuple(features), *arrays, np.column_stack(values), " ".join([note, *done])
+    )
+
+
+def _names(columns: Any) -> list[str]:
+    return columns.split(",") if isinstance(columns, str) else list(map(str, as_list(columns)))
+
+
+def _categories(rows: Rows, column: int) -> tuple[Ints, list[str]]:
+    """Return each row's category, and their names in order."""
+    codes, distinct = pd.factorize(rows.parsed(column, code))
+    order = sorted(
+        range(len(distinct)),
+        key=lambda i: (float(distinct[i]) if is_number(distinct[i]) else np.inf, distinct[i]),
+    )
+    firsts = np.unique(codes, return_index=True)[1][order]
+    return np.argsort(order)[codes], [as_text(cell) for cell in rows.frame[column].iloc[firsts]]
+
+
+def _numeric(rows: Rows, column: int) -> Floats | None:
+    """Return a column's numbers, or None for categories. A slip among numbers is refused."""
+    cells = rows.frame[column]
+    if pd.api.types.is_datetime64_any_dtype(cells):
+        return (cells - cells.min()).dt.total_seconds().to_numpy()
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return None
+    with suppress(ValueError):
+        return values if not np.isnan(values := numbers(rows, column)).all() else None
+    known = [text for text in map(code, cells.unique()[:1000]) if text not in UNKNOWN]
+    if len(known) > 10 and np.mean([*map(is_number, known)]) > 0.8:
+        numbers(rows, column)  # names the cell
+    return None
+
+
+def _encoded(
+    rows: Rows, column: int, numeric: Floats | None
+) -> Iterator[tuple[list[str], Any, Any]]:
+    """Yield a column's feature names, with each row's offset among them and its value."""
+    title, n = rows.titles[column], len(rows)
+    if numeric is None:
+        offsets, names = _categories(rows, column)
+        n_distinct, is_id = len(names), len(names) > n / 2
+    else:
+        n_distinct = len(np.unique(numeric))
+        is_count = np.all(numeric % 1 == 0) and np.ptp(numeric) < 1.5 * n
+        is_id = bool(n_distinct == n and (is_count or ROW_ID.is_usual(title)))
+    if is_id and n >= _FEW_ROWS:
+        raise ValueError(
+            f"{title!r} looks like an id, with {n_distinct:,} different values in {n:,} rows: "
+            f"leave it out with drop={title}"
+        )
+    if numeric is None:
+        yield [f"{title}={name}" for name in names], offsets, 1.0
+        return
+    standard = (numeric - np.nanmean(numeric)) / (np.nanstd(numeric) or 1)
+    yield [title], 0, np.nan_to_num(standard) if n_distinct > 1 else 0.0
+    if np.isnan(numeric).any():
+        yield [f"{title} is missing"], 0, np.isnan(numeric).astype(float)
+
+
+@cache
+def _synthetic() -> LabelledTable:
+    """Three plans, and the one that each of 500 made-up customers prefers."""
+    rng = np.random.default_rng(0)
+    age, visits = rng.integers(18, 80, 500), rng.poisson(6, 500)
+    device = rng.choice(["phone", "tablet", "desktop"], 500)
+    appeal = np.array([(age - 50) / 15, (visits - 6) / 2, 1.5 * (device == "phone") - 0.3])
+    plan = np.array(["basic", "plus", "mobile"])[(appeal + rng.normal(0, 0.3, (3, 500))).argmax(0)]
+    frame = pd.DataFrame({"age": age, "visits": visits, "device": device, "plan": plan})
+    table = read_labelled(frame, "plan")
+    return replace(table, note=f"This table is synthetic. {table.note}")
+
+
+class TableBandit(Classification):
+    """A labelled table as a bandit: the context is a row, the arms are the classes.
+
+    Each step shows a row, drawn with replacement, and pays 1 for its class and else 0.
+
+    Args:
+        table: A file, a DataFrame, or what ``read_labelled`` returns. The default is synthetic.
+        label: The column of classes.
+        drop: Columns to leave out.
+        categorical: Columns of numbers that are codes.
+        sheet: The sheet of a workbook.
+        encoding: The encoding of a text file.
+        horizon: The pulls in an episode.
+        delay: The steps by which each reward is late.
+
+    Versions:
+        v0: The first.
+    """
+
+    label: Any = Parameter()
+    drop: Any = Parameter()
+    categorical: Any = Parameter()
+    sheet: Any = Parameter()
+    encoding: Any = Parameter()
+
+    def configure(self) -> dict[str, Any]:
+        """Read the table."""
+        options = {name: self.parameters[name] for name in _OPTIONS}
+        options = {name: value for name, value in options.items() if value is not None}
+        if self.table is not None and not isinstance(self.table, LabelledTable):
+            self.table = read_labelled(self.table, **options)
+        elif options:
+            raise ValueError(f"{next(iter(options))} needs a table that is a file or a DataFrame")
+        self.table = self.table or _synthetic()
+        return super().configure()
+
+    def loaded_arguments(self) -> dict[str, Any]:
+        """Return the table as it was read."""
+        return {"table": self.table, **dict.fromkeys(_OPTIONS)}
+
+
+_OPTIONS = ("label", "drop", "categorical", "sheet", "encoding")

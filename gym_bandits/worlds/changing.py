@@ -1,0 +1,124 @@
+"""Bandits whose means change. Regret is against the best arm of each step."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.core import checks
+from gym_bandits.core.arrays import Ints
+from gym_bandits.core.scale import Scale
+from gym_bandits.core.streams import Purpose, fill_normals, keys_for
+from gym_bandits.kernels import Cache, Integer, Number, Parameter, State
+from gym_bandits.worlds.arms import NoisyArms
+
+# Problem 1 in chapter 6 of Besson's thesis (2019).
+_SCHEDULE = ((0.3, 0.5, 0.9), (0.3, 0.2, 0.9), (0.3, 0.2, 0.1), (0.7, 0.2, 0.1), (0.7, 0.5, 0.1))
+
+
+class Switching(NoisyArms):
+    """Arms whose means change abruptly, by a schedule. Rewards are 0 or 1 by default.
+
+    Args:
+        schedule: A row of means for each span. The default is Besson's first problem.
+        changes: The steps, from 0, at which each span after the first begins. Spans are equally
+            long unless they are given.
+        horizon: The pulls in an episode.
+        distribution: As for the other bandits.
+        sigma: As for the other bandits.
+        delay: The steps by which each reward is late.
+
+    Versions:
+        v0: The first.
+    """
+
+    schedule: Any = Parameter(_SCHEDULE)
+    changes: Any = Parameter()
+    horizon = 5000
+    distribution: Any = "bernoulli"
+
+    def configure(self) -> dict[str, Any]:
+        """Check the schedule."""
+        rows = self.schedule if np.iterable(self.schedule) else [self.schedule]
+        spans = [checks.per_arm("a row of schedule", row, *self.mean_limits) for row in rows]
+        if len({len(span) for span in spans}) != 1:
+            raise ValueError("schedule needs one or more rows, each with a mean for every arm")
+        self.n_arms, starts = len(spans[0]), np.arange(len(spans)) * self.horizon // len(spans)
+        if self.changes is not None:
+            given = self.changes if np.iterable(self.changes) else [self.changes]
+            starts = np.array(
+                [0, *(checks.whole("a change", t, 1, self.horizon - 1) for t in given)]
+            )
+            if len(starts) != len(spans) or np.any(np.diff(starts) <= 0):
+                raise ValueError(
+                    f"changes must be {len(spans) - 1} rising steps, one for each span after the "
+                    f"first; got {checks.shown(self.changes)}"
+                )
+        fields = {"spans": np.array(spans), "starts": starts, "span": np.array(0)}
+        return super().configure() | fields
+
+    @staticmethod
+    def update_means(state: State, t: int) -> None:
+        """Move to the span of step ``t``."""
+        span = state.span if t else 0
+        while span + 1 < len(state.starts) and state.starts[span + 1] <= t:
+            span += 1
+        for arm in range(state.n_arms if span != state.span or t == 0 else 0):
+            for run in range(state.n_runs):
+                state.means[arm, run] = state.spans[span, arm]
+        state.span = span
+
+    @property
+    def scale(self) -> Scale | None:
+        """That of all spans' means and the noise."""
+        return self.scale_between(float(self.state.spans.min()), float(self.state.spans.max()))
+
+
+class RandomWalk(NoisyArms):
+    """Means that start at 0 and each take a normal step after every pull.
+
+    This is Sutton and Barto's exercise 2.5. The reset seed picks the path, which does not depend on
+    the actions.
+
+    Args:
+        n_arms: The number of arms.
+        step_sigma: The standard deviation of a mean's step.
+        sigma: That of the rewards: 1 unless given.
+        horizon: The pulls in an episode.
+        distribution: As for the other bandits, but it must allow any mean.
+        delay: The steps by which each reward is late.
+
+    Versions:
+        v0: The first.
+    """
+
+    usual_sigma = 1.0
+
+    n_arms = Integer(10, 2, checks.MAX_ARMS)
+    step_sigma = Number(0.01, 0)
+    horizon = 10_000
+    _path_keys = Cache(dtype=np.int64)
+
+    def configure(self) -> dict[str, Any]:
+        """Refuse a distribution that the means would leave."""
+        if self.mean_limits:
+            raise ValueError(f"{self.distribution} rewards cannot have means that wander freely")
+        return super().configure()
+
+    def start(self, keys: Ints) -> None:
+        """Give the path a stream of its own."""
+        self.state._path_keys[:] = keys_for(keys, Purpose.MEANS)
+
+    @staticmethod
+    def update_means(state: State, t: int) -> None:
+        """Move every mean."""
+        for arm in range(state.n_arms):
+            fill_normals(state._path_keys, t * state.n_arms + arm, state._noise)
+            for run in range(state.n_runs):
+                moved = state.means[arm, run] + state.step_sigma * state._noise[run]
+                state.means[arm, run] = moved if t else 0.0
+
+    @property
+    def scale(self) -> Scale | None:
+        """That of the distance which a mean covers, and the noise."""
+        return self.scale_between(0, self.step_sigma * math.sqrt(self.horizon))

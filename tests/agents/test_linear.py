@@ -1,0 +1,127 @@
+"""The contextual agents."""
+
+import gymnasium as gym
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import has_shares, near, real_data
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gym_bandits.agents import Agent, LinEpsilonGreedy, LinThompson, LinUCB
+from gym_bandits.experiments import compare
+
+LINEAR = "Bandit-Linear-v0"
+SINES = np.sin(np.outer(np.arange(1, 11), np.arange(1, 11)))
+
+
+def ridge(rows, rewards, x, penalty=1.0):
+    """The prediction and the width, by a direct solution."""
+    rows = np.reshape(rows, (-1, len(x)))
+    solved = np.linalg.solve(penalty * np.eye(len(x)) + rows.T @ rows, x)
+    return solved @ rows.T @ rewards, np.sqrt(solved @ x)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 6), st.floats(0.01, 100))
+def test_the_model_is_a_ridge_regression(seed, d, penalty):
+    rng, agent = np.random.default_rng(seed), LinUCB(2, d, alpha=2, ridge=penalty)
+    rows, rewards, x = rng.normal(size=(9, d)), rng.normal(size=9), rng.normal(size=d)
+    for row, reward in zip(rows, rewards, strict=True):
+        agent.record(1, reward, row)
+    mean, width = ridge(rows, rewards, x, penalty)
+    assert agent.indices(x) == pytest.approx([2 * np.sqrt(x @ x / penalty), mean + 2 * width])
+
+
+@pytest.mark.parametrize("delay", [0, 3, 99])
+@pytest.mark.parametrize("how", ["native", "sync"])
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_each_outcome_is_credited_to_its_own_context(delay, how, mode):
+    arguments = {"weights": SINES[:3, :4], "sigma": 0, "horizon": 12, "delay": delay}
+    if how == "native":
+        envs = gym.make_vec(LINEAR, 2, autoreset_mode=mode, **arguments)
+    else:
+        envs = gym.make_vec(LINEAR, 2, "sync", {"autoreset_mode": mode}, **arguments)
+    agent, seen, done = LinUCB(3, 4, n_runs=2, seed=0), [], [False]
+    obs, _ = envs.reset(seed=0)
+    for _ in range(25 if mode == "NextStep" else 24):
+        arms = agent.act(obs)
+        agent.probabilities(-obs)  # asking changes nothing
+        if mode == "SameStep" or not done[0]:
+            seen.append((arms[1], obs[1]))
+        obs, rewards, done, _, info = envs.step(arms)
+        agent.update(arms, rewards, info)
+    for arm in range(3):
+        rows = np.reshape([x for pulled, x in seen if pulled == arm], (-1, 4))
+        expected = ridge(rows, rows @ SINES[arm, :4], np.ones(4))
+        assert np.array(agent.predict(np.ones((2, 4))))[:, 1, arm] == pytest.approx(expected)
+
+
+def test_an_arm_drawn_from_the_probabilities_is_credited_to_their_observation():
+    agent = LinUCB(2, 2)
+    agent.probabilities([0.0, 3.0])
+    agent.update(0, 1.0, {})
+    assert agent.predict([0.0, 3.0])[0] == pytest.approx([0.9, 0])
+
+
+@pytest.mark.parametrize("cls", [LinUCB, LinThompson, LinEpsilonGreedy])
+def test_acting_follows_the_probabilities_for_a_context_and_survives_saving(cls, tmp_path):
+    n, agent = 10_000, cls(3, 2, floor=0.05, n_runs=10_000, seed=0)
+    for arm, reward, x in [(0, 0.3, [1, 0]), (1, 0.4, [1, 1]), (2, 0.1, [0, 1])]:
+        agent.record(np.full(n, arm), np.full(n, reward), np.tile(x, (n, 1)))
+    obs = np.tile([1.0, 0.2], (n, 1))
+    agent.save(tmp_path / "agent.json")
+    assert has_shares(arms := agent.act(obs), agent.probabilities(obs)[0])
+    assert np.array_equal(Agent.load(tmp_path / "agent.json").act(obs), arms)
+
+
+@pytest.mark.parametrize("bad", [None, [1.0], [1.0, np.nan], ["a", "b"]])
+def test_a_bad_observation_is_named(bad):
+    with pytest.raises(ValueError, match="observation must"):
+        LinUCB(2, 2).act(bad)
+
+
+def test_a_column_of_unix_times():
+    rng, agent = np.random.default_rng(0), LinUCB(2, 3)
+    rows = np.column_stack([1.7e9 + 60 * np.arange(3000), np.ones(3000), rng.normal(size=3000)])
+    for row in rows:
+        agent.record(0, 0.5 + row[2], row)
+    means, widths = agent.predict(rows[-1])
+    q = np.linalg.qr(np.vstack([rows, np.eye(3)]))[0]
+    assert means[0] == pytest.approx(0.5 + rows[-1, 2], abs=1e-2)
+    assert widths[0] == pytest.approx(np.linalg.norm(q[2999]), rel=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("spec", "regret", "error"),
+    [
+        ("lin-ucb", 149.0, 0.4),
+        ("lin-thompson:scale=0.5", 229.6, 0.5),
+        ("lin-thompson:scale=1", 356.8, 0.6),
+        ("lin-epsilon-greedy:epsilon=0", 254.7, 1.4),
+    ],
+)
+def test_the_linear_problem_against_an_independent_simulation(spec, regret, error):
+    assert near(compare(LINEAR, spec, {"weights": SINES}, 500)[spec].total_regret, regret, error)
+
+
+def test_mushrooms():
+    known = {
+        "lin-ucb": (48.1, 0.7),
+        "lin-thompson": (44.2, 1.3),
+        "lin-epsilon-greedy:epsilon=0": (24.8, 1.1),
+    }
+    table = {"table": real_data("mushroom.csv"), "label": "class"}
+    results = compare("Bandit-Table-v0", list(known), table, 40)
+    assert "117 features" in results.config.note
+    assert all(near(results[spec].total_regret, *known[spec]) for spec in known)
+
+
+def test_the_exact_model_of_logged_decisions_on_mushrooms():
+    contexts = pd.get_dummies(
+        pd.read_csv(real_data("mushroom.csv")).drop(columns="class")
+    ).to_numpy(float)
+    agent = LinUCB(2, 117)
+    for logged in pd.read_csv(real_data("mushroom_log.csv"))[:1000].itertuples():
+        agent.record(logged.action, logged.reward, contexts[logged.row])
+    expected = [[0.931242181, -0.328265005], [3.488595767, 3.536366520]]
+    assert np.array(agent.predict(contexts[-1])) == pytest.approx(np.array(expected), abs=1e-8)
