@@ -47,6 +47,7 @@ class Agent(AgentRules):
     unfit_for_batches: ClassVar[str] = ""  # why its probabilities are no sound split of a batch
     acts_on_blocks: ClassVar[bool] = False  # whether its own Python `act` takes a block of runs
     needs_each_outcome: ClassVar[bool] = False  # whether `learn` takes them singly, with their age
+    restarts_arms: ClassVar[bool] = False  # whether `learn` may clear an arm's counts
     fixed: ClassVar[tuple[str, ...]] = ()  # the parameters that cannot be assigned
     receiving_rule = "receive"
     observation: str | None = None  # the observation that its rules read, if they read one
@@ -80,7 +81,7 @@ class Agent(AgentRules):
         low, high = (0.0, 1.0) if self.bounded else (-checks.MAX_REWARD, checks.MAX_REWARD)
         self._build_state(
             size,
-            **{"forgets": Constant(False), **self.configure()},
+            **{"is_discounted": Constant(False), **self.configure()},
             n_arms=self._n_arms,
             initial_value=self.parameters.get("initial_value", 0.0),
             lowest_reward=low,
@@ -220,8 +221,7 @@ class Agent(AgentRules):
         """Raise ValueError if the arrays that were just loaded cannot all be true."""
         state = self.state
         counts, sums = state.counts, state.sums
-        is_real = self.parameters.get("discount") is not None
-        whole = (counts < 2**53) & ((counts == np.floor(counts)) | is_real)
+        whole = (counts < 2**53) & ((counts == np.floor(counts)) | bool(state.is_discounted))
         possible = (sums >= state.lowest_reward * counts) & (sums <= state.highest_reward * counts)
         if not np.all(whole & possible):
             raise ValueError("the saved counts and sums are impossible")

@@ -1,6 +1,7 @@
 """What is known of agent classes as such: their names, grids and signatures."""
 
 import inspect
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from gym_bandits.core.declarations import Parameter
@@ -30,6 +31,7 @@ class Grid:
         return {name: tuple(p.grid) for name, p in owner.declared(Parameter).items() if p.grid}
 
 
+@cache
 def signature_of(cls: type["Agent"]) -> inspect.Signature:
     """Return the signature that a class's declared parameters give its constructor."""
     make, own = inspect.Parameter, cls.defaults()

@@ -36,7 +36,10 @@ class Forgetting(Agent):
         """Check that there is one way to forget at most."""
         if len(given := self._ways) > 1:
             raise ValueError(f"{' and '.join(given)} each set the estimate: give only one")
-        return super().configure() | {"forgets": Constant(given in (["window"], ["discount"]))}
+        return super().configure() | {
+            "is_discounted": Constant(given == ["discount"]),
+            "discount": self.discount or 1.0,
+        }
 
     @property
     def _ways(self) -> list[str]:
@@ -99,8 +102,8 @@ class Forgetting(Agent):
         """Fade, and then learn."""
         Agent.check_rewards(state, outcomes)
         state.rules.fade(state)
+        state.rules.catch_up(state)
         state.rules.learn(state, outcomes)
-        state.rules.rebuild(state)
 
     @staticmethod
     def receive_in_window(state: State, outcomes: Outcomes) -> None:
@@ -119,8 +122,8 @@ class Forgetting(Agent):
             recent[step, at, _DEVIATIONS, run] = outcomes.deviations[i]
         for run in range(state.n_runs):
             position[run] = position[run] + 1 if position[run] + 1 < state.window else 0
+        state.rules.catch_up(state)
         state.rules.learn(state, outcomes)
-        state.rules.rebuild(state)
 
 
 @inlined
@@ -130,6 +133,7 @@ def _drop_place(state: State, step: int, place: int, run: int) -> None:
     if count:
         arm, total = np.uint32(recent[step, place, _ARM, run]), recent[step, place, _SUM, run]
         state.rules.drop(state, arm, run, count, total, recent[step, place, _DEVIATIONS, run])
+        state.rules.refresh(state, arm, run)
         recent[step, place, _COUNT, run] = 0.0
 
 

@@ -31,6 +31,7 @@ class GLRKLUCB(KLIndexAgent, name="glr-kl-ucb"):
         seed: One per run, or one number.
     """
 
+    restarts_arms = True
     fixed = ("horizon",)
 
     horizon = Integer(1000, 1, checks.MAX_HORIZON)

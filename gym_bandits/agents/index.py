@@ -117,14 +117,17 @@ def _settle(
     leaders: Ints, start: int, keys: Ints, decision: int, n_tied: Ints, arms: Indices
 ) -> None:
     """Pick among a group's leaders and the ``n_tied`` earlier ones, all equally likely."""
+    for each in range(len(arms)):
+        # A power of two has its place in its exponent. Unlike counting bits, that vectorises.
+        high, low = np.int32(leaders[each] >> 30), np.int32(leaders[each] & (2**30 - 1))
+        place = (np.float32(high | low).view(np.int32) >> 23) - (97 if high else 127)
+        is_led_here = leaders[each] < _EARLIER
+        if start == 0 or is_led_here:
+            arms[each], n_tied[each] = start + place, 1
     for first in range(0, len(arms), WORD):
         tied = 0
         for i in range(min(WORD, len(arms) - first)):
-            run = np.uint64(first + i)
-            bits = leaders[run]
-            is_led_here = bits < _EARLIER
-            arms[run] = start + lowest_bit(bits) if is_led_here else arms[run]
-            n_tied[run] = 1 if is_led_here else n_tied[run]
+            bits = leaders[np.uint64(first + i)]
             tied |= int(bits & (bits - 1) != 0) << i
         while tied:
             run = np.uint64(first + lowest_bit(tied))

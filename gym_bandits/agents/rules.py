@@ -28,7 +28,7 @@ class RewardError(ValueError):
 class _Counts(Array):
     def __get__(self, instance: Any, owner: type) -> Any:
         counts = super().__get__(instance, owner)
-        is_real = instance is None or instance.parameters.get("discount") is not None
+        is_real = instance is None or instance.state.is_discounted
         return counts if is_real else counts.astype(np.int64)
 
 
@@ -84,6 +84,11 @@ class AgentRules(Declared):
         for arm in range(state.n_arms):
             for run in range(state.n_runs):
                 state.rules.refresh(state, arm, run)
+
+    @staticmethod
+    def catch_up(state: State) -> None:
+        """Bring the caches up to date after a window or a discount has forgotten something."""
+        state.rules.rebuild(state)
 
     @staticmethod
     def exploration(state: State) -> float:

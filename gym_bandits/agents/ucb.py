@@ -1,11 +1,13 @@
 """What the upper-confidence-bound agents share."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from gym_bandits.agents.index import IndexAgent
 from gym_bandits.core.helpers import inlined
+from gym_bandits.core.struct import Constant
 from gym_bandits.core.totals import add_counts_by_run, count_outcomes
 from gym_bandits.kernels import Cache, Outcomes, State, log
 
@@ -25,11 +27,18 @@ class UpperBoundAgent(IndexAgent):
     root_log = Cache()
     _seen = Cache()
 
+    def configure(self) -> dict[str, Any]:
+        """Note whether a subclass derives more than the widths."""
+        rules = type(self).refresh, type(self).rebuild
+        return {
+            "has_own_caches": Constant(rules != (UpperBoundAgent.refresh, UpperBoundAgent.rebuild))
+        }
+
     @staticmethod
     def refresh(state: State, arm: int, run: int) -> None:
         """Derive the arm's width."""
         count = state.counts[arm, run]
-        is_listed = not state.forgets and count < len(_WIDTHS)
+        is_listed = not state.is_discounted and count < len(_WIDTHS)
         state.widths[arm, run] = _WIDTHS[np.uint32(count)] if is_listed else 1 / math.sqrt(count)
 
     @staticmethod
@@ -38,6 +47,18 @@ class UpperBoundAgent(IndexAgent):
         IndexAgent.learn(state, outcomes)
         add_counts_by_run(outcomes, state._seen)
         _update_root_logs(state)
+
+    @staticmethod
+    def catch_up(state: State) -> None:
+        """Widen all arms by one factor, which saves a root and two divisions for each."""
+        if state.has_own_caches:
+            state.rules.rebuild(state)
+            return
+        growth = 1 / math.sqrt(state.discount)
+        for arm in range(state.n_arms if state.is_discounted else 0):
+            for run in range(state.n_runs):
+                state.widths[arm, run] = state.widths[arm, run] * growth
+        count_outcomes(state, state._seen)
 
     @staticmethod
     def rebuild(state: State) -> None:

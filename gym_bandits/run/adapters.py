@@ -10,7 +10,8 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 import numpy as np
 
 from gym_bandits.agents import Agent
-from gym_bandits.core.arrays import Ints
+from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.jit import is_ours
 from gym_bandits.core.rules import compile_rule
 from gym_bandits.core.step import Actions, View
 from gym_bandits.run.foreign import ForeignWorld
@@ -79,6 +80,10 @@ class AgentSpec(ABC):
     def player(self, agents: Any, world: World, observation: str | None) -> Player:
         """Return what ``build`` gave as the loop takes it. ``observation`` is the user's wish."""
 
+    def pull_counts(self, agents: Any) -> Floats | None:
+        """Return the agents' own ``[arm, run]`` array of pulls, if they are sure to keep one."""
+        return None
+
     def owns_its_loop(self, agents: Any) -> bool:
         """Return whether what ``build`` gave is a list of ``OwnsItsLoop``."""
         return False
@@ -112,6 +117,11 @@ class Compiled(AgentSpec):
         agents.make_room(world.lag, world.reports_arrivals)
         learn = compile_rule(agents.receiving_rule, state, world.result.outcomes)
         return Player(choose, learn, state, agents.observation or "constant", each)
+
+    def pull_counts(self, agents: Agent) -> Floats | None:
+        """Return the counts of an agent that never takes any away."""
+        keeps_all = is_ours(agents.learn) and agents.receiving_rule == "receive"
+        return agents.state.counts if keeps_all and not agents.restarts_arms else None
 
     def recommendations(self, agents: Agent) -> Ints:
         """Return what ``recommend`` gives."""

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.progress import Advance, ignore
-from gym_bandits.run.adapters import AgentSpec, Compiled, observation_of
+from gym_bandits.run.adapters import AgentSpec, observation_of
 from gym_bandits.run.curves import Curves
 from gym_bandits.run.env_config import EnvConfig, ForeignEnvConfig
 from gym_bandits.run.loop import play
@@ -106,7 +106,7 @@ class Job:
             return Result.join(results)
         with closing(self.env.new_world(instances)) as world:
             world.reset(noises)
-            tally = Tally(world, self.curves, needs_sums=not isinstance(self.agent, Compiled))
+            tally = Tally(world, self.curves, self.agent.pull_counts(agents))
             player = self.agent.player(agents, world, self.env.observation)
             with self.agent.explaining_errors(agents, world):
                 play(world, player, tally, lambda share: advance(share * seconds / self.passes))

@@ -24,7 +24,7 @@ class ScoredEnv(SingleEnv):
     def __init__(self, seed: int, curves: Curves, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._seed, self._n_scored = seed, 0
-        self.tally, self.finished_world = Tally(self.world, curves, True), self.world
+        self.tally, self.finished_world = Tally(self.world, curves), self.world
 
     @property
     def _is_scoring(self) -> bool:
@@ -57,7 +57,7 @@ class ScoredForeignEnv(gym.Env[Any, Any]):
 
     def __init__(self, world: ForeignWorld, curves: Curves) -> None:
         self.world = self.finished_world = world
-        self.tally, self._n_scored, self._is_due = Tally(world, curves, True), 0, False
+        self.tally, self._n_scored, self._is_due = Tally(world, curves), 0, False
         self.n_arms, self.horizon = world.n_arms, world.horizon
         self.action_space = gym.spaces.Discrete(world.n_arms)
         self.observation_space = world.envs[0].observation_space

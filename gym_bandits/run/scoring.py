@@ -24,7 +24,7 @@ class Tally(Declared):
     Args:
         world: The block of runs.
         curves: What is kept.
-        needs_sums: Whether to keep each arm's rewards, for an agent that recommends no arm itself.
+        counts: An agent's own counts by arm, if they will be the pulls. They save counting again.
     """
 
     name = "the tally"
@@ -32,8 +32,9 @@ class Tally(Declared):
     totals = Array(3)  # of regret, optimal pulls and reward
     marked = Array(3)  # the totals at the last point
 
-    def __init__(self, world: World, curves: Curves, needs_sums: bool = False) -> None:
-        self._world, self._curves = world, curves
+    def __init__(self, world: World, curves: Curves, counts: Floats | None = None) -> None:
+        self._world, self._curves, self._counts = world, curves, counts
+        n_counted = world.n_arms if curves.arms and counts is None else 0
         marks, n_runs = curves.marks(world.n_steps), world.n_runs
         self._set_parameters({})
         self._build_state(
@@ -43,8 +44,8 @@ class Tally(Declared):
             moments=np.zeros((len(marks), len(CURVES), 2)),
             point=np.array(0),
             paths=np.zeros((2, len(marks) if curves.by_run else 0, n_runs)),
-            pulls=np.zeros((world.n_arms if curves.arms else 0, n_runs)),
-            sums=np.zeros((world.n_arms if curves.arms and needs_sums else 0, n_runs)),
+            pulls=np.zeros((n_counted, n_runs)),
+            sums=np.zeros((n_counted, n_runs)),
         )
 
     @cached_property
@@ -64,7 +65,6 @@ class Tally(Declared):
         outcomes, pulls, sums = result.outcomes, state.pulls, state.sums
         for i in range(outcomes.n if len(pulls) else 0):
             pulls[outcomes.arms[i], outcomes.runs[i]] += outcomes.counts[i]
-        for i in range(outcomes.n if len(sums) else 0):
             sums[outcomes.arms[i], outcomes.runs[i]] += outcomes.sums[i]
         if t + 1 < state.marks[state.point]:
             return
@@ -87,7 +87,7 @@ class Tally(Declared):
         """Return each run's pulls, and where they are known the means and the simple regret."""
         if not self._curves.arms:
             return {}
-        pulls = self.state.pulls
+        pulls = self.state.pulls if self._counts is None else self._counts
         kept: dict[str, Any] = {"pulls_per_arm": pulls.T.astype(np.int64)}
         if world.has_fixed_means:
             if recommended is None:

@@ -21,6 +21,10 @@ def best_tried(counts: Floats, means: Floats, seeds: Ints) -> Ints:
     A tie goes to the arm with more outcomes, and then to one that the run's seed picks.
     """
     tried = np.where(counts > 0, means, -np.inf)
-    support = np.where(tried == tried.max(axis=0), counts, -1)
-    tied = support == support.max(axis=0)
-    return (tied.cumsum(axis=0) > seeds % tied.sum(axis=0)).argmax(axis=0)
+    is_top = tried == tried.max(axis=0)
+    arms = (is_top * np.arange(len(counts))[:, None]).sum(axis=0)
+    if len(runs := np.flatnonzero(is_top.sum(axis=0) > 1)):
+        support = np.where(is_top[:, runs], counts[:, runs], -1)
+        tied = support == support.max(axis=0)
+        arms[runs] = (tied.cumsum(axis=0) > seeds[runs] % tied.sum(axis=0)).argmax(axis=0)
+    return arms
