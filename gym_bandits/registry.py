@@ -56,6 +56,11 @@ ENVS = {
         )
         for name in ("inpatient", "outpatient")
     },
+    "ClinicalTrial-Sequential-v0": Entry(
+        "gym_bandits.worlds.sequential:SequentialTrial",
+        {},
+        "a trial with interim looks, which drops arms and stops early",
+    ),
 }
 
 
@@ -73,7 +78,7 @@ def register(env_id: str, world: str | type, **defaults: Any) -> None:
     gym.register(
         env_id,
         entry_point="gym_bandits.envs.single:SingleEnv",
-        vector_entry_point="gym_bandits.envs.vector:VectorEnv",
+        vector_entry_point="gym_bandits.envs.vector:make_vector_env",
         kwargs={"world": world, **defaults},
     )
 

@@ -70,8 +70,8 @@ MAY_IMPORT = {
     "sb3": ["core", "worlds", "envs", "agents"],
     "run": ["core", "stats", "agents", "worlds", "envs", "sb3"],
     "experiments": ["core", "stats", "agents", "worlds", "run", "data", "sb3"],
-    "report": ["core", "stats", "agents", "envs", "run", "experiments"],
-    "cli": ["core", "data", "run", "experiments", "report"],
+    "report": ["core", "stats", "agents", "worlds", "envs", "run", "experiments"],
+    "cli": ["core", "worlds", "data", "run", "experiments", "report"],
 }
 TORCH = {"torch", "stable_baselines3", "sb3_contrib"}
 

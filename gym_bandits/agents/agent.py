@@ -50,6 +50,7 @@ class Agent(AgentRules):
     restarts_arms: ClassVar[bool] = False  # whether `learn` may clear an arm's counts
     fixed: ClassVar[tuple[str, ...]] = ()  # the parameters that cannot be assigned
     receiving_rule = "receive"
+    n_features: Any = 1  # of the context, if that is its observation
     observation: str | None = None  # the observation that its rules read, if they read one
     _ended: Any = False  # the runs whose episode ended in the last step, if `done` was given
 
@@ -277,7 +278,7 @@ class Agent(AgentRules):
 
     def _look(self, obs: Any) -> None:
         if self.observation == "context":
-            self._view.contexts = context_array(obs, self.parameters["n_features"], self._n_runs)
+            self._view.contexts = context_array(obs, self.n_features, self._n_runs)
             return
         width = 1 if self.observation == "constant" else 4 * self._n_arms + 1
         if np.shape(obs)[-1:] != (width,):

@@ -12,15 +12,12 @@ from gym_bandits.cli.common import (
     Sheets,
     Specs,
     Where,
+    column,
     given,
     items,
     simulation,
     values,
 )
-
-
-def _column(text: str) -> Any:
-    return Option(metavar="COLUMN", help=text)
 
 
 @simulation(runs=1000)
@@ -48,14 +45,14 @@ def ab(
         str | None,
         Option(metavar="visit|conversion", help="Which period a late conversion counts in."),
     ] = None,
-    name_column: Annotated[str | None, _column("Names the variant.")] = None,
-    visitors_column: Annotated[str | None, _column("Counts visitors; '' if rows do.")] = None,
-    conversions_column: Annotated[str | None, _column("Events of which more is better.")] = None,
-    failures_column: Annotated[str | None, _column("Events of which fewer is better.")] = None,
-    value_column: Annotated[str | None, _column("An amount per visitor, such as revenue.")] = None,
-    squares_column: Annotated[str | None, _column("The sum of squared amounts.")] = None,
-    period_column: Annotated[str | None, _column("The period or timestamp; '' to pool.")] = None,
-    id_column: Annotated[str | None, _column("Identifies the visitor; '' if none does.")] = None,
+    name_column: Annotated[str | None, column("Names the variant.")] = None,
+    visitors_column: Annotated[str | None, column("Counts visitors; '' if rows do.")] = None,
+    conversions_column: Annotated[str | None, column("Events of which more is better.")] = None,
+    failures_column: Annotated[str | None, column("Events of which fewer is better.")] = None,
+    value_column: Annotated[str | None, column("An amount per visitor, such as revenue.")] = None,
+    squares_column: Annotated[str | None, column("The sum of squared amounts.")] = None,
+    period_column: Annotated[str | None, column("The period or timestamp; '' to pool.")] = None,
+    id_column: Annotated[str | None, column("Identifies the visitor; '' if none does.")] = None,
     cumulative: Annotated[
         bool | None, Option(help="Whether the counts are running totals.")
     ] = None,

@@ -4,7 +4,7 @@ import inspect
 import re
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -38,6 +38,7 @@ Where = Annotated[
     Option(metavar="COLUMN=VALUE", help="Keep these rows, or with != the others; repeatable."),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
+Verbose = Annotated[bool, Option("--verbose", help="Print every table and note.")]
 Out = Annotated[
     Path | None,
     Option(metavar="DIR", help="Write report.html, figures, CSVs and results here; resumable."),
@@ -60,6 +61,7 @@ class Common:
         str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None
     json: Json = False
+    verbose: Verbose = False
     out: Out = None
     format: Format = "png"
     overwrite: Overwrite = False
@@ -92,36 +94,53 @@ class Common:
             how = "the same command goes on from here" if folder else "--out keeps finished work"
             print(f"interrupted: {how}", file=sys.stderr)
             raise
-        show(report, self.json, self.out)
+        show(report, self.json, self.verbose, self.out)
 
 
 def simulation(runs: int | None) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command the options of ``Common``, which it takes as its first argument."""
+    """Give a command the options of ``Common``, and of any other dataclass that it takes."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        own = list(inspect.signature(command).parameters.values())[1:]
-        first, *rest = inspect.signature(Common).parameters.values()
-        shared = [first.replace(default=runs), *rest]
+        common, *own = inspect.signature(command).parameters.values()
+        groups: dict[str, Any] = {
+            p.name: p.annotation for p in (common, *own) if is_dataclass(p.annotation)
+        }
+        flat = [
+            each.replace(
+                kind=each.KEYWORD_ONLY, default=runs if each.name == "runs" else each.default
+            )
+            for p in (*own, common)
+            for each in (
+                inspect.signature(p.annotation).parameters.values() if p.name in groups else [p]
+            )
+        ]
 
         @wraps(command, assigned=("__name__", "__doc__"))
         def with_options(**options: Any) -> None:
-            named = [spec.partition(":")[0] for spec in options.get("agent") or []]
-            named += [
-                options.get("env", "").replace(":", "."),
-                options.get("expected_rewards") or "",
-            ]
-            if any("." in name for name in named):  # the user's own modules
+            if _names_a_module(options):
                 sys.path.append(str(Path.cwd()))
-            command(Common(**{p.name: options.pop(p.name) for p in shared}), **options)
+            for name, cls in groups.items():
+                options[name] = cls(
+                    **{field.name: options.pop(field.name) for field in fields(cls)}
+                )
+            command(**options)
 
-        with_options.__dict__["__signature__"] = inspect.Signature([*own, *shared])
-        with_options.__annotations__ = {p.name: p.annotation for p in [*own, *shared]}
+        with_options.__dict__["__signature__"] = inspect.Signature(flat)
+        with_options.__annotations__ = {p.name: p.annotation for p in flat}
         return with_options
 
     return decorate
 
 
-def show(report: "Report", json: bool, folder: Path | None) -> None:
+def _names_a_module(options: dict[str, Any]) -> bool:
+    """Return whether the user refers to code of their own, which may lie in the working folder."""
+    specs = options.get("agent") or []
+    names = [spec.partition(":")[0] for spec in ([specs] if isinstance(specs, str) else specs)]
+    names += [options.get("env", "").replace(":", "."), options.get("expected_rewards") or ""]
+    return any("." in name for name in names)
+
+
+def show(report: "Report", json: bool, verbose: bool, folder: Path | None) -> None:
     """Print a report, and on a terminal say where its page is."""
     from gym_bandits.core.text import printable
     from gym_bandits.report import print_report
@@ -130,9 +149,14 @@ def show(report: "Report", json: bool, folder: Path | None) -> None:
     if json:
         sys.stdout.write(as_json(report))
     else:
-        print_report(report)
+        print_report(report, verbose)
     if folder is not None and sys.stderr.isatty():
         print(printable(f"Wrote {folder / 'report.html'}"), file=sys.stderr)
+
+
+def column(text: str) -> Any:
+    """Return an option that names a column."""
+    return Option(metavar="COLUMN", help=text)
 
 
 def given(**options: Any) -> dict[str, Any]:

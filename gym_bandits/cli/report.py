@@ -5,12 +5,13 @@ from typing import Annotated
 
 from typer import Argument
 
-from gym_bandits.cli.common import Format, Json, Out, Overwrite, show
+from gym_bandits.cli.common import Format, Json, Out, Overwrite, Verbose, show
 
 
 def report(
     saved: Annotated[Path, Argument(metavar="DIR", help="An --out folder, or its study.npz.")],
     json: Json = False,
+    verbose: Verbose = False,
     out: Out = None,
     format: Format = "png",
     overwrite: Overwrite = False,
@@ -25,7 +26,7 @@ def report(
         write_report(drawn, out, overwrite, format)
     elif saved.is_dir():
         redraw(drawn, out := saved, overwrite, format)
-    show(drawn, json, out)
+    show(drawn, json, verbose, out)
 
 
 def list_all(json: Json = False) -> None:

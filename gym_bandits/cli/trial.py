@@ -1,33 +1,15 @@
-"""The ``trial`` command."""
+"""The commands about clinical trials."""
 
-import sys
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
-from gym_bandits.cli.common import (
-    Common,
-    Encoding,
-    Sheets,
-    Specs,
-    Where,
-    items,
-    simulation,
-    values,
-)
-from gym_bandits.core.text import printable
+from gym_bandits.cli.common import Common, Specs, column, simulation, values
+from gym_bandits.cli.records import Many, Reading, show_other_outcomes
 
-Many = list[str] | None
-
-
-def _column(text: str) -> Any:
-    return Option(metavar="COLUMN", help=text)
-
-
-def _values(meaning: str) -> Any:
-    return Option(metavar="V,V", help=f"Outcome values that mean {meaning}.")
+Alpha = Annotated[float, Option(help="The significance level.")]
 
 
 @simulation(runs=500)
@@ -41,65 +23,44 @@ def trial(
         list[Path] | None,
         Option(metavar="FILE", help="Your table of patients; repeat it for a file per arm."),
     ] = None,
-    arm_column: Annotated[Many, _column("Names the arm; repeat it to cross columns.")] = None,
-    outcome_column: Annotated[str | None, _column("Holds the outcome.")] = None,
-    success: Annotated[Many, _values("success")] = None,
-    failure: Annotated[Many, _values("failure (with --success, by default all others)")] = None,
-    missing: Annotated[Many, _values("unknown, besides an empty cell and NA")] = None,
-    merge: Annotated[
-        Many, Option(metavar="OLD=NEW", help="Count one arm label as another.")
-    ] = None,
-    id_column: Annotated[str | None, _column("Identifies the patient; '' if none does.")] = None,
-    days_column: Annotated[str | None, _column("Days in treatment, for retention.")] = None,
-    adverse_column: Annotated[Many, _column("Counts adverse events; repeatable.")] = None,
-    score_column: Annotated[Many, _column("A score to average; repeatable.")] = None,
-    sheet: Sheets = None,
-    where: Where = None,
-    encoding: Encoding = "utf-8",
+    *,
+    reading: Reading,
+    days_column: Annotated[str | None, column("Days in treatment, for retention.")] = None,
+    adverse_column: Annotated[Many, column("Counts adverse events; repeatable.")] = None,
+    score_column: Annotated[Many, column("A score to average; repeatable.")] = None,
     delay_days: Annotated[
         float | None,
         Option(help="Days until an outcome is known: 14, but required with --records."),
     ] = None,
     patients: Annotated[int, Option(help="Patients in a trial.")] = 360,
     accrual_days: Annotated[float, Option(help="Days over which they arrive.")] = 210,
+    power: Annotated[
+        float | None, Option(help="Find each design's size for this power, and compare failures.")
+    ] = None,
+    alpha: Alpha = 0.05,
     sweep: Annotated[
         str | None, Option(metavar="N,N", help="Also find the power at these numbers of patients.")
     ] = None,
     drift: Annotated[float, Option(help="Drift of equal arms, to check false positives.")] = 0.25,
-    reruns: Annotated[int, Option(help="Reruns of the re-randomization test.")] = 199,
+    reruns: Annotated[
+        int | None, Option(help="Reruns of the re-randomization test.  [default: 199]")
+    ] = None,
     agent: Specs = None,
 ) -> None:
-    """Weigh adaptive trial designs: patients helped against power."""
+    """Compare ways to allocate a trial's patients one by one."""
     from gym_bandits.experiments import simulate_trial
 
     source: Any = cohort
     if not records:
-        about_file = (arm_column, outcome_column, success, failure, missing, merge, days_column)
-        if any((*about_file, adverse_column, score_column, id_column, sheet, where)):
+        if reading.is_given or days_column or adverse_column or score_column:
             raise ValueError("the options about columns and values need --records FILE")
     elif cohort is not None:
         raise ValueError("give --records or --cohort, not both")
     elif delay_days is None:
         raise ValueError("--records needs --delay-days, the days until an outcome is known")
     else:
-        from gym_bandits.data import read_records
-
-        source = read_records(
-            records,
-            arm_column,
-            outcome_column,
-            success=items(success),
-            failure=items(failure),
-            missing=items(missing),
-            merge=_merges(merge or []),
-            id_column=id_column,
-            days_column=days_column,
-            adverse_columns=adverse_column or (),
-            score_columns=score_column or (),
-            sheet=sheet,
-            where=where,
-            encoding=encoding,
-        )
+        columns = {"adverse_columns": adverse_column or (), "score_columns": score_column or ()}
+        source = reading.read(records, days_column=days_column, **columns)
     study = partial(
         simulate_trial,
         source,
@@ -110,15 +71,83 @@ def trial(
         delay_days=delay_days,
         drift=drift,
         sweep=values(sweep),
+        power=power,
+        alpha=alpha,
         reruns=reruns,
     )
     common.deliver(study, records or [])
-    if records and source.other_outcomes:  # shown here only, since it may be free text
-        print(printable(source.other_outcomes), file=sys.stderr)
+    if records:
+        show_other_outcomes(source)
 
 
-def _merges(pairs: list[str]) -> dict[str, str]:
-    for pair in pairs:
-        if "=" not in pair:
-            raise ValueError(f"--merge takes OLD=NEW, got {pair!r}")
-    return dict(pair.split("=", 1) for pair in pairs)
+@simulation(runs=10_000)
+def design(
+    common: Common,
+    file: Annotated[Path, Argument(metavar="FILE.toml", help="The designs and the scenarios.")],
+) -> None:
+    """Calibrate and simulate trials with interim looks."""
+    from gym_bandits.experiments import compare_designs, read_designs
+
+    common.deliver(partial(compare_designs, *read_designs(file)), [file])
+
+
+@simulation(runs=9999)
+def analyse(
+    common: Common,
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="A table with a row per patient.")
+    ],
+    could_stop_early: Annotated[
+        bool | None,
+        Option(
+            "--could-stop-early/--fixed-size",
+            help="Whether results could have ended the trial early; required.",
+        ),
+    ] = None,
+    order_column: Annotated[
+        str | None, column("Numbers or dates that order the patients; '' if the rows do.")
+    ] = None,
+    batch_column: Annotated[str | None, column("Names the allocation batches, if known.")] = None,
+    block_size: Annotated[int, Option(help="Patients in a block, without batches.")] = 20,
+    control: Annotated[str | None, Option(metavar="NAME", help="The control arm.")] = None,
+    alpha: Alpha = 0.05,
+    agent: Annotated[
+        str | None,
+        Option(metavar="SPEC", help="The allocation rule, for the re-randomization test."),
+    ] = None,
+    lag: Annotated[
+        int | None, Option(help="With --agent: earlier patients whose outcome was still unknown.")
+    ] = None,
+    delay_days: Annotated[
+        float | None, Option(help="With --agent: days until an outcome was known.")
+    ] = None,
+    *,
+    reading: Reading,
+) -> None:
+    """Estimate the effect from one finished adaptive trial.
+
+    --runs is the number of reruns in the re-randomization test.
+    """
+    from gym_bandits.experiments import analyse_trial
+
+    if could_stop_early is None:
+        raise ValueError(
+            "could the results have ended this trial early? Give --could-stop-early or --fixed-size"
+        )
+    if delay_days is not None and order_column == "":
+        raise ValueError("--delay-days needs a column of days or dates; without one, give --lag")
+    records = reading.read(
+        files, in_order=True, order_column=order_column, batch_column=batch_column
+    )
+    timing: dict[str, Any] = {"rule": agent, "lag": lag, "delay_days": delay_days}
+    study = partial(
+        analyse_trial,
+        records,
+        could_stop_early,
+        control=control,
+        block_size=block_size,
+        alpha=alpha,
+        **timing,
+    )
+    common.deliver(study, files)
+    show_other_outcomes(records)

@@ -143,3 +143,12 @@ def binomial(key: int, n: int, p: float) -> int:
     for i in range(n):
         below += uniform(derive(key, i)) < p
     return below
+
+
+@subroutine
+def chi_squared(key: int, freedom: int) -> float:
+    """Draw a sum of so many squared standard normals."""
+    if freedom < 2:
+        return normal(key) ** 2 if freedom == 1 else 0.0
+    d, c = gamma_constants(freedom / 2)
+    return 2 * _gamma(key, d, c)

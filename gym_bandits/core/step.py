@@ -17,6 +17,9 @@ REDRAWN = "redrawn"  # this episode's bandit is a new one
 ARRIVALS = ("counts", "sums", "squared_deviations")  # per arm, of the outcomes that just arrived
 EACH = "outcomes"  # the same one by one, oldest first, as rows of (age, arm, reward)
 
+# The blocks of a sequential trial's observation, each with a number per arm.
+TRIAL_FEATURES = ("remains", "is control", "chance of being best", "observed", "mean")
+
 
 class View(Struct):
     """What an agent may see before it chooses.

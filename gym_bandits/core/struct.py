@@ -81,7 +81,7 @@ def _words(value: Any) -> tuple[int, ...]:
 def _address(values: np.ndarray) -> int:
     """Return where an array's data starts. The first way is three times as quick."""
     if values.size and values.flags.writeable:
-        return ctypes.addressof(ctypes.c_char.from_buffer(values))
+        return ctypes.addressof(ctypes.c_char.from_buffer(values))  # type: ignore[arg-type]
     return values.ctypes.data
 
 

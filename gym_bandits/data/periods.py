@@ -1,16 +1,18 @@
 """Periods: their order, days from timestamps, and running totals."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.api import guess_datetime_format
 
 from gym_bandits.core.arrays import Bools, Floats, Ints
 from gym_bandits.data.table import Rows
-from gym_bandits.data.text import as_text, folded
+from gym_bandits.data.text import as_text, folded, is_number
 from gym_bandits.data.values import numbers
 
 
@@ -19,14 +21,40 @@ def time_order(labels: Sequence[str]) -> Ints:
     texts = pd.Series(labels, dtype=object)
     if texts.str.replace(r"\d+$", "", regex=True).nunique() == 1:
         return np.argsort([int(re.split(r"\D", label)[-1] or 0) for label in labels], kind="stable")
-    readings = []
-    for day_first in [False] if re.match(r"\d{4}", labels[0]) else [False, True]:
-        with suppress(ValueError, OverflowError):
-            readings.append(pd.to_datetime(texts, format="mixed", dayfirst=day_first, utc=True))
-    if not readings:
+    if not (readings := _as_dates(texts)):
         return np.arange(len(labels))
     # A test's days lie close together, which tells 01/02 from 02/01.
     return min(readings, key=lambda dates: dates.max() - dates.min()).argsort().to_numpy()
+
+
+def _as_dates(texts: pd.Series) -> list[pd.Series]:
+    """Return the different ways in which all of the texts can be read as dates of one layout."""
+    with warnings.catch_warnings(action="ignore"):  # pandas warns where it overrules dayfirst
+        layouts = [guess_datetime_format(texts.iloc[0], first) for first in (False, True)]
+    readings: list[pd.Series] = []
+    for layout in (
+        ["ISO8601"]
+        if re.match(r"\d{4}-", texts.iloc[0])
+        else filter(None, layouts[: 1 if re.match(r"\d{4}", texts.iloc[0]) else 2])
+    ):
+        with suppress(ValueError, OverflowError):
+            dates = pd.to_datetime(texts, format=layout, utc=True)
+            readings += [] if readings and dates.equals(readings[0]) else [dates]
+    return readings
+
+
+def times(rows: Rows, column: int) -> Floats:
+    """Return a column of numbers as it is, or one of dates as days since the first."""
+    texts = pd.Series(rows.parsed(column, as_text), dtype=object)
+    rows.refuse((texts == "").to_numpy(), column, "must be filled in")
+    if is_number(folded(texts.iloc[0])):
+        return numbers(rows, column, unknown=frozenset())
+    if len(readings := _as_dates(texts)) != 1:
+        problem = (
+            "could be day first or month first" if readings else "holds neither numbers nor dates"
+        )
+        raise ValueError(f"column {rows.titles[column]!r} {problem}: write dates as 2024-03-01")
+    return ((readings[0] - readings[0].min()) / pd.Timedelta(days=1)).to_numpy()
 
 
 def days(rows: Rows, column: int) -> Rows:

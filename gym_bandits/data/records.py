@@ -10,7 +10,8 @@ from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.checks import shown
 from gym_bandits.data.columns import Columns, known_titles
 from gym_bandits.data.outcomes import MISSING, SUCCESS, read_outcomes
-from gym_bandits.data.roles import ARM, OUTCOME, PATIENT
+from gym_bandits.data.periods import times
+from gym_bandits.data.roles import ARM, BATCH, ORDER, OUTCOME, PATIENT
 from gym_bandits.data.table import ORIGIN, Rows, Sources, Table, Where
 from gym_bandits.data.text import UNKNOWN, as_list, as_text, code, folded
 from gym_bandits.data.values import numbers
@@ -33,6 +34,9 @@ def read_records(
     missing: Any = None,
     merge: Mapping[Any, Any] | None = None,
     id_column: str | None = None,
+    in_order: bool = False,
+    order_column: str | None = None,
+    batch_column: str | None = None,
     days_column: str | None = None,
     adverse_columns: Names = (),
     score_columns: Names = (),
@@ -57,6 +61,9 @@ def read_records(
             Words and negative codes among them mean unknown in the columns of numbers too.
         merge: ``{label: label it joins}``, in any arm column, or as ``"column:label"`` in one.
         id_column: Identifies the patient, and so may not repeat. "" says that there is none.
+        in_order: Whether to keep the order of enrolment, which ``analyse_trial`` needs.
+        order_column: Numbers or dates that give that order. "" says that the rows are in order.
+        batch_column: Names the batches within which the allocation was constant.
         days_column: Days in treatment, for retention curves.
         adverse_columns: Counts of adverse events, or yes and no.
         score_columns: Any other numbers to average.
@@ -69,6 +76,7 @@ def read_records(
     """
     first_arm, *crossed = as_list(arm_column) or [None]
     given = {ARM: first_arm, OUTCOME: outcome_column, PATIENT: id_column}
+    given |= {ORDER: order_column, BATCH: batch_column}
     table = Table(source, known_titles(given, *crossed), sheet, where, encoding)
     columns, rows = Columns(table, given), table.whole(MAX_RECORDS)
     patient = columns.optional(PATIENT)
@@ -88,13 +96,19 @@ def read_records(
         name: _measure(rows, table.find(name), blank, name in adverse, name in adverse + stays)
         for name in [*adverse, *as_list(score_columns), *stays]
     }
+    # Without an order of enrolment, sorting makes the cohort the same for any order of the rows.
+    order, enrolled, batches = np.lexsort([*measures.values(), outcomes.kinds, arm]), None, None
+    if in_order or order_column is not None:
+        enrolled = _enrolment(rows, columns, order_column)
+        order = np.argsort(enrolled, kind="stable")
+        if batch_column is not None:
+            batches = pd.factorize(rows.parsed(table.find(batch_column), _arm_code)[order])[0]
     notes = [columns.note([*arm_columns, *map(table.find, measures)]), outcomes.note]
     for name, values in measures.items():
         if unknown := np.isnan(values).sum():
             notes.append(f"{name} is unknown for {unknown:,}, who are left out of its figures.")
     for name in np.array(names)[np.bincount(arm) < _FEW]:
         notes.append(f"{name} has under {_FEW} patients: if it is a misspelling, merge it.")
-    order = np.lexsort([*measures.values(), outcomes.kinds, arm])  # the same for any row order
     return Cohort(
         names=names,
         arm=arm[order],
@@ -105,7 +119,25 @@ def read_records(
         note=" ".join(notes),
         outcome=outcomes.meaning,
         other_outcomes=outcomes.others,
+        enrolled=None if enrolled is None else enrolled[order],
+        batches=batches,
     )
+
+
+def _enrolment(rows: Rows, columns: Columns, order_column: str | None) -> Floats:
+    if order_column == "":
+        return np.arange(len(rows), dtype=float)
+    if (column := columns.optional(ORDER)) is None:
+        advice = "--order-column '' if the rows are in that order"
+        if not (
+            candidates := [
+                *columns.free,
+                *([columns.roles[PATIENT]] if PATIENT in columns.roles else []),
+            ]
+        ):
+            raise ValueError(f"the table has no column for the order of enrolment: give {advice}")
+        raise columns.question(ORDER, candidates, f"--order-column COLUMN, or {advice}")
+    return times(rows, column)
 
 
 def _check_ids(rows: Rows, column: int | None) -> None:

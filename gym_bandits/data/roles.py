@@ -40,3 +40,9 @@ PATIENT = Role(
 
 LABEL = Role("class", "label=", "label|class|target")
 ROW_ID = Role("id", "drop=", r"(.* )?(id|index|key)|\w+id")
+ORDER = Role(
+    "order of enrolment",
+    "--order-column",
+    "order|sequence|date|day|(enrol?lment|randomi[sz]ation)( (order|date|day|number))?|enrolled",
+)
+BATCH = Role("batch", "--batch-column")

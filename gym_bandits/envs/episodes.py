@@ -97,7 +97,7 @@ class Episodes:
         world.compiled_step(world.state, t, world.actions, world.result)
         if history is not None:
             history.compiled_observe(history.state, t, world.actions, world.result, history.view)
-        self.t = t + 1
+        self.t = self.n_steps if world.stops_early and world.finished().all() else t + 1
         return world.result.rewards.copy(), step_info(world, t == 0)
 
     def observe(self) -> NDArray[Any]:

@@ -1,5 +1,6 @@
 """The native vector env: a block of runs in one object."""
 
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -11,8 +12,9 @@ from numpy.typing import NDArray
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Bools, Floats
 from gym_bandits.core.streams import Seed
-from gym_bandits.envs.episodes import METADATA, Episodes
+from gym_bandits.envs.episodes import METADATA, Episodes, world_class
 from gym_bandits.envs.info import Info
+from gym_bandits.envs.single import SingleEnv
 
 Observations = NDArray[np.float32]
 
@@ -45,9 +47,7 @@ class VectorEnv(gym.vector.VectorEnv):
         **kwargs: Any,
     ) -> None:
         self.num_envs = checks.whole("num_envs", num_envs, 1, checks.MAX_RUNS)
-        if not isinstance(autoreset_mode, AutoresetMode):
-            autoreset_mode = _MODES[checks.one_of("autoreset_mode", autoreset_mode, _MODES)]
-        self.autoreset_mode = autoreset_mode
+        self.autoreset_mode = autoreset_mode = _mode(autoreset_mode)
         self.metadata = {**METADATA, "autoreset_mode": autoreset_mode}
         self._episodes = Episodes(self.num_envs, **kwargs)
         self.world = self._episodes.world
@@ -106,3 +106,18 @@ class VectorEnv(gym.vector.VectorEnv):
     def render(self) -> tuple[Any, ...]:
         """Return each sub-env's picture."""
         return tuple(self._episodes.render(run) for run in range(self.num_envs))
+
+
+def make_vector_env(
+    num_envs: int = 1, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP, **kwargs: Any
+) -> gym.vector.VectorEnv:
+    """Return a native vector env or, where runs end at different steps, Gymnasium's own."""
+    if not world_class(kwargs["world"]).stops_early:
+        return VectorEnv(num_envs, autoreset_mode, **kwargs)
+    envs = [partial(SingleEnv, **kwargs)] * checks.whole("num_envs", num_envs, 1, checks.MAX_RUNS)
+    return gym.vector.SyncVectorEnv(envs, autoreset_mode=_mode(autoreset_mode))
+
+
+def _mode(mode: AutoresetMode | str) -> AutoresetMode:
+    is_named = not isinstance(mode, AutoresetMode)
+    return _MODES[checks.one_of("autoreset_mode", mode, _MODES)] if is_named else mode  # type: ignore[return-value]

@@ -117,7 +117,15 @@ class Data:
     rows: Callable[[], Iterable[Sequence[Any]]]
 
 
-Item = str | Table | Chart | Data
+@dataclass(frozen=True)
+class Note:
+    """A paragraph that, as ``detail``, the terminal leaves out unless it is verbose."""
+
+    text: str
+    detail: bool = True
+
+
+Item = str | Note | Table | Chart | Data
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,9 @@ class EnvConfig:
         )
         self._draws_instances = "instance" in parameters_of(cls) and not is_picked
         self._kwargs |= self.world.loaded_arguments()
-        if self.world.n_features > 30:  # each decision costs microseconds
+        if (
+            self.world.n_features > 30 and not self.world.batched
+        ):  # each decision costs microseconds
             self.usual_runs = 100
 
     def __getstate__(self) -> dict[str, Any]:

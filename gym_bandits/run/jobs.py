@@ -88,7 +88,9 @@ class Job:
         """Guess the time that so many runs take, to weigh progress and to choose workers."""
         world = self.env.world
         decision = self.agent.seconds_per_decision + world.seconds_per_pull + 5e-10 * world.n_arms
-        decision += 1e-9 * self.agent.values_per_run if world.n_features else 0
+        decision += (
+            1e-9 * self.agent.values_per_run if world.n_features and not world.batched else 0
+        )
         per_step = decision * (200 if world.batched else 1) * n_runs * self.passes
         return world.n_steps * (1e-7 + per_step)
 

@@ -42,6 +42,11 @@ class ScoredEnv(SingleEnv):
         if self._is_scoring:
             self.tally.compiled_score(self.tally.state, self._n_scored, self.world.result)
             self._n_scored += 1
+            while transition[2] and self._is_scoring:  # a trial that has stopped scores no more
+                world, t = self.world, self._n_scored
+                world.compiled_step(world.state, t, world.actions, world.result)
+                self.tally.compiled_score(self.tally.state, t, world.result)
+                self._n_scored += 1
             if not self._is_scoring:  # measures read the world as this episode left it
                 self.finished_world = deepcopy(self.world)
         return transition

@@ -203,7 +203,7 @@ def suitable_agents(env: EnvConfig) -> list[str]:
     specs = [name for name in sorted(AGENTS) if name not in _ON_REQUEST]
     if isinstance(world, ForeignWorld):
         specs += _LINEAR if 1 < world.n_features <= 30 and not world.delayed else ()
-    elif world.n_features:
+    elif world.n_features and not world.batched:
         specs = [*_LINEAR, "thompson" if world.binary else "thompson-gaussian", FIXED]
     elif world.changing and world.unit == "pull":
         specs += _FORGETTING

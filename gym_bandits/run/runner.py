@@ -58,7 +58,7 @@ class Runner:
             dependencies = [job.agent.dependencies for job in _jobs(plan)]
             self.store.claim([type(config), request, dependencies], n_runs)
 
-    def run(self, plan: Plan) -> dict[str, Results]:
+    def run(self, plan: Plan, activity: str = "Simulating") -> dict[str, Results]:
         """Play every job of a plan."""
         jobs = _jobs(plan)
         if (kept := sum(job.values_kept for job in jobs)) > MAX_KEPT:
@@ -66,10 +66,10 @@ class Runner:
                 f"the results would hold {kept:,} numbers, past the limit of {MAX_KEPT:,}: "
                 "ask for fewer runs or agents"
             )
-        results = iter(self._play(jobs))
+        results = iter(self._play(jobs, activity))
         return {name: {label: next(results) for label in part} for name, part in plan.items()}
 
-    def _play(self, jobs: list[Job]) -> list[Result]:
+    def _play(self, jobs: list[Job], activity: str) -> list[Result]:
         blocks = [Blocks(job, self.store) for job in jobs]
         due = [(i, runs) for i, b in enumerate(blocks) for runs in b.all if runs not in b.kept]
         # Users' code goes first, so that a mistake in it costs no other work.
@@ -78,7 +78,7 @@ class Runner:
         seconds = sum(job.seconds(len(runs)) for job, runs in tasks)
         n_workers = count_workers(self._execution.get("n_jobs", 1), seconds, len(tasks))
         scheduler = self._execution.get("scheduler")
-        with progress_bar("Simulating", seconds, self._execution.get("progress", True)) as advance:
+        with progress_bar(activity, seconds, self._execution.get("progress", True)) as advance:
             if scheduler is not None and tasks:
                 played = play_on_cluster(tasks, scheduler, advance)
             else:

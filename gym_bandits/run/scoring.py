@@ -101,13 +101,13 @@ class Tally(Declared):
         """Return the finished block, with further arrays for ``per_run``."""
         regret, optimal, reward = self.state.totals
         pulls = self._world.pulls_after(self.state.marks[:-1])
-        between = np.diff(pulls, prepend=0).astype(float)[:, None, None]
+        between = np.diff(pulls, prepend=0).astype(float)[:, None, None].clip(min=1)
         moments = self.state.moments.copy()
         moments[:, :3] /= between ** np.array([1, 2])
         per_run = {
             "total_regret": regret,
             "total_reward": reward,
-            "optimal_share": optimal / self._world.horizon,
+            "optimal_share": optimal / self._world.pulls_made(),
         }
         if self._curves.by_run:
             per_run.update(zip(CURVES[3:], self.state.paths.transpose(0, 2, 1), strict=True))

@@ -43,6 +43,11 @@ _FOR_BANDITS: dict[type, dict[str, Any]] = {
         "exploration_final_eps": 0.005,
     },
 }
+# With a context there are many more weights to learn, which takes smaller steps.
+_WITH_CONTEXT: dict[type, dict[str, Any]] = {
+    PPO: {"n_steps": 25, "n_epochs": 4, "learning_rate": 0.1},
+    A2C: {"learning_rate": 0.03},
+}
 _DELAYED_GAMMA = 0.95  # a reward that comes late must reach back to its action
 _SET_BY_US = ("policy", "env", "seed", "_init_setup_model")
 _OWN = ("policy", "defaults", "reward", "net_arch", "callback", "reward_scale")
@@ -105,9 +110,10 @@ class OnlineAgent:
         """Learn until the horizon, and take no step after it."""
         world: World = env.get_wrapper_attr("world")
         delayed = world.delayed
-        if self._reward == "estimate" and not delayed:
-            raise ValueError("reward=estimate is for envs whose outcomes come late")
-        if self._reward == "estimate" or (self._reward is None and delayed and self._family):
+        can_estimate = delayed and not world.batched
+        if self._reward == "estimate" and not can_estimate:
+            raise ValueError("reward=estimate is for single arms whose outcomes come late")
+        if self._reward == "estimate" or (self._reward is None and can_estimate and self._family):
             env, delayed = _EstimateAsReward(env), False
         if self._reward_scale is not None:
             low, width = self._reward_scale
@@ -117,7 +123,7 @@ class OnlineAgent:
         callbacks = [
             c if isinstance(c, BaseCallback) else ConvertCallback(c) for c in self._callbacks
         ]
-        callbacks.append(ConvertCallback(lambda *_: self.model.num_timesteps < world.n_steps))
+        callbacks.append(ConvertCallback(partial(self._goes_on, world)))
         with isolated():
             try:
                 self.model = self._algorithm(self._policy, env, **self._settings(world, delayed))
@@ -127,11 +133,17 @@ class OnlineAgent:
                 name, cause = self._algorithm.__name__, str(error).partition("\n")[0]
                 raise ValueError(f"{name} failed with {self._arguments}: {cause}") from error
 
+    def _goes_on(self, world: World, step: Any, _: Any) -> bool:
+        has_stopped = world.stops_early and step["dones"][0]
+        return self.model.num_timesteps < world.n_steps and not has_stopped
+
     def _settings(self, world: World, delayed: bool) -> dict[str, Any]:
         settings: dict[str, Any] = {"device": "cpu", "seed": self._seed}
         policy: dict[str, Any] = {}
         if self._family is not None:
             settings |= {"gamma": _DELAYED_GAMMA if delayed else 0.0, **_FOR_BANDITS[self._family]}
+            if world.n_features > 1:
+                settings |= _WITH_CONTEXT.get(self._family, {})
             policy |= settings.get("policy_kwargs", {})
             if isinstance(self._policy, str):  # a user's own class keeps its own shape
                 policy["net_arch"] = []

@@ -12,7 +12,7 @@ from gym_bandits.core.samplers import binomial
 from gym_bandits.core.totals import put_binary_group
 from gym_bandits.kernels import Actions, Array, Cache, Integer, Parameter, State, Step, derive
 from gym_bandits.worlds.rewards import bernoulli
-from gym_bandits.worlds.world import World
+from gym_bandits.worlds.world import SplitWorld, World
 
 MAX_VISITORS = 10**11
 MAX_BATCHES = 10**6
@@ -62,7 +62,7 @@ class ABTest(World):
         return bernoulli(key, mean)
 
 
-class BatchedABTest(ABTest):
+class BatchedABTest(ABTest, SplitWorld):
     """Each step splits a batch of visitors over the variants, and pays their conversions.
 
     The action is a weight for each variant, such as an agent's ``probabilities()``. Visitors are
@@ -86,8 +86,6 @@ class BatchedABTest(ABTest):
         v0: The first.
     """
 
-    batched = True
-
     horizon = Integer(10_000, 1, MAX_VISITORS)
     n_batches = Integer(None, 1, MAX_BATCHES)
     visitors = Array("n_arms")
@@ -105,21 +103,6 @@ class BatchedABTest(ABTest):
     def n_steps(self) -> int:
         """The number of batches."""
         return self.n_batches
-
-    def set_actions(self, actions: Any) -> None:
-        """Take each run's weights, with none below zero and at least one above."""
-        try:
-            weights = np.array(actions, dtype=float)
-        except (TypeError, ValueError):
-            weights = np.empty(0)
-        if weights.shape != (self.n_runs, self.n_arms) or not np.all(abs(weights) <= 1 + 1e-6):
-            raise ValueError(
-                f"an action must be {self.n_arms} weights in [-1, 1], such as an agent's "
-                f"probabilities(); got {checks.shown(actions)}"
-            )
-        weights = np.maximum(weights, 0)
-        weights[~weights.any(axis=1)] = 1
-        self.actions.split[:] = weights.T
 
     def pulls_after(self, steps: Any) -> Any:
         """Return the visitors in so many batches."""

@@ -26,6 +26,8 @@ class Cohort:
         outcome: What counts as a success, such as "death = 0".
         other_outcomes: The outcomes that count as failure only for not being a success. They may
             be free text about a patient, so they are shown but never saved.
+        enrolled: If the patients are in order of enrolment, the number or day of each.
+        batches: Each one's allocation batch, from 0, if that is known.
     """
 
     names: tuple[str, ...]
@@ -38,6 +40,8 @@ class Cohort:
     note: str = ""
     outcome: str = ""
     other_outcomes: str = ""
+    enrolled: Floats | None = None
+    batches: Ints | None = None
 
     def __repr__(self) -> str:
         arms = zip(

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Floats, Indices, Ints
+from gym_bandits.core.arrays import Bools, Floats, Indices, Ints
 from gym_bandits.core.declared import Declared
 from gym_bandits.core.rules import Rule, compile_rule
 from gym_bandits.core.scale import Scale
@@ -48,6 +48,7 @@ class World(Declared):
     default_observation: ClassVar[str] = "constant"
     delayed: Any = False  # whether outcomes come later than the pulls that caused them
     batched: ClassVar[bool] = False  # whether an action is a split, not an arm
+    stops_early: ClassVar[bool] = False  # whether a run may end before the last step
     unit = "pull"
 
     most_runs: ClassVar[int] = checks.MAX_RUNS  # that are played together
@@ -218,6 +219,14 @@ class World(Declared):
         """Return arguments that make this world again without reading any file."""
         return {}
 
+    def finished(self) -> Bools:
+        """Return the runs that have stopped early."""
+        return np.zeros(self.n_runs, dtype=bool)
+
+    def pulls_made(self) -> Any:
+        """Return the pulls of a finished episode, for all runs or for each."""
+        return self.horizon
+
     def pulls_after(self, steps: Ints) -> Ints:
         """Return how many pulls a run has made after so many steps."""
         return steps
@@ -242,3 +251,24 @@ class World(Declared):
         if "state" in vars(self):
             raise AttributeError(f"{parameter.name} cannot change once the env is made")
         self.parameters[parameter.name] = value
+
+
+class SplitWorld(World):
+    """A world whose action gives each arm a weight, by which a batch is split."""
+
+    batched = True
+
+    def set_actions(self, actions: Any) -> None:
+        """Take each run's weights, with none below zero and at least one above."""
+        try:
+            weights = np.array(actions, dtype=float)
+        except (TypeError, ValueError):
+            weights = np.empty(0)
+        if weights.shape != (self.n_runs, self.n_arms) or not np.all(abs(weights) <= 1 + 1e-6):
+            raise ValueError(
+                f"an action must be {self.n_arms} weights in [-1, 1], such as an agent's "
+                f"probabilities(); got {checks.shown(actions)}"
+            )
+        weights = np.maximum(weights, 0)
+        weights[~weights.any(axis=1)] = 1
+        self.actions.split[:] = weights.T

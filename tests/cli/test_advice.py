@@ -40,6 +40,8 @@ CASES = {
         [*DEATHS, "--success", "0", "--records"],
         {"COLUMN=VALUE": "etype=2"},
     ),
+    "arm,cured\n" + "a,1\nb,0\n" * 9: (["analyse", "--fixed-size"], {}),
+    "arm,cured,day\n" + "a,1,1\nb,0,2\n" * 9: (["analyse"], {}),
     "arm,result\na,good\na,bad\nb,good\nb,bad": ([*TRIAL, "--records"], {"VALUE,VALUE": "good"}),
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
@@ -19,6 +20,10 @@ OBSERVATIONS = pytest.mark.parametrize("observation", ["constant", "statistics",
 def short(env_id, steps):
     """Arguments for an episode of so many steps."""
     taken = parameters_of(ENVS[env_id].world)
+    if "design" in taken:
+        looks = range(30, 30 * steps + 1, 30)
+        design = {"arms": ["a", "b"], "better": "lower", "looks": looks, "superiority": "off"}
+        return {"design": design | {"lag": 40}, "means": [0.3, 0.4]}
     return {next(name for name in ("n_batches", "n_patients", "horizon") if name in taken): steps}
 
 
@@ -61,9 +66,9 @@ def test_observations_stay_in_their_space(env_id, observation):
     assert all(env.step(a)[0] in env.observation_space for a in actions(env.action_space, 40))
 
 
-@pytest.mark.parametrize("make", [gym.make, lambda env_id: gym.make_vec(env_id, 3)])
+@pytest.mark.parametrize("make", [gym.make, partial(gym.make_vec, num_envs=3)])
 def test_pickles_mid_episode(env_id, make):
-    env = make(env_id)
+    env = make(env_id, **short(env_id, 60))
     env.reset(seed=1)
     plan = actions(env.action_space, 60)
     for action in plan[:30]:
@@ -97,7 +102,7 @@ def test_a_bad_action_changes_nothing(env_id, bad):
     with pytest.raises(ValueError, match="action"):
         single.step(bad)
     with pytest.raises(ValueError, match="action"):
-        env.step([good[0], bad])
+        env.step([bad, good[0]])
     assert data_equivalence(env.step(good), twin.step(good), exact=True)
 
 

@@ -10,7 +10,7 @@ from scipy import stats
 from gym_bandits.agents import UCB1
 from gym_bandits.experiments import simulate_trial
 from gym_bandits.experiments.trial.measures import TrialMeasures
-from gym_bandits.experiments.trial.study import trial_env
+from gym_bandits.experiments.trial.setup import trial_env
 from gym_bandits.report import report_of
 from gym_bandits.run.jobs import jobs_for
 from gym_bandits.run.registry import suitable_agents

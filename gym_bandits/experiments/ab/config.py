@@ -13,7 +13,9 @@ from gym_bandits.experiments.ab.rule import Rule
 from gym_bandits.experiments.config import StudyConfig
 
 Grid = tuple[tuple[float, ...], ...]
-_CONTROL = re.compile(r"(control|original|baseline)(?![a-z]).*|.*\((control|original|baseline)\)")
+_CONTROL = re.compile(
+    r"(control|original|baseline|placebo)(?![a-z]).*|.*\((control|original|baseline)\)"
+)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,8 @@
 
 from gym_bandits.experiments.paper.printed import printed_rows
 from gym_bandits.experiments.trial.measures import TrialMeasures
-from gym_bandits.experiments.trial.study import PAPER_DESIGNS, trial_env
+from gym_bandits.experiments.trial.setup import trial_env
+from gym_bandits.experiments.trial.study import PAPER_DESIGNS
 from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.jobs import TOTALS, Job, jobs_for
 from gym_bandits.run.specs import parse_spec

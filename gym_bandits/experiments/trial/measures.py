@@ -36,11 +36,13 @@ class TrialMeasures:
         reruns: The reruns of the re-randomization test; 0 leaves the test out.
         details: Whether to follow successes over time.
         records: Whether to draw records, for retention, adverse effects and scores.
+        level: That of both tests.
     """
 
     reruns: int = 0
     details: bool = False
     records: bool = False
+    level: float = LEVEL
 
     @property
     def passes(self) -> float:
@@ -64,10 +66,12 @@ class TrialMeasures:
             "bias": rates - truth,
             "top_is_best": picks_best(rates, truth),
             "worse_leads": 10 * lead >= world.horizon,
-            "chi_squared_rejects": chi_squared_p(patients, successes) <= LEVEL,
+            "chi_squared_rejects": chi_squared_p(patients, successes) <= self.level,
         }
         if self.reruns:
-            measures["rejects"], measures["cannot_tell"] = rerandomize(played, self.reruns)
+            measures["rejects"], measures["cannot_tell"] = rerandomize(
+                played, self.reruns, self.level
+            )
         if self.details:
             marks = patient_marks(world.horizon)
             measures["successes_so_far"] = world.state.outcomes.cumsum(axis=0)[marks - 1].T

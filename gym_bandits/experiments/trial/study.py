@@ -1,26 +1,39 @@
 """``simulate_trial``: how many more patients would a design help, and at what cost in power?"""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.experiments.config import StudyConfig, from_json
+from gym_bandits.experiments.config import StudyConfig
 from gym_bandits.experiments.study import Study
-from gym_bandits.experiments.trial.measures import TrialMeasures, day_marks
-from gym_bandits.experiments.trial.verdict import cannot_rerun
+from gym_bandits.experiments.trial.measures import TrialMeasures
+from gym_bandits.experiments.trial.power import coin_size, find_sizes
+from gym_bandits.experiments.trial.setup import (
+    DRIFTING,
+    EQUAL,
+    EQUAL_POWER,
+    TRUE,
+    TrialSetup,
+    describe_trial,
+    scenarios_of,
+    trial_envs,
+    variant,
+)
+from gym_bandits.experiments.trial.verdict import LEVEL, cannot_rerun
 from gym_bandits.run.adapters import OwnLoop
-from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.jobs import TOTALS, Job, jobs_for
 from gym_bandits.run.registry import FIXED, Agents, with_fixed_split
 from gym_bandits.run.results import Results
-from gym_bandits.run.runner import Execution, run
+from gym_bandits.run.runner import Execution, Runner
+from gym_bandits.run.seeds import tuning_seed
 from gym_bandits.stats.estimate import Estimate
-from gym_bandits.worlds import detox
 from gym_bandits.worlds.cohort import Cohort
-from gym_bandits.worlds.trial import MAX_PATIENTS, Trial
+from gym_bandits.worlds.trial import MAX_PATIENTS
 
 PAPER_DESIGNS = (
     FIXED,
@@ -31,7 +44,6 @@ PAPER_DESIGNS = (
     "ucb1",
     "ucb1-tuned",
 )
-TRUE, EQUAL, DRIFTING = "true rates", "equal arms", "equal arms with drift"
 
 
 def default_designs(n_arms: int) -> list[str]:
@@ -40,71 +52,23 @@ def default_designs(n_arms: int) -> list[str]:
     return [*PAPER_DESIGNS, f"ucb1:{high}", "thompson", f"thompson:{low}", f"thompson:{high}"]
 
 
-def trial_env(cohort: str = "inpatient", **kwargs: Any) -> EnvConfig:
-    """Return the trial env of a built-in cohort. Arguments that are None are left out."""
-    given = {name: value for name, value in kwargs.items() if value is not None}
-    return EnvConfig(f"ClinicalTrial-{cohort.title()}-v0", given)
-
-
-@dataclass(frozen=True, kw_only=True)
-class RecordsSummary:
-    """A cohort's totals by arm. It holds no patient's record."""
-
-    arms: tuple[str, ...]
-    patients: tuple[int, ...]
-    successes: tuple[int, ...]
-    missing: tuple[int, ...]
-    note: str
-    digest: str
-    outcome: str = ""
-
-
-@dataclass(frozen=True, kw_only=True)
-class TrialSetup:
-    """What a report must say of one trial.
-
-    Attributes:
-        days: The days at which retention is read.
-        pooled_rate: The rate of every arm where they are equal.
-    """
-
-    arms: tuple[str, ...]
-    rates: tuple[float, ...]
-    n_patients: int
-    accrual_days: float
-    delay_days: float
-    records: RecordsSummary | None
-    days: tuple[float, ...]
-    pooled_rate: float | None = None
-
-
-def describe_trial(
-    env: EnvConfig, with_records: bool, pooled_rate: float | None = None
-) -> TrialSetup:
-    """Return the setup of a trial env."""
-    world: Any = env.world
-    cohort = world.records if with_records else None
-    return TrialSetup(
-        arms=cohort.names if cohort else tuple(f"arm {k + 1}" for k in range(world.n_arms)),
-        rates=tuple(world.true_means[0].tolist()),
-        n_patients=world.horizon,
-        accrual_days=world.accrual_days,
-        delay_days=world.delay_days,
-        records=from_json(RecordsSummary, cohort and cohort.summary()),
-        days=tuple(day_marks(cohort).tolist()) if cohort else (),
-        pooled_rate=pooled_rate,
-    )
-
-
 @dataclass(frozen=True, kw_only=True)
 class TrialConfig(StudyConfig):
-    """What ``simulate_trial`` was asked for."""
+    """What ``simulate_trial`` was asked for.
+
+    Attributes:
+        power: The power for which sizes were found, if any.
+        needed: Those sizes by trial and design; None where the power is out of reach.
+    """
 
     trials: dict[str, TrialSetup]
     designs: tuple[str, ...]
     drift: float
     sweep: tuple[int, ...]
     reruns: int
+    alpha: float = LEVEL
+    power: float | None = None
+    needed: dict[str, dict[str, int | None]] = field(default_factory=dict)
 
 
 class TrialStudy(Study[TrialConfig]):
@@ -117,12 +81,23 @@ class TrialStudy(Study[TrialConfig]):
 
         Args:
             trial: "inpatient" or "outpatient" where both were run.
-            scenario: "true rates", "equal arms", "equal arms with drift", or a number of patients.
+            scenario: "true rates", "equal arms", "equal arms with drift", "equal power", or a
+                number of patients.
         """
         trials = self.config.trials
         is_only = trial is None and len(trials) == 1
         name = next(iter(trials)) if is_only else checks.one_of("trial", trial, trials)
-        checks.one_of("scenario", scenario, [TRUE, EQUAL, DRIFTING, *self.config.sweep])
+        checks.one_of(
+            "scenario",
+            scenario,
+            [
+                TRUE,
+                EQUAL,
+                DRIFTING,
+                *self.config.sweep,
+                *([EQUAL_POWER] if self.config.power else []),
+            ],
+        )
         own_size = scenario == trials[name].n_patients
         return self.parts[f"{name}: {TRUE if own_size else scenario}"]
 
@@ -146,7 +121,9 @@ def simulate_trial(
     delay_days: float | None = None,
     drift: float = 0.25,
     sweep: Sequence[int] = (),
-    reruns: int = 199,
+    power: float | None = None,
+    alpha: float = LEVEL,
+    reruns: int | None = None,
     n_runs: int = 500,
     seed: int = 0,
     **execution: Unpack[Execution],
@@ -163,12 +140,19 @@ def simulate_trial(
         delay_days: The days until an outcome is known: required with your own records, else 14.
         drift: How far the equal arms drift in the second check of false positives.
         sweep: Other numbers of patients to find the power at. They arrive at the same pace.
-        reruns: The reruns of the re-randomization test.
+        power: A power for which to find each design's size, on runs that are not reported.
+        alpha: The level of the tests.
+        reruns: The reruns of the re-randomization test: 199, or more for a smaller ``alpha``.
         n_runs: The simulated trials of each design in each scenario.
         seed: Picks the runs.
         **execution: See ``Execution``.
     """
-    reruns = checks.whole("reruns", reruns, 19, 99_999)
+    alpha = checks.number("alpha", alpha, 0.001, 0.5)
+    fewest = math.ceil(1 / alpha - 1e-9) - 1  # with fewer, no p-value can reach alpha
+    reruns = checks.whole(
+        "reruns", max(10 * fewest + 9, 199) if reruns is None else reruns, fewest, 99_999
+    )
+    power = None if power is None else checks.number("power", power, max(2 * alpha, 0.3), 0.98)
     drift = checks.number("drift", drift, -1, 1)
     sizes = sorted({checks.whole("a size in the sweep", n, 2, MAX_PATIENTS) for n in sweep})
     if sizes:
@@ -180,14 +164,14 @@ def simulate_trial(
         "success_rates": success_rates,
     }
     with_records = records is not None or success_rates is None
-    plan, trials = {}, {}
-    for name, env in _trial_envs(records, given).items():
+    plan, trials, envs = {}, {}, trial_envs(records, given)
+    for name, env in envs.items():
         world: Any = env.world
         agents = with_fixed_split(default_designs(world.n_arms) if designs is None else designs)
-        scenarios = _scenarios(world, success_rates is None, drift, sizes)
+        scenarios = scenarios_of(world, success_rates is None, drift, sizes)
         for scenario, its in {TRUE: env, **scenarios}.items():
             full = scenario == TRUE
-            measure = TrialMeasures(reruns, full, full and with_records)
+            measure = TrialMeasures(reruns, full, full and with_records, alpha)
             jobs = jobs_for(its, agents, n_runs, seed, TOTALS, measure)
             plan[f"{name}: {scenario}"] = _rerunnable(jobs)
         pooled_rate = scenarios[EQUAL].world.true_means.item(0)
@@ -198,44 +182,49 @@ def simulate_trial(
         drift=drift,
         sweep=tuple(sizes),
         reruns=reruns,
+        alpha=alpha,
+        power=power,
         n_runs=int(n_runs),
         seed=int(seed),
     )
-    return TrialStudy(config, run(config, plan, execution))
-
-
-def _trial_envs(records: Cohort | str | None, given: dict[str, Any]) -> dict[str, EnvConfig]:
-    if isinstance(records, str):
-        env = trial_env(checks.one_of("the cohort", records, detox.COHORTS), **given)
-        if env.world.n_arms != len(detox.ARMS):
-            raise ValueError(f"the {records} cohort has 2 arms, so it takes 2 success rates")
-        return {records: env}
-    if records is None and given["success_rates"] is None:
-        return {name: trial_env(name, **given) for name in detox.COHORTS}
-    return {"trial": trial_env(records=records, **given)}
-
-
-def _scenarios(
-    world: Trial, own_rates: bool, drift: float, sizes: list[int]
-) -> dict[str | int, EnvConfig]:
-    """Return the envs with equal arms, and those of the sweep. They need no records."""
-
-    def variant(rates: Any, n_patients: int = world.horizon, drift: float = 0) -> EnvConfig:
-        return trial_env(
-            success_rates=np.broadcast_to(rates, world.n_arms).tolist(),
-            n_patients=n_patients,
-            accrual_days=world.accrual_days * n_patients / world.horizon,
-            delay_days=world.delay_days,
-            drift=drift,
-        )
-
-    rates = world.true_means[0]
-    pooled = world.records.success.mean() if own_rates and world.records else rates.mean()
-    start = np.clip(pooled - drift / 2, max(-drift, 0), min(1 - drift, 1))
-    sweep: dict[str | int, EnvConfig] = {
-        size: variant(rates, size) for size in sizes if size != world.horizon
+    starts = {
+        name: coin_size(np.array(t.rates), power, alpha) for name, t in trials.items() if power
     }
-    return {EQUAL: variant(pooled), DRIFTING: variant(start, drift=drift), **sweep}
+    runner, needed = Runner(config, plan, execution), {}
+    for name, start in starts.items():
+        jobs_at = partial(_jobs_at, envs[name].world, agents, config)
+        needed[name] = find_sizes(
+            agents, start, power or 0, alpha, partial(_powers, runner, jobs_at, seed)
+        )
+        sized = {design: n for design, n in needed[name].items() if n is not None}
+        plan[f"{name}: {EQUAL_POWER}"] = jobs_at(sized, seed)
+    return TrialStudy(replace(config, needed=needed), runner.run(plan))
+
+
+def _jobs_at(
+    world: Any,
+    agents: Any,
+    config: TrialConfig,
+    sizes: dict[str, int],
+    seed: int,
+    effort: float = 1,
+) -> dict[str, Job]:
+    """Return some designs' jobs, each at its own size."""
+    measure = TrialMeasures(config.reruns, level=config.alpha)
+    jobs: dict[str, Job] = {}
+    for design, size in sizes.items():
+        env = variant(world, world.true_means[0], size)
+        jobs |= jobs_for(
+            env, {design: agents[design]}, math.ceil(effort * config.n_runs), seed, TOTALS, measure
+        )
+    return jobs
+
+
+def _powers(
+    runner: Runner, jobs_at: Any, seed: int, sizes: dict[str, int], effort: float
+) -> dict[str, float]:
+    results = runner.run({"": jobs_at(sizes, tuning_seed(seed), effort)}, "Finding sizes")[""]
+    return {design: result.estimate("rejects").mean for design, result in results.items()}
 
 
 def _rerunnable(jobs: dict[str, Job]) -> dict[str, Job]:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from gym_bandits.core.arrays import Bools, Floats, Ints
+from gym_bandits.core.arrays import Bools, Floats, Indices, Ints
 from gym_bandits.core.streams import Purpose, derive_table, keys_for
+from gym_bandits.run.adapters import AgentSpec
 from gym_bandits.run.jobs import Played, runs_that_fit
 from gym_bandits.run.loop import play
 from gym_bandits.run.seeds import as_seeds
@@ -14,7 +15,7 @@ LEVEL = 0.05
 _BLOCK = 2500  # reruns played together
 
 
-def rerandomize(played: Played, reruns: int) -> tuple[Bools, Bools]:
+def rerandomize(played: Played, reruns: int, level: float = LEVEL) -> tuple[Bools, Bools]:
     """Run the re-randomization test on each trial of a block.
 
     Each patient keeps their arrival and outcome, and the allocation rule is rerun with fresh seeds.
@@ -22,24 +23,25 @@ def rerandomize(played: Played, reruns: int) -> tuple[Bools, Bools]:
     level, unless some have tied with X and it is still open whether too many will.
 
     Returns:
-        Whether each trial rejects equal arms, and whether the test cannot tell because over 5% of
-        reruns tie with it.
+        Whether each trial rejects equal arms, and whether the test cannot tell because the share
+        of reruns that tie with it exceeds the level.
     """
     observed = pearson(played.world.patients, played.world.successes)
     keys = keys_for(played.agent_seeds, Purpose.RERUN)
-    limit = int(LEVEL * (reruns + 1) + 1e-9)
+    limit = int(level * (reruns + 1) + 1e-9)
     exceeding, tied = np.zeros((2, len(observed)), dtype=np.int64)
     running = np.ones(len(observed), dtype=bool)
     block = runs_that_fit(played.world, played.job.agent, _BLOCK)
-    done = 0
+    job, state, done = played.job, played.world.state, 0
+    setup = job.agent, job.env.observation, state.n_arms, state.n_known, state.outcomes
     while done < reruns and running.any():
         trials = np.flatnonzero(running)
         rounds = range(done, min(done + max(block // len(trials), 1), reruns))
         seeds = as_seeds(derive_table(keys[trials], rounds)).T
         # A trial's reruns lie side by side, so the processor can foresee when outcomes arrive.
-        statistics = _replay(played, trials.repeat(len(rounds)), seeds.ravel())
+        statistics = replay(*setup, trials.repeat(len(rounds)), seeds.ravel())
         statistics, own = statistics.reshape(seeds.shape), observed[trials, None]
-        ties = np.isclose(statistics, own, rtol=1e-9, atol=1e-12)
+        ties = are_tied(statistics, own)
         n_exceeding = exceeding[trials, None] + (ties | (statistics > own)).cumsum(axis=1)
         n_tied = tied[trials, None] + ties.cumsum(axis=1)
         # Each trial takes its reruns in order, and those after it has stopped do not count.
@@ -51,15 +53,26 @@ def rerandomize(played: Played, reruns: int) -> tuple[Bools, Bools]:
     return exceeding < limit, tied >= limit
 
 
-def _replay(played: Played, trials: Ints, seeds: Ints) -> Floats:
-    """Allocate some trials' patients again, and return each χ²."""
-    finished, spec = played.world.state, played.job.agent
-    patients = {"n_known": finished.n_known, "outcomes": finished.outcomes, "trials": trials}
-    world = Replay(len(trials), n_arms=finished.n_arms, **patients)
-    agents = spec.build(world.n_arms, seeds)
+def are_tied(statistics: Floats, observed: Floats) -> Bools:
+    """Return which reruns have the trial's own χ², but for rounding."""
+    return np.isclose(statistics, observed, rtol=1e-9, atol=1e-12)
+
+
+def replay(
+    spec: AgentSpec,
+    observation: str | None,
+    n_arms: int,
+    n_known: Indices,
+    outcomes: Bools,
+    trials: Ints,
+    seeds: Ints,
+) -> Floats:
+    """Allocate finished trials' patients again, and return each χ². See ``Replay``."""
+    world = Replay(len(trials), n_arms=n_arms, n_known=n_known, outcomes=outcomes, trials=trials)
+    agents = spec.build(n_arms, seeds)
     if spec.owns_its_loop(agents):
         raise cannot_rerun(spec.name)
-    play(world, spec.player(agents, world, played.job.env.observation))
+    play(world, spec.player(agents, world, observation))
     return pearson(world.patients, world.successes)
 
 

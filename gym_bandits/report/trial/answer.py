@@ -1,8 +1,7 @@
 """The trial's answer in words."""
 
 from gym_bandits.experiments import TrialStudy
-from gym_bandits.experiments.trial.study import DRIFTING, TrialSetup
-from gym_bandits.experiments.trial.verdict import LEVEL
+from gym_bandits.experiments.trial.setup import DRIFTING, TrialSetup
 from gym_bandits.report.document import listed
 from gym_bandits.run.registry import FIXED
 
@@ -38,12 +37,19 @@ def lead(study: TrialStudy, name: str) -> str:
         if coin.mean < ENOUGH_POWER:
             text += f" That is short of the usual {ENOUGH_POWER:.0%}."
     helpful = [d for d in adaptive if (gain := study.gain(d, name)).is_clear and gain.mean > 0]
+    if trial.delay_days >= trial.accrual_days:
+        return (
+            f"{text} No design can help more patients: outcomes take {trial.delay_days:g} days and "
+            f"enrolment ends after {trial.accrual_days:g}, so none is known in time to adapt to."
+        )
     if not helpful:
-        return text + " No adaptive design clearly helps more patients." * bool(adaptive)
+        return f"{text} No adaptive design clearly helps more patients." if adaptive else text
     keeping = [d for d in helpful if study.power(d, name).mean >= coin.mean - _POWER_GIVEN_UP]
     for design in dict.fromkeys([*keeping[:1], helpful[0]]):
         helped = study.gain(design, name).text(1)
         text += f" {design} helps {helped} more patients, {power(design)}."
+    if helpful[0] not in keeping and study.config.power is None:
+        text += " Less power means a larger trial, so compare failures with --power 0.8."
     return text
 
 
@@ -77,7 +83,7 @@ def cautions(study: TrialStudy, name: str) -> list[str]:
     drifting = study.results(name, DRIFTING)
     worst = max(drifting, key=lambda d: drifting[d].estimate("chi_squared_rejects").mean)
     theirs, ours = (drifting[worst].estimate(m) for m in ("chi_squared_rejects", "rejects"))
-    if theirs.mean > LEVEL + 2 * theirs.error:
+    if theirs.mean > study.config.alpha + 2 * theirs.error:
         sentences.append(
             f"When equal arms drift, the ordinary χ² test finds a false difference in "
             f"{theirs.text(percent=True)} of trials under {worst}; the re-randomization test does "

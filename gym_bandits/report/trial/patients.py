@@ -8,7 +8,7 @@ import numpy as np
 from gym_bandits.core.arrays import Floats
 from gym_bandits.experiments import Estimate, Result
 from gym_bandits.experiments.trial.measures import MEAN, patient_marks
-from gym_bandits.experiments.trial.study import TrialSetup
+from gym_bandits.experiments.trial.setup import TrialSetup
 from gym_bandits.report import figures
 from gym_bandits.report.document import AGENT, Chart, Column, Data, Item, Table, Value
 from gym_bandits.report.palette import Palette

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gym_bandits.experiments import TrialStudy
-from gym_bandits.experiments.trial.study import DRIFTING, EQUAL, TrialSetup
+from gym_bandits.experiments.trial.setup import DRIFTING, EQUAL, TrialSetup
 from gym_bandits.report import figures
 from gym_bandits.report.document import (
     AGENT,
     Chart,
     Column,
     Item,
+    Note,
     Report,
     Section,
     Table,
@@ -20,7 +21,7 @@ from gym_bandits.report.document import (
     counted,
 )
 from gym_bandits.report.palette import Palette
-from gym_bandits.report.trial import answer, patients
+from gym_bandits.report.trial import answer, equal_power, patients
 from gym_bandits.run.registry import FIXED
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ def trial_report(study: TrialStudy) -> Report:
     leads, cautions, sections = [], [], []
     for name in config.trials:
         prefix = f"{_TITLES[name]}, from reconstructed records. " if name in _TITLES else ""
+        if config.power is not None:
+            leads.append(prefix + equal_power.answer(study, name))
         leads.append(prefix + answer.lead(study, name))
         if outcome := answer.outcome(config.trials[name]):
             leads[-1] += f" {outcome}"
@@ -47,31 +50,36 @@ def trial_report(study: TrialStudy) -> Report:
     method = (
         f"{counted(config.n_runs, 'trial')} of each design in each scenario, seed "
         f"{config.seed}; ± is one standard error. The verdict is the re-randomization test at "
-        f"5%: each patient keeps their arrival and outcome, the allocation is rerun up to "
+        f"{100 * config.alpha:g}%: each patient keeps their arrival and outcome, the allocation "
+        "is rerun up to "
         f"{config.reruns} times, and the trial's χ² is ranked among the reruns'. It shows "
-        "that the arms differ, not which is best. It cannot tell where over 5% of reruns "
+        "that the arms differ, not which is best. It cannot tell where too many reruns "
         "tie with the trial. This is a simulation aid, not a system for enrolling patients."
     )
-    sections.append(Section("Method", [method]))
+    sections.append(Section("Method", [Note(method)]))
     main_plot = partial(_draw_trade_off, study, next(iter(config.trials)), palette)
     return Report(study, "Adaptive trial designs", leads + cautions, sections, palette, main_plot)
 
 
 def _sections(study: TrialStudy, name: str, palette: Palette) -> list[Section]:
     trial, results = study.config.trials[name], study.results(name)
-    notes = [trial.records.note] if trial.records else []
+    notes = [Note(trial.records.note, detail=name in _TITLES)] if trial.records else []
     designs: list[Item] = [_trade_off(study, name, palette), _designs(study, name)]
+    if study.config.power is not None:
+        designs.insert(0, equal_power.table(study, name))
     if study.config.sweep:
         designs += _sweep(study, name, palette)
     followed = patients.curve_items(name, trial, results, palette)
     if scores := patients.scores_of(results[FIXED]):
         rows = [[label, *patients.scores_of(r).values()] for label, r in results.items()]
         columns = [AGENT, *(Column(*names) for names in scores)]
-        followed.append(Table(f"{name}_scores", "Means over a trial's patients.", columns, rows))
+        followed.append(
+            Table(f"{name}_scores", "Means over a trial's patients.", columns, rows, True)
+        )
     parts: dict[str, list[Item]] = {
-        "the arms": [_arms(name, trial), *notes, patients.setup_text(trial)],
+        "the arms": [_arms(name, trial), *notes, Note(patients.setup_text(trial))],
         "patients helped against power": designs,
-        "what can go wrong": [_false_positives(study, name), _risks(study, name)],
+        "what can go wrong": [_false_positives(study, name), *_risks(study, name)],
         "the patients' course": [*followed, patients.summary_table(name, trial, results)],
     }
     return [
@@ -89,7 +97,7 @@ def _arms(name: str, trial: TrialSetup) -> Table:
     ]
     values = [trial.arms, *(getattr(trial.records, key) for key in counted_keys), trial.rates]
     caption = "What the records hold." if trial.records else "The rates given."
-    return Table(f"{name}_arms", caption, columns, list(zip(*values, strict=True)))
+    return Table(f"{name}_arms", caption, columns, list(zip(*values, strict=True)), name in _TITLES)
 
 
 def _designs(study: TrialStudy, name: str) -> Table:
@@ -110,7 +118,10 @@ def _designs(study: TrialStudy, name: str) -> Table:
         ]
         for label, result in study.results(name).items()
     ]
-    caption = "Under the rates above. uniform is the fair coin."
+    caption = (
+        f"{_TITLES.get(name, 'Designs')}, at the same size of "
+        f"{study.config.trials[name].n_patients:,}. uniform is the fair coin."
+    )
     return Table(f"{name}_designs", caption, columns, rows)
 
 
@@ -138,36 +149,30 @@ def _false_positives(study: TrialStudy, name: str) -> Table:
     caption = (
         f"False positives with all arms at {study.config.trials[name].pooled_rate:.1%}, "
         f"and when they drift together by {100 * study.config.drift:g} points. "
-        "The nominal level is 5%."
+        f"The nominal level is {100 * study.config.alpha:g}%."
     )
-    columns = [AGENT, *(Column(*names, percent=True) for names in headers.items())]
-    return Table(f"{name}_false_positives", caption, columns, rows)
-
-
-def _risks(study: TrialStudy, name: str) -> Table:
-    trial = study.config.trials[name]
-    ends = {
-        int(np.argmax(trial.rates)),
-        len(trial.arms) - 1 - int(np.argmin(trial.rates[::-1])),
-    }
     columns = [
         AGENT,
-        Column("optimal_share", "Share on the best arm", percent=True),
-        Column("worse_leads", "A worse arm leads", percent=True),
-        *(
-            Column(f"bias_{arm}", f"Bias: {arm}", percent=True, detail=k not in ends)
-            for k, arm in enumerate(trial.arms)
-        ),
+        *(Column(k, h, percent=True, detail="power" in k) for k, h in headers.items()),
+    ]
+    return Table(f"{name}_false_positives", caption, columns, rows, detail=name in _TITLES)
+
+
+def _risks(study: TrialStudy, name: str) -> list[Item]:
+    arms = study.config.trials[name].arms
+    columns = [
+        AGENT,
+        Column("optimal_share", "Share on the best arm", percent=True, detail=len(arms) > 3),
+        Column("worse_leads", "A worse arm leads", percent=True, detail=len(arms) > 2),
+        *(Column(f"bias_{arm}", f"Bias: {arm}", percent=True) for arm in arms),
     ]
     rows: list[list[Value]] = [
         [label, *map(result.estimate, ("optimal_share", "worse_leads")), *result.estimates("bias")]
         for label, result in study.results(name).items()
     ]
-    caption = (
-        "Allocation and estimates. A worse arm leads when it gets more patients than the best, by "
-        "a tenth of the trial. Bias is an arm's observed rate minus its true one."
-    )
-    return Table(f"{name}_risks", caption, columns, rows)
+    caption = "Allocation and estimates. Bias is an arm's observed rate minus its true one."
+    meaning = "A worse arm leads when it gets more patients than the best, by a tenth of the trial."
+    return [Table(f"{name}_risks", caption, columns, rows, name in _TITLES), Note(meaning)]
 
 
 def _draw_trade_off(study: TrialStudy, name: str, palette: Palette, axes: "Axes") -> list[Any]:

@@ -1,0 +1,1 @@
+"""Trials with interim looks: calibrating and simulating their designs."""

@@ -1,0 +1,1 @@
+"""The report on designs with interim looks."""

@@ -1,0 +1,148 @@
+"""A design in plain sentences, for a trial's protocol."""
+
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.experiments import Design
+from gym_bandits.experiments.design.calibration import calibration_runs
+from gym_bandits.report.document import counted, listed
+
+_SUPERIOR, _INFERIOR, _EQUIVALENT, _FUTILE = range(4)
+
+
+def statement(given: Design, design: Design) -> str:
+    """Describe a design as it was given, with the thresholds of its calibrated form."""
+    parts = [_patients(design), _allocation(design), _statistic(design), *_rules(design)]
+    if given.needs_calibration:
+        parts.append(
+            f"The threshold was calibrated to a type I error of {100 * given.alpha:g}% on "
+            f"{calibration_runs(given):,} simulated trials with equal arms."
+        )
+    return " ".join(parts)
+
+
+def _patients(design: Design) -> str:
+    arms = [
+        f"{arm} (the control)" if arm == design.control != "control" else arm for arm in design.arms
+    ]
+    looks, kind = design.looks, "binary" if design.outcome == "binary" else "continuous"
+    text = (
+        f"Up to {looks[-1]:,} patients are randomised to {listed(arms)}. The outcome is {kind}, "
+        "and "
+        f"{design.better} is better. "
+    )
+    if len(looks) == 1:
+        return text + "The trial is analysed once, when all outcomes are known."
+    if len(looks) > 3 and len(set(np.diff(looks))) == 1:
+        when = (
+            f"{looks[0]:,} patients have an outcome, and after every further "
+            f"{looks[1] - looks[0]:,}"
+        )
+    else:
+        when = f"{listed(f'{n:,}' for n in looks)} patients have an outcome"
+    lag = f", by which time {counted(design.lag, 'further patient')} have been randomised"
+    return text + f"The trial is analysed when {when}{lag if design.lag else ''}."
+
+
+def _allocation(design: Design) -> str:
+    allocation = design.allocation
+    rule, control = allocation["rule"], allocation.get("control")
+    if rule == "thompson":
+        text = (
+            "After each look, arms are allocated in proportion to their posterior "
+            "probability of being the best"
+        )
+        text += "" if allocation["power"] == 1 else f", raised to the power {allocation['power']:g}"
+        limits = [f"at least {100 * allocation['minimum']:.3g}%"] if allocation["minimum"] else []
+        limits += (
+            [f"at most {100 * allocation['maximum']:.3g}%"] if allocation["maximum"] < 1 else []
+        )
+        if limits:
+            text += (
+                f". Each arm{' but the control' if design.control else ''} gets {listed(limits)}"
+            )
+            text += ", rescaled as arms are dropped" if allocation["rescale"] else ""
+    elif rule in ("equal", "blocks"):
+        text = "The remaining arms share the patients equally"
+        text += ", in permuted blocks" if rule == "blocks" else ", by simple randomisation"
+    else:
+        text = f"After each look, the agent {rule} allocates among the remaining arms"
+    shares = {
+        None: "",
+        "root": ". With m other arms, the control gets a share of √m / (√m + m)",
+        "match": ". The control gets the same weight as its best rival",
+    }
+    return (
+        text
+        + (shares[control] if control in shares else f". The control gets {100 * control:.3g}%")
+        + "."
+    )
+
+
+def _statistic(design: Design) -> str:
+    if design.statistic == "pooled":
+        prior = "Beta(1, 1) priors" if design.outcome == "binary" else "normal posteriors"
+        return f"Probabilities come from all outcomes so far, with {prior}."
+    strata = ", stratified by the stretches of constant allocation" if len(design.looks) > 1 else ""
+    return (
+        "The probability that one arm is better than another is Φ(Z), where Z is their score "
+        f"statistic{strata}."
+    )
+
+
+def _threshold(design: Design, row: int) -> str:
+    """Return a rule's threshold with its looks, or nothing if the rule is off."""
+    values = design.thresholds()[row]
+    on = np.flatnonzero(values != (0 if row == _INFERIOR else 1))
+    texts = [f"{value:.6g}" for value in values[on]]
+    if len(on) == len(values) and len(set(texts)) == 1:
+        return texts[0]
+    if len(set(texts)) == 1:
+        return f"{texts[0]} at look{'s' if len(on) > 1 else ''} {listed(on + 1)}"
+    return (
+        listed(f"{text} at look {look + 1}" for text, look in zip(texts, on, strict=True))
+        if texts
+        else ""
+    )
+
+
+def _rules(design: Design) -> list[str]:
+    if design.control is not None:
+        measure, wins = (
+            "being better than the control",
+            "it replaces the control, which is dropped,",
+        )
+    else:
+        measure = "being the best" if design.statistic == "pooled" else "beating its closest rival"
+        wins = "the trial stops for superiority"
+    sentences = []
+    if threshold := _threshold(design, _INFERIOR):
+        sentences.append(f"An arm is dropped if its probability of {measure} is below {threshold}.")
+    if threshold := _threshold(design, _SUPERIOR):
+        sentences.append(
+            f"If an arm's probability of {measure} is above {threshold}, {wins.rstrip(',')}."
+        )
+    if threshold := _threshold(design, _EQUIVALENT):
+        margin = design.equivalence["margin"]
+        if design.control is None:
+            claim = (
+                "The trial stops for equivalence if the probability that all arms lie within "
+                f"{margin:g} of each other"
+            )
+        else:
+            claim = (
+                "An arm is dropped for equivalence if the probability that it lies within "
+                f"{margin:g} of {_control(design.equivalence)}"
+            )
+        sentences.append(f"{claim} is above {threshold}.")
+    if threshold := _threshold(design, _FUTILE):
+        sentences.append(
+            f"An arm is dropped for futility if the probability that it fails to beat "
+            f"{_control(design.futility)} by {design.futility['margin']:g} is above {threshold}."
+        )
+    return [*sentences, "The trial stops when one arm is left."]
+
+
+def _control(rule: Any) -> str:
+    return "the first control" if rule["first_control_only"] else "the control"

@@ -1,0 +1,251 @@
+"""Designs with interim looks, against adaptr and an independent prototype."""
+
+import json
+from dataclasses import replace
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from helpers import ROOT, near
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import ndtri
+
+from gym_bandits.agents import ThompsonBeta
+from gym_bandits.agents.allocation import TrialAllocation
+from gym_bandits.experiments import Design, Estimate, load, save, simulate_design
+from gym_bandits.report import report_of
+
+ID = "ClinicalTrial-Sequential-v0"
+D1 = Design(
+    arms=["a", "b", "c"],
+    better="lower",
+    looks=range(300, 2001, 100),
+    lag=100,
+    superiority=0.9814318,
+    statistic="pooled",
+    allocation={"rule": "thompson", "minimum": 0.2},
+    equivalence={"probability": 0.9, "margin": 0.05},
+)
+D2 = Design(
+    arms=["a", "b", "c", "d"],
+    outcome="normal",
+    better="higher",
+    control="a",
+    looks=range(200, 1001, 100),
+    lag=50,
+    superiority=0.99,
+    statistic="pooled",
+    allocation={"power": 0.5, "minimum": 0.1, "rescale": True, "control": "root"},
+    equivalence={"probability": 0.85, "margin": 2},
+    futility={"probability": 0.9, "margin": 2, "first_control_only": True},
+)
+TWO = Design(arms=["a", "b"], better="higher", looks=range(100, 1001, 100), superiority=0.99)
+
+
+def is_share(flags, percent):
+    """The reference has 100,000 trials, and is rounded."""
+    return near(flags, percent / 100, np.sqrt(percent * (100 - percent) / 1e9) + 1.5e-4)
+
+
+@pytest.mark.parametrize(
+    ("design", "means", "size", "statuses", "selected"),
+    [
+        (D1, [0.25] * 3, (1749.8, 1.2), [5.8, 37.5, 0, 56.8], [33.3, 33.4, 33.4]),
+        (D1, [0.25, 0.2, 0.3], (1230.1, 1.7), [71.2, 16.2, 0, 12.7], [4.0, 96.0, 0]),
+        (D2, [50] * 4, (539.5, 0.7), [2.7, 61.2, 34.0, 2.2], [88.9, 3.7, 3.8, 3.6]),
+        (D2, [50, 50, 52.5, 54], (664.8, 0.7), [56.0, 38.4, 0.4, 5.2], [0.7, 0, 15.2, 84.1]),
+    ],
+)
+def test_the_pooled_statistic_reproduces_the_reference(design, means, size, statuses, selected):
+    result = simulate_design(design, means, 10 if design is D2 else None, n_runs=10_000)
+    assert near(result.size, *size)
+    for status, share in zip(
+        ["superiority", "equivalence", "futility", "max"], statuses, strict=True
+    ):
+        assert is_share(result.status == status, share)
+    assert all(is_share(result.selected == arm, share) for arm, share in enumerate(selected))
+
+
+def test_drift_breaks_the_pooled_statistic_and_its_report_says_so():
+    result = simulate_design(D1, [0.25] * 3, drift=-0.25, n_runs=4000)
+    assert near(result.status == "superiority", 0.368, 0.003)
+    assert "takes drift for an effect" in report_of(result).answer[0]
+
+
+def holds(error):
+    return error.mean <= 0.05 + 4 * np.sqrt(0.05 * 0.95 / error.n)
+
+
+@pytest.mark.parametrize(
+    ("n_arms", "control"), [(2, None), (3, None), (4, None), (3, "0"), (4, "0")]
+)
+def test_the_default_holds_its_level_under_drift_and_the_pooled_rule_does_not(n_arms, control):
+    design = Design(arms=list("0123")[:n_arms], better="higher", control=control, looks=TWO.looks)
+    result = simulate_design(design, [0.4] * n_arms, n_runs=20_000)
+    errors = [
+        result.type_one_error(check=c) for c in ("no drift", "upward drift", "downward drift")
+    ]
+    assert all(map(holds, errors))
+    assert near(errors[0], 0.05, 0.0011)
+    assert holds(Estimate.of(result.status == "superiority"))
+    if control is None:
+        pooled = simulate_design(
+            replace(design, statistic="pooled"), [0.4] * n_arms, drift=0.25, n_runs=4000
+        )
+        assert not holds(Estimate.of(pooled.status == "superiority"))
+
+
+def test_the_power_of_the_stratified_statistic():
+    design = replace(TWO, superiority="calibrate", allocation={"power": 0.5, "minimum": 0.25})
+    assert near(simulate_design(design, [0.4, 0.5]).status == "superiority", 0.70, 0.006)
+
+
+def test_a_calibrated_boundary_is_obrien_and_flemings():
+    design = replace(TWO, superiority="calibrate", boundary="obrien-fleming", allocation="blocks")
+    result = simulate_design(design, [0.4, 0.4], n_runs=200)
+    z = ndtri(result.design.superiority[4:]) * np.sqrt(np.arange(5, 11) / 10)
+    assert z == pytest.approx(2.087, abs=0.04)  # four standard errors of the calibration
+    assert not np.ptp(result.result.per_run["patients"], axis=1).any()
+
+
+def allocated(chances, remaining=None, has_control=True, **options):
+    n = len(chances)
+    remaining = np.ones(n) if remaining is None else remaining
+    obs = np.concatenate([remaining, has_control * np.eye(n)[0], chances, np.zeros(2 * n + 1)])
+    return TrialAllocation(n, **options).probabilities(obs)
+
+
+def test_allocation_examples():
+    root = {"power": 0.5, "minimum": 0.1, "control": "root"}
+    expected = [0.366025, 0.1, 0.197197, 0.336778]
+    assert allocated([0.05, 0.01, 0.24, 0.7], **root) == pytest.approx(expected, abs=1e-6)
+    rescaled = allocated([0.05, 0, 0.02, 0.93], [1, 0, 1, 1], rescale=True, **root)
+    assert rescaled == pytest.approx([0.414214, 0, 0.133333, 0.452453], abs=1e-6)
+    limited = allocated([0.02, 0.08, 0.9], has_control=False, minimum=0.1, maximum=0.6)
+    assert limited == pytest.approx([0.1, 0.3, 0.6])
+    assert allocated([0.1, 0.3, 0.6], control="match") == pytest.approx([0.4, 0.2, 0.4])
+
+
+@given(
+    st.lists(st.floats(0, 1), min_size=2, max_size=6),
+    st.floats(0, 0.12),
+    st.floats(0.5, 1),
+    st.sampled_from([None, "root", "match", 0.3]),
+)
+def test_an_allocation_keeps_its_limits(chances, minimum, maximum, control):
+    shares = allocated(chances, minimum=minimum, maximum=maximum, control=control)
+    assert shares.sum() == pytest.approx(1)
+    assert shares[1:].min() >= minimum - 1e-12
+    assert shares[1:].max() <= maximum + 1e-12 or len(chances) == 2
+
+
+def test_an_arm_dropped_as_inferior_is_not_called_futile():
+    futility = {"probability": 0.9, "margin": 0.05}
+    design = replace(
+        TWO, better="lower", control="a", statistic="pooled", looks=[400, 800], futility=futility
+    )
+    assert set(simulate_design(design, [0.2, 0.6], n_runs=50).status) == {"superiority"}
+
+
+def test_a_rule_can_be_off_at_some_looks():
+    design = replace(TWO, superiority=["off", None, *[0.99] * 8], lag=30)
+    assert set(simulate_design(design, [0.1, 0.9], n_runs=50).size) == {330}
+
+
+@pytest.mark.parametrize("statistic", ["stratified", "pooled"])
+def test_lower_is_the_mirror_image_of_higher_at_any_level(statistic):
+    design = replace(D2, statistic=statistic)
+    higher = simulate_design(design, [0, 0, 2.5, 4], 10, n_runs=300)
+    lower = simulate_design(
+        replace(design, better="lower"), 1e9 - np.array([0, 0, 2.5, 4]), 10, n_runs=300
+    )
+    assert np.array_equal([higher.size, higher.selected], [lower.size, lower.selected])
+
+
+def test_no_events_at_all_give_no_claim():
+    design = replace(TWO, equivalence={"probability": 0.9, "margin": 0.001})
+    assert set(simulate_design(design, [0, 0], n_runs=20).status) == {"max"}
+
+
+def test_an_agent_can_allocate_and_a_study_is_saved_whole(tmp_path):
+    design = replace(TWO, better="lower", allocation="softmax:temperature=0.05", superiority="off")
+    save(simulate_design(design, [0.3, 0.5], n_runs=100), tmp_path / "s.npz")
+    study = load(tmp_path / "s.npz")
+    assert study.design == design
+    assert study.result.per_run["patients"][:, 0].mean() > 800
+    assert set(study.to_frame()["status"]) == {"max"}
+    with pytest.raises(ValueError, match="cannot split a batch"):
+        simulate_design(replace(design, allocation="ucb1"), [0.3, 0.5])
+
+
+def test_the_env_shows_dropped_arms_and_gives_them_no_patients():
+    design = replace(TWO, arms=["a", "b", "c"], lag=50)
+    env = gym.make(ID, design=design, means=[0, 0.9, 0.9])
+    obs, _ = env.reset(seed=0)
+    assert obs[:3].tolist() == [1, 1, 1]
+    steps = [env.step(np.ones(3)) for _ in range(3)]
+    assert steps[0][0][:3].tolist() == [0, 1, 1]
+    assert [step[4]["counts"].sum() for step in steps] == [100] * 3
+    assert (steps[1][4]["counts"][0] > 0, steps[2][4]["counts"][0]) == (True, 0)
+
+
+@pytest.mark.parametrize("mode", ["next-step", "same-step"])
+def test_sub_envs_end_at_different_steps(mode):
+    envs = gym.make_vec(ID, 8, autoreset_mode=mode, design=replace(TWO, lag=20), means=[0.3, 0.5])
+    agent, ends, rewards = ThompsonBeta(2, floor=0.3, n_runs=8), [], 0
+    envs.reset(seed=0)
+    for _ in range(12):
+        split = agent.probabilities()
+        _, reward, terminated, _, info = envs.step(split)
+        agent.update(split, reward, info)
+        ends.append(terminated)
+        rewards += reward
+    assert len(set(np.argmax(ends, axis=0))) > 1
+    assert np.array_equal(agent.sums.sum(axis=1), rewards)
+
+
+FILE = (
+    'arms = ["a", "b"]\nbetter = "higher"\nlooks = [50, 100]\n{}\n[scenarios.one]\nmeans = '
+    "[0.3, 0.5]\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (FILE.format("look = 3"), "no parameter 'look'; it takes arms"),
+        (FILE.format("").replace('better = "higher"', ""), 'needs better: "higher" or "lower"'),
+        (FILE.format("statistic = 'bayes'"), "statistic must be one of stratified, pooled"),
+        (FILE.format("superiority = 95"), "superiority must be a probability in [0.5, 1]"),
+        (FILE.format("superiority = [0.9]"), "1 values for 2 looks"),
+        (
+            FILE.format("[designs.x]\nallocation = {min = 0.1}"),
+            "[designs.x]: allocation by thompson has no parameter 'min'",
+        ),
+        (FILE.format("allocation = {minimum = 0.6}"), "allocation.minimum must be in [0, 0.5]"),
+        (FILE.format("futility = {probability = 0.9, margin = 0.1}"), "futility needs a control"),
+        (FILE.format("equivalence = {margin = 0.1}"), "needs both probability and margin"),
+        (FILE.format("control = 'c'"), "control must be one of a, b"),
+        (FILE.format("outcome = 'normal'"), "with one: sigma must be"),
+        (FILE.format("") + "rates = 1", "[scenarios.one]: a scenario has no parameter 'rates'"),
+        (FILE.format("").replace("0.5]", "0.5, 0.1]"), "3 values for 2 arms"),
+        (FILE.partition("{}")[0], "[scenarios.NAME]"),
+        (FILE.format("lag = "), "line 4"),
+    ],
+)
+def test_a_mistake_in_the_file_is_named(refusal, tmp_path, text, message):
+    (tmp_path / "d.toml").write_text(text)
+    assert message in refusal("design", tmp_path / "d.toml")
+
+
+@pytest.mark.slow
+def test_the_example_is_reported_beside_its_comparators_and_resumes(command, tmp_path, played):
+    arguments = ["design", ROOT / "examples" / "design.toml", "--runs=500", "--jobs=1", "--json"]
+    printed = command(*arguments, "--out", tmp_path)
+    errors = {row["agent"]: row for row in json.loads(printed)["tables"]["type_one_error"]}
+    assert list(errors) == ["adaptive", "adaptive, pooled", "fixed size", "O'Brien–Fleming"]
+    assert errors["adaptive, pooled"]["downward_drift"] > 0.3
+    assert "calibrated to a type I error of 5%" in (tmp_path / "report.html").read_text("utf-8")
+    played.clear()
+    assert (command(*arguments, "--out", tmp_path), played) == (printed, [])
