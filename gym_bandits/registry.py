@@ -52,7 +52,7 @@ ENVS = {
         f"ClinicalTrial-{name.title()}-v0": Entry(
             "gym_bandits.worlds.trial:Trial",
             {"default_records": name},
-            f"an opioid detoxification trial with late outcomes; reconstructed {name} records",
+            f"a trial with late outcomes, on reconstructed {name} records",
         )
         for name in ("inpatient", "outpatient")
     },

@@ -10,7 +10,7 @@ from gym_bandits.cli import ab, bandits, report, train, trial
 from gym_bandits.core.text import printable
 
 app = typer.Typer(
-    help="Bandit experiments: compare agents, reproduce the paper, plan a trial or an A/B test.",
+    help="Compare bandit algorithms, analyse A/B tests, and design adaptive clinical trials.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,

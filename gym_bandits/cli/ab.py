@@ -73,7 +73,7 @@ def ab(
     floor: Annotated[float | None, Option(help="Least share of a batch.  [default: 0.2/K]")] = None,
     agent: Specs = None,
 ) -> None:
-    """Say whether an A/B test has a winner, and what a bandit would gain.
+    """Find an A/B test's winner, and what a bandit would gain.
 
     The verdict stays valid however often you check. With no input, the command reproduces a blog
     post's test of three subject lines.

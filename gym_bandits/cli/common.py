@@ -51,8 +51,8 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace another result, 
 class Common:
     """The options of every simulation."""
 
-    runs: Annotated[int | None, Option(help="Simulated runs.")]
-    seed: Annotated[int, Option(help="Picks the runs.")] = 0
+    runs: Annotated[int | None, Option(help="The number of simulated runs.")]
+    seed: Annotated[int, Option(help="The random seed.")] = 0
     jobs: Annotated[
         int | None,
         Option(help="Worker processes; -1 is one per core.  [default: from the size of the job]"),

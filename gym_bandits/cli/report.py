@@ -29,8 +29,8 @@ def report(
     show(drawn, json, verbose, out)
 
 
-def list_all(json: Json = False) -> None:
+def list_all(json: Json = False, verbose: Verbose = False) -> None:
     """List the envs and the agents, with their parameters."""
     from gym_bandits.report.catalogue import print_catalogue
 
-    print_catalogue(json)
+    print_catalogue(json, verbose)

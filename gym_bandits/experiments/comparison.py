@@ -96,7 +96,7 @@ def compare(
             returns an object with ``act`` and ``update``, or with ``play(env)``.
         env_kwargs: The env's arguments.
         n_runs: The number of runs: 1000 on this package's ids, and 100 on other envs.
-        seed: Picks the runs.
+        seed: The random seed, which picks the runs.
         curve_points: The most points that a curve keeps. Steps between them are averaged.
         horizon: The pulls per run, across episodes. It is needed where the env declares none.
         expected_rewards: Returns each arm's mean, given the env before a step. Without it, another

@@ -76,7 +76,7 @@ def sweep(
         grid: The values of each argument, such as ``{"sigma": [0.01, 0.1, 1]}``.
         env_kwargs: The env's other arguments.
         n_runs: The number of runs per setting.
-        seed: Picks the runs.
+        seed: The random seed, which picks the runs.
         horizon: As for ``compare``.
         expected_rewards: As for ``compare``.
         **execution: See ``Execution``.

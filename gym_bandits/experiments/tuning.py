@@ -156,7 +156,7 @@ def tune(
             searched over its usual grid, which follows the scale of the rewards.
         env_kwargs: The env's arguments.
         n_runs: The number of tuning runs, and of fresh ones.
-        seed: Picks the runs.
+        seed: The random seed, which picks the runs.
         horizon: As for ``compare``.
         expected_rewards: As for ``compare``. Without regret, the most reward is chosen.
         **execution: See ``Execution``.

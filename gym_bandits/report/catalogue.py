@@ -7,27 +7,32 @@ from gym_bandits import ENVS
 from gym_bandits.agents import AGENTS
 from gym_bandits.envs.episodes import parameters_of
 from gym_bandits.report.document import Column, Table
-from gym_bandits.report.terminal import plain_console, rich_table
+from gym_bandits.report.terminal import Terminal
 from gym_bandits.run.registry import META, ONLINE
 
 
-def print_catalogue(as_json: bool) -> None:
-    """Print every env id and agent name."""
-    tables = [_envs(), _agents()]
+def print_catalogue(as_json: bool, verbose: bool) -> None:
+    """Print every env id and agent name, with their parameters."""
+    envs, agents = _envs(), _agents()
     if as_json:
-        print(json.dumps({table.name: table.records() for table in tables}, indent=1))
+        print(json.dumps({table.name: table.records() for table in (envs, agents)}, indent=1))
         return
-    console = plain_console()
-    console.width = min(console.width, 130)
-    for table in tables:
-        console.print(rich_table(table), "")
-    for world in dict.fromkeys(entry.world for entry in ENVS.values()):
-        name = world.partition(":")[2]
-        console.print(f"{name} envs take --set {', '.join(parameters_of(world))}.")
+    terminal = Terminal()
+    terminal.table(envs, verbose)
+    terminal.table(agents, verbose)
+    terminal.say(
+        "Every classic agent also takes floor. --verbose adds the envs' arguments and the "
+        "agents' rules.",
+        end="",
+    )
 
 
 def _envs() -> Table:
-    columns = [Column("id", "Env"), Column("summary", "What"), Column("parameters", detail=True)]
+    columns = [
+        Column("id", "Env"),
+        Column("summary", "Description"),
+        Column("parameters", "Arguments for --set", detail=True),
+    ]
     rows = [
         [env_id, entry.summary, ", ".join(parameters_of(entry.world))]
         for env_id, entry in ENVS.items()
@@ -36,10 +41,18 @@ def _envs() -> Table:
 
 
 def _agents() -> Table:
-    columns = [Column("name", "Agent"), Column("summary", "Rule"), Column("parameters", "Defaults")]
+    columns = [
+        Column("name", "Agent"),
+        Column("summary", "Rule", detail=True),
+        Column("parameters", "Parameters and their defaults"),
+    ]
     rows = []
     for name, cls in sorted(AGENTS.items()):
-        defaults = [f"{key}={value}" for key, value in cls.defaults().items()]
+        defaults = [
+            key if value is None else f"{key}={value}"
+            for key, value in cls.defaults().items()
+            if key != "floor"
+        ]
         rows.append([name, (inspect.getdoc(cls) or "").partition("\n")[0], ", ".join(defaults)])
     online = "Stable-Baselines3, learning from scratch (extra sb3)"
     rows += [[name, online, "defaults=bandit, and any SB3 argument"] for name in ONLINE]

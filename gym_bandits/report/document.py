@@ -49,7 +49,7 @@ class Column:
             return f"{100 * value:z.{1 if self.decimals is None else self.decimals}f}%"
         if self.decimals is not None:
             return f"{value:z,.{self.decimals}f}"
-        return f"{value:,}" if isinstance(value, int) else f"{value:.{2 if abs(value) < 1 else 6}g}"
+        return f"{value:,}" if isinstance(value, int) else f"{value:.{3 if abs(value) < 1 else 5}g}"
 
 
 AGENT = Column("agent", "Agent")
@@ -61,7 +61,7 @@ class Table:
 
     Attributes:
         name: The name of its CSV file and JSON entry.
-        detail: Whether the terminal leaves it out and the page folds it away.
+        detail: Whether the terminal leaves it out, unless it is verbose.
     """
 
     name: str
@@ -69,6 +69,11 @@ class Table:
     columns: Sequence[Column]
     rows: Sequence[Sequence[Value]]
     detail: bool = False
+
+    @property
+    def is_long(self) -> bool:
+        """Whether the page folds it away."""
+        return len(self.rows) > 16
 
     def is_text(self, column: int) -> bool:
         """Whether a column holds words, and so is aligned left."""

@@ -152,7 +152,7 @@ def analyse_ab(
         batches: How often it is reallocated.
         floor: Any variant's least share of the next batch: 0.2/K unless given.
         n_runs: The number of runs.
-        seed: Picks the runs.
+        seed: The random seed, which picks the runs.
         **execution: See ``Execution``.
     """
     if (counts is None) == (rates is None):

@@ -118,7 +118,7 @@ def simulate_design(
         drift: How far all means move together, linearly up to the largest size. They have the
             values of ``means`` halfway.
         n_runs: The number of trials.
-        seed: Picks the trials.
+        seed: The random seed.
         **execution: See ``Execution``.
 
     Returns:
@@ -146,7 +146,7 @@ def compare_designs(
         scenarios: What may be true, by name. Thresholds are calibrated at the first one's control
             mean, or without a control at its average mean.
         n_runs: The number of trials of each design in each scenario.
-        seed: Picks the trials.
+        seed: The random seed.
         **execution: See ``Execution``.
     """
     named = dict(designs) if isinstance(designs, Mapping) else {"design": designs}

@@ -55,7 +55,7 @@ def _outdoes(results: Results, group: Iterable[str], rivals: Iterable[str]) -> b
 def _where(cells: list[Cell]) -> str:
     """Count settings, in all and by σ."""
     by_sigma = ", ".join(f"{sum(c.sigma == s for c in cells)} at σ={s:g}" for s in SIGMAS)
-    return f"{len(cells)} of {len(CELLS)} settings" + f" ({by_sigma})" * bool(cells)
+    return f"{len(cells)} of {len(CELLS)} settings" + (f" ({by_sigma})" if cells else "")
 
 
 def _heuristics_win(cells: Mapping[Cell, Results]) -> Claim:

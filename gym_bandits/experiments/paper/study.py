@@ -68,7 +68,7 @@ def reproduce_paper(
 
     Args:
         n_runs: The number of runs in each cell: at least 2, since verdicts need errors.
-        seed: Picks the runs.
+        seed: The random seed, which picks the runs.
         full: Whether to retune every agent in every cell, and run the side studies too.
         **execution: See ``Execution``.
     """

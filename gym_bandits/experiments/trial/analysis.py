@@ -106,7 +106,7 @@ def analyse_trial(
         delay_days: In place of ``lag``, the days until an outcome was known. The records' order
             must then be in days or dates.
         n_runs: The reruns of that test.
-        seed: Picks the reruns.
+        seed: The random seed.
         **execution: See ``Execution``. The reruns are always played in this process.
     """
     if not isinstance(records, Cohort) or records.enrolled is None:

@@ -144,7 +144,7 @@ def simulate_trial(
         alpha: The level of the tests.
         reruns: The reruns of the re-randomization test: 199, or more for a smaller ``alpha``.
         n_runs: The simulated trials of each design in each scenario.
-        seed: Picks the runs.
+        seed: The random seed, which picks the runs.
         **execution: See ``Execution``.
     """
     alpha = checks.number("alpha", alpha, 0.001, 0.5)

@@ -14,6 +14,7 @@ from gym_bandits.report.document import (
     AGENT,
     Column,
     Item,
+    Note,
     Report,
     Section,
     Table,
@@ -39,7 +40,7 @@ def ab_report(study: AbStudy) -> Report:
         if study.results and not evidence.has_mismatch:
             paragraphs.append(f"{answer.gain(study)} {answer.noise(study)}".strip())
         items: list[Item] = [_lifts(study), *charts(study), _rates(study), config.counts.note]
-        items += verdict.method(evidence, len(config.counts.visitors))
+        items.append(verdict.method(evidence, len(config.counts.visitors)))
         sections = [Section("The evidence", items)]
     coming: list[Item] = []
     if config.counts is not None and not study.evidence.has_mismatch:
@@ -65,7 +66,7 @@ def _simulation(study: AbStudy, palette: Palette) -> list[Item]:
     caption = "Traffic on the best variant, and the loss against always showing it."
     return [
         _agents(study),
-        method,
+        Note(method),
         curve_chart("traffic", caption, study.results, panels, "visitor", palette),
         curve_data("curves", {"": study.results}),
     ]

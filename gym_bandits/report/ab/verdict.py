@@ -169,7 +169,7 @@ def _disagreement(evidence: Evidence) -> list[str]:
     ]
 
 
-def method(evidence: Evidence, n_periods_read: int) -> list[str]:
+def method(evidence: Evidence, n_periods_read: int) -> str:
     """Say how the verdict was reached, and what it assumes."""
     rule = evidence.rule
     if rule.final:
@@ -190,7 +190,7 @@ def method(evidence: Evidence, n_periods_read: int) -> list[str]:
         )
     else:
         text += " Totals assume a split that never changed; if it did, add a period column."
-    return [
+    return (
         f"{text} The chance of being best does not allow for repeated looks, so it guides the next "
         "split and is not a verdict."
-    ]
+    )

@@ -1,14 +1,24 @@
 """The benchmark's part of the report."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gym_bandits.experiments import PaperStudy
 from gym_bandits.experiments.paper import benchmark
 from gym_bandits.experiments.paper.benchmark import AGENTS, ARMS, CELLS, SIGMAS, Cell, Finding
 from gym_bandits.report import figures
 from gym_bandits.report.comparison import curve_data
-from gym_bandits.report.document import AGENT, Chart, Column, Item, Section, Table, counted, listed
+from gym_bandits.report.document import (
+    AGENT,
+    Chart,
+    Column,
+    Item,
+    Note,
+    Section,
+    Table,
+    counted,
+    listed,
+)
 from gym_bandits.report.palette import Palette
 from gym_bandits.run.results import ranking
 
@@ -27,14 +37,14 @@ def answer(study: PaperStudy) -> list[str]:
         f"{sum(f.agrees for f in findings)} of the paper's {len(findings)} regret figures are "
         f"reproduced as printed, and {sum(f.cause is not None for f in findings)} more under "
         "another reading of the paper.",
-        f"At its parameters, the least regret goes to {winners} of its {len(CELLS)} settings.",
+        f"Of its {len(CELLS)} settings, at its own parameters, the best agent is {winners}.",
     ]
     differing = [f for f in findings if not f.agrees]
     if first_round := [f for f in differing if f.cause == benchmark.FIRST_ROUND]:
         paragraphs.append(
             f"{counted(len(first_round), 'figure')} of UCB1 and UCB1-Tuned differ, and agree once "
             "the first K pulls are left out and 1000 more are counted. We infer that the paper did "
-            "not charge for those pulls. We do."
+            "not count the regret of those pulls. We do."
         )
     if epsilon := [f for f in differing if f.cause == benchmark.OTHER_EPSILON]:
         paragraphs.append(
@@ -45,12 +55,16 @@ def answer(study: PaperStudy) -> list[str]:
         if unknown := [f for f in differing if f.cause is None and f.agent == agent]:
             lower = sum(f.regret.mean < float(f.printed) for f in unknown)
             where = (
-                f"at {_cells(unknown)}, as a cell or two may by chance"
+                f"at {_cells(unknown)}, as one or two may by chance"
                 if len(unknown) <= 2
                 else f"in {len(unknown)} settings, with less regret than printed in {lower}"
             )
             rereads = [f"{f.reread} against {f.printed}" for f in unknown if f.reread is not None]
-            cause = f"Reread, it is {listed(rereads)}." if rereads else "We know of no cause."
+            cause = (
+                f"Under the other reading it is {listed(rereads)}."
+                if rereads
+                else "We know of no cause."
+            )
             paragraphs.append(f"{agent} differs {where}. {cause} We follow the paper's rule.")
     return paragraphs
 
@@ -65,8 +79,8 @@ def sections(study: PaperStudy, palette: Palette) -> list[Section]:
         "Normal rewards with deviation σ on K arms whose means are drawn from U[0,1] for each run; "
         f"{counted(study.config.n_runs, 'run')} of {benchmark.HORIZON} pulls at the paper's "
         f"parameters. A figure agrees when it is within {benchmark.TOLERANCE} standard errors, "
-        "ours and the paper's combined; ± is one of ours. Reread means without the first K "
-        "pulls for the UCB agents, and with ε = 0.01 for ε-greedy."
+        "ours and the paper's combined; ± is one of ours. The other reading leaves out the first K "
+        "pulls for the UCB agents, and takes ε = 0.01 for ε-greedy."
     )
     over_time: list[Item] = [
         _grid(study, "regret", "Regret per pull", palette),
@@ -74,9 +88,26 @@ def sections(study: PaperStudy, palette: Palette) -> list[Section]:
         curve_data("curves", {str(cell): study.parts[str(cell)] for cell in CELLS}),
     ]
     return [
-        Section("The benchmark", [method, _totals(study, palette), _table(study)]),
+        Section(
+            "The benchmark",
+            [_overview(study), Note(method), _totals(study, palette), _table(study)],
+        ),
         Section("Regret and optimal pulls over time", over_time),
     ]
+
+
+def _overview(study: PaperStudy) -> Table:
+    headers = ["ε-greedy", "Softmax", "Pursuit", "Reinf. comparison", "UCB1", "UCB1-Tuned"]
+    columns = [*CELL_COLUMNS, *map(Column, AGENTS, headers)]
+    texts = {
+        (f.cell, f.agent): f"{f.regret.mean:.3g} ({float(f.printed):.3g}){'' if f.agrees else '*'}"
+        for f in study.findings()
+    }
+    rows: list[list[Any]] = [[*cell, *(texts[cell, agent] for agent in AGENTS)] for cell in CELLS]
+    caption = (
+        "Our total regret, with the paper's in brackets. * marks those that differ beyond error."
+    )
+    return Table("overview", caption, columns, rows)
 
 
 def _table(study: PaperStudy) -> Table:
@@ -87,7 +118,7 @@ def _table(study: PaperStudy) -> Table:
         Column("total_regret", "Our regret"),
         Column("printed", "Printed"),
         Column("verdict", "Verdict"),
-        Column("reread", "Ours, reread", detail=True),
+        Column("reread", "Ours, other reading", detail=True),
     ]
     rows = [
         [
@@ -101,7 +132,7 @@ def _table(study: PaperStudy) -> Table:
         ]
         for f in study.findings()
     ]
-    return Table("benchmark", "Total regret, beside the paper's.", columns, rows)
+    return Table("benchmark", "Total regret, beside the paper's.", columns, rows, detail=True)
 
 
 def _totals(study: PaperStudy, palette: Palette) -> Chart:

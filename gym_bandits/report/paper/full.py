@@ -7,7 +7,7 @@ from gym_bandits.experiments import PaperStudy
 from gym_bandits.experiments.paper import full
 from gym_bandits.experiments.paper.benchmark import AGENTS, ARMS, CELLS, SIGMAS, agrees
 from gym_bandits.experiments.paper.claims import HOLDS, mistuning_costs
-from gym_bandits.report.document import AGENT, Chart, Column, Section, Table, Value, listed
+from gym_bandits.report.document import AGENT, Chart, Column, Note, Section, Table, Value, listed
 from gym_bandits.report.palette import Palette
 from gym_bandits.report.paper.benchmark import CELL_COLUMNS
 from gym_bandits.run.results import leaders, ranking
@@ -48,7 +48,7 @@ def sections(study: PaperStudy, palette: Palette) -> list[Section]:
     """Return the claims, the map of winners and the side studies."""
     claims = study.claims()
     columns = [Column("claim", "Claim"), Column("verdict", "Verdict")]
-    columns += [Column("evidence", "Evidence"), Column("rule", "Rule", detail=True)]
+    columns += [Column("evidence", "Evidence", detail=True), Column("rule", "Rule", detail=True)]
     method = (
         "Each agent's parameters are chosen on other runs, from its usual grid; the paper's values "
         "stay unless others are clearly better there. Clearly means that the 95% interval of a "
@@ -70,9 +70,9 @@ def sections(study: PaperStudy, palette: Palette) -> list[Section]:
         ),
         Section(
             "Who wins, once all are tuned",
-            [method, _map(study, palette), _winners(study), _retuned(study)],
+            [Note(method), _map(study, palette), _winners(study), _retuned(study)],
         ),
-        Section("Other distributions", [Table("distributions", caption, by_variant, rows)]),
+        Section("Other distributions", [Table("distributions", caption, by_variant, rows, True)]),
         Section("The cost of mistuning", [_table_1(study), _mistuning(study)]),
         Section("Unequal variances", [_unequal(study)]),
     ]
@@ -89,7 +89,11 @@ def _winners(study: PaperStudy) -> Table:
         for cell in CELLS
     ]
     return Table(
-        "winners", "Least regret; ≈ joins those that the runs cannot tell from it.", columns, rows
+        "winners",
+        "Least regret; ≈ joins those that the runs cannot tell from it.",
+        columns,
+        rows,
+        True,
     )
 
 
@@ -100,7 +104,7 @@ def _map(study: PaperStudy, palette: Palette) -> Chart:
             x, y = ARMS.index(cell.n_arms), SIGMAS.index(cell.sigma)
             axes.bar(x, 0.94, 0.97, y - 0.47, color=palette.colour(best), alpha=0.4)
             regret = study.parts[f"{cell}, retuned"][best].estimate()
-            axes.text(x, y, f"{best}{' *' * bool(tied)}\n{regret}", ha="center", va="center")
+            axes.text(x, y, f"{best}{' *' if tied else ''}\n{regret}", ha="center", va="center")
         axes.set_xticks(range(len(ARMS)), [f"K={k}" for k in ARMS])
         axes.set_yticks(range(len(SIGMAS)), [f"σ={sigma:g}" for sigma in SIGMAS])
         axes.set(
@@ -154,7 +158,7 @@ def _table_1(study: PaperStudy) -> Table:
     caption = (
         f"Table 1: softmax at K=10, to within {full.TABLE_1_TOLERANCE} combined standard errors."
     )
-    return Table("table_1", caption, columns, rows)
+    return Table("table_1", caption, columns, rows, detail=True)
 
 
 def _mistuning(study: PaperStudy) -> Table:
@@ -165,7 +169,9 @@ def _mistuning(study: PaperStudy) -> Table:
         [*cell, other.sigma, *(costs[cell, other, agent] for agent in full.TUNABLE)]
         for cell, other in full.mistunings()
     ]
-    return Table("mistuning", "Extra regret from parameters tuned for another σ.", columns, rows)
+    return Table(
+        "mistuning", "Extra regret from parameters tuned for another σ.", columns, rows, True
+    )
 
 
 def _unequal(study: PaperStudy) -> Table:
@@ -173,4 +179,4 @@ def _unequal(study: PaperStudy) -> Table:
     rows: list[list[Value]] = [[a, tuned[a], results[a].estimate()] for a in ranking(results)]
     columns = [AGENT, Column("spec", "Tuned"), Column("total_regret", "Total regret")]
     caption = "Ten arms whose σ runs geometrically from 0.01 to 1, unrelated to their means."
-    return Table("unequal_variances", caption, columns, rows)
+    return Table("unequal_variances", caption, columns, rows, detail=True)

@@ -111,6 +111,6 @@ def curve_items(name: str, trial: TrialSetup, results: Results, palette: Palette
     caption = "Successes among the patients so far, in all and per patient."
     items: list[Item] = [chart("successes", caption, ["successes_so_far", "successes_per_patient"])]
     if stay := [curve for curve in ("retention", "adverse_effects") if curve in present]:
-        more = ", and daily adverse effects, from reconstructed records" * (len(stay) > 1)
+        more = ", and daily adverse effects, from reconstructed records" if len(stay) > 1 else ""
         items.append(chart("retention", f"Kaplan–Meier retention{more}.", stay))
     return [*items, Data(f"{name}_curves", ["agent", "curve", "x", "mean", "error"], rows)]
