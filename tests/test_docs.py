@@ -1,5 +1,6 @@
 """Runs the examples, and the Python in the README and the manual."""
 
+import importlib
 import re
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from helpers import ROOT, python
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("CONTRIBUTING.md")]
 SNIPPET = re.compile(r"```python\n(.*?)```", re.DOTALL)
+OUTPUT = re.compile(r"```python\n(?:(?!```).)*```\n\n```text\n(.*?)```", re.DOTALL)
 
 
 def snippets(page):
@@ -32,7 +34,10 @@ def test_example(example, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("page", list(filter(snippets, PAGES)), ids=lambda path: path.name)
 def test_snippets(page, tmp_path):
-    assert run("\n".join(snippets(page)), tmp_path).strip()
+    printed = run("\n".join(snippets(page)), tmp_path)
+    assert printed.strip()
+    for shown in re.findall(OUTPUT, page.read_text(encoding="utf-8")):
+        assert " ".join(shown.split()) in " ".join(printed.split())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
@@ -63,3 +68,10 @@ def released_pages():
 @pytest.mark.parametrize("source", list(released_pages()) if shutil.which("git") else [])
 def test_the_released_manual_still_runs(source, tmp_path):
     assert run(source, tmp_path).strip()
+
+
+@pytest.mark.parametrize("module", ["", ".agents", ".data", ".experiments", ".report", ".worlds"])
+def test_every_public_name_has_its_own_docstring(module):
+    package = importlib.import_module(f"gym_bandits{module}")
+    public = [getattr(package, name) for name in package.__all__]
+    assert [each for each in public if callable(each) and not each.__doc__] == []

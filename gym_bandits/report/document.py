@@ -24,7 +24,8 @@ class Column:
         header: Its name for readers.
         decimals: The decimals shown; by default, what an estimate's error supports.
         percent: Whether readers see a share as a percentage.
-        detail: Whether the terminal leaves it out.
+        detail: Whether the terminal leaves it out, unless it is verbose.
+        is_chance: Whether it is a probability that is never quite 0 or 1.
     """
 
     key: str
@@ -32,6 +33,7 @@ class Column:
     decimals: int | None = None
     percent: bool = False
     detail: bool = False
+    is_chance: bool = False
 
     def text(self, value: Value) -> str:
         """Return a value as readers see it."""
@@ -45,6 +47,8 @@ class Column:
             return "no data"
         if math.isinf(value):
             return "∞" if value > 0 else "−∞"
+        if self.is_chance and not 0.001 <= value <= 0.999:
+            return "< 0.1%" if value < 0.5 else "> 99.9%"
         if self.percent:
             return f"{100 * value:z.{1 if self.decimals is None else self.decimals}f}%"
         if self.decimals is not None:

@@ -59,3 +59,11 @@ def test_studies_of_format_1_open_whole_and_redraw(path, tmp_path):
 def test_a_config_is_frozen():
     with pytest.raises(AttributeError):
         compare(ID, "ucb1", SHORT, 2).config.seed = 1
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
+def test_the_terminal_output_fits_two_screens_of_100_columns(path, command):
+    short, verbose = (command("report", path, *more).splitlines() for more in ([], ["--verbose"]))
+    assert len(short) <= 80
+    assert len(verbose) >= len(short)
+    assert max(map(len, short + verbose)) <= 100

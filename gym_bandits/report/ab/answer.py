@@ -67,17 +67,26 @@ def is_within_noise(study: AbStudy) -> bool:
     return bool(study.most_gain <= np.quantile(study.null_gains, 0.95))
 
 
+def doubt(study: AbStudy) -> str:
+    """Return a sentence that warns of a gain which identical variants might show, or nothing."""
+    is_doubtful = any(study.gain(agent).is_clear for agent in study.results) and is_within_noise(
+        study
+    )
+    return (
+        " That gain may be noise: identical variants often seem to offer as much."
+        if is_doubtful
+        else ""
+    )
+
+
 def noise(study: AbStudy) -> str:
     """Say how much of the gain may be invented by taking observed rates as true."""
-    if not study.most_gain:
-        return ""
     seeming = study.null_gains
     return (
         "Observed rates tend to overstate the gain. These offer at most "
         f"{study.most_gain:,.0f} {gain_noun(study)}, from always showing the best. Identical "
         f"variants with this much data would seem to offer {Estimate.of(seeming).text(0)} on "
-        f"average, and over {np.quantile(seeming, 0.95):,.0f} one time in twenty, so the gain "
-        + ("may be noise." if is_within_noise(study) else "is more than noise.")
+        f"average, and over {np.quantile(seeming, 0.95):,.0f} one time in twenty."
     )
 
 

@@ -58,9 +58,14 @@ def _over_time(study: AbStudy) -> list[Item]:
             axes.plot(looks, lifts[i], marker=".", color=figures.INK)
             axes.axhline(0, color=figures.GUIDE, linewidth=0.8)
             axes.set_title(figures.label_text(names[variants[i]]))
-            ticks = np.unique(np.linspace(1, looks[-1], 7 - n_columns).round().astype(int))
+            ticks = np.unique(np.linspace(1, looks[-1], 6 - n_columns).round().astype(int))
             texts = [figures.label_text(labels[tick - 1]) for tick in ticks]
-            axes.set_xticks(ticks, texts, rotation=30 if n_columns > 1 and len(texts[0]) > 5 else 0)
+            axes.set_xticks(
+                ticks,
+                texts,
+                rotation=30 if n_columns > 1 and len(texts[0]) > 5 else 0,
+                size="small",
+            )
             figures.percent_axis(axes.yaxis)
         for axes in grid.flat[len(variants) :]:
             axes.set_visible(False)

@@ -38,7 +38,7 @@ def ab_report(study: AbStudy) -> Report:
         evidence = study.evidence
         paragraphs = [verdict.decision(evidence), *verdict.caveats(evidence)]
         if study.results and not evidence.has_mismatch:
-            paragraphs.append(f"{answer.gain(study)} {answer.noise(study)}".strip())
+            paragraphs.append(answer.gain(study) + answer.doubt(study))
         items: list[Item] = [_lifts(study), *charts(study), _rates(study), config.counts.note]
         items.append(verdict.method(evidence, len(config.counts.visitors)))
         sections = [Section("The evidence", items)]
@@ -47,6 +47,8 @@ def ab_report(study: AbStudy) -> Report:
         coming.append(answer.next_batch(study))
     if study.results:
         coming += _simulation(study, palette)
+        if config.counts is not None and study.most_gain:
+            coming.append(Note(answer.noise(study)))
     if config.counts is not None:
         coming.append(answer.advice(study) if study.results else _NOT_SIMULATED)
     sections.append(Section("The traffic to come", coming))
@@ -119,7 +121,7 @@ def _lifts(study: AbStudy) -> Table:
         _share("lift", "Lift", 1),
         _share("lift_low", "From", 1),
         _share("lift_high", "To", 1),
-        _share("chance_best", "Chance of being best", 1),
+        Column("chance_best", "Chance of being best", 1, percent=True, is_chance=True),
         _share("next_batch", "Next batch", 1),
     ]
     lifts = np.column_stack([evidence.lifts, evidence.lift_intervals]).tolist()
@@ -128,7 +130,7 @@ def _lifts(study: AbStudy) -> Table:
     rows = [
         [name, *lift, *two] for name, lift, two in zip(names, lifts, shares.tolist(), strict=True)
     ]
-    caption = f"Lift over the control, {names[control]}, with 95% intervals."
+    caption = f"Lift over {names[control]}, with 95% intervals."
     if evidence.lower_is_better:
         caption += " Lower is better."
     return Table("lifts", caption, columns, rows)

@@ -23,7 +23,7 @@ def answer(study: PaperStudy) -> str:
         f"In its trial of 360 patients, on reconstructed records, the best design helps "
         f"{listed(gains)} than a fair coin. Our successes are within {max(gaps):.1%} of all "
         f"{len(gaps)} printed "
-        "figures. `gym-bandits trial` shows what that gain costs in power."
+        "figures. The trial command shows what that gain costs in power."
     )
 
 

@@ -21,10 +21,11 @@ def _needs(study: TrialStudy, name: str) -> dict[str, tuple[Estimate, Estimate]]
     doubt = float(doubt / signal(power, config.alpha))
     for design, result in study.results(name, EQUAL_POWER).items():
         size = config.needed[name][design] or 0
+        share = doubt if design == FIXED else 1.5 * doubt  # adaptive power grows more slowly
         mean, error, n = Estimate.of(size - result.total_reward)
         needs[design] = (
-            Estimate(size, doubt * size, n),
-            Estimate(mean, math.hypot(error, doubt * mean), n),
+            Estimate(size, share * size, n),
+            Estimate(mean, math.hypot(error, share * mean), n),
         )
     return needs
 

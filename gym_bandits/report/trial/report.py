@@ -119,8 +119,8 @@ def _designs(study: TrialStudy, name: str) -> Table:
         for label, result in study.results(name).items()
     ]
     caption = (
-        f"{_TITLES.get(name, 'Designs')}, at the same size of "
-        f"{study.config.trials[name].n_patients:,}. uniform is the fair coin."
+        f"{_TITLES.get(name, 'Designs')}, with "
+        f"{study.config.trials[name].n_patients:,} patients. uniform is the fair coin."
     )
     return Table(f"{name}_designs", caption, columns, rows)
 
