@@ -1,6 +1,5 @@
 """The public interface of every agent: its rules behind input checks."""
 
-import inspect
 import os
 from collections.abc import Mapping
 from functools import cached_property
@@ -9,24 +8,22 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from gym_bandits.agents.classes import AGENTS, Grid, register, signature_of
+from gym_bandits.agents.block import AgentBlock
+from gym_bandits.agents.classes import AGENTS, register
 from gym_bandits.agents.feedback import Feedback, context_array, reward_error
-from gym_bandits.agents.rules import AgentRules, RewardError
+from gym_bandits.agents.rules import RewardError
 from gym_bandits.agents.saving import from_json, to_json
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Bools, Floats
+from gym_bandits.core.arrays import Floats
 from gym_bandits.core.files import save_file
 from gym_bandits.core.rules import Rule, compile_rule
 from gym_bandits.core.step import REDRAWN
-from gym_bandits.core.streams import Purpose, Seed, derive_all, keys_for, seed_array
-from gym_bandits.core.struct import Constant
-from gym_bandits.kernels import Actions, Array, Outcomes, Parameter, View
+from gym_bandits.core.streams import Seed
+from gym_bandits.kernels import Actions, Outcomes, View
 from gym_bandits.stats.picks import best_tried
 
-_KEYS = ("choice_keys", "floor_keys", "sample_keys")  # the sub-streams of an agent's key
 
-
-class Agent(AgentRules):
+class Agent(AgentBlock):
     """A bandit algorithm for one run, or for a block of independent runs.
 
     A subclass declares its parameters and arrays, and fills in rules. Declaring it as
@@ -41,14 +38,10 @@ class Agent(AgentRules):
             1/K, so that p′ = floor + (1 − K·floor)·p.
     """
 
-    name = "agent"
-    grid = Grid()
-    bounded: ClassVar[bool] = False  # whether rewards must lie in [0, 1]
     unfit_for_batches: ClassVar[str] = ""  # why its probabilities are no sound split of a batch
     acts_on_blocks: ClassVar[bool] = False  # whether its own Python `act` takes a block of runs
     needs_each_outcome: ClassVar[bool] = False  # whether `learn` takes them singly, with their age
     restarts_arms: ClassVar[bool] = False  # whether `learn` may clear an arm's counts
-    fixed: ClassVar[tuple[str, ...]] = ()  # the parameters that cannot be assigned
     receiving_rule = "receive"
     n_features: Any = 1  # of the context, if that is its observation
     observation: str | None = None  # the observation that its rules read, if they read one
@@ -58,64 +51,6 @@ class Agent(AgentRules):
         super().__init_subclass__()
         if name is not None:
             register(cls, name)
-
-    def __init__(
-        self,
-        n_arms: int,
-        *values: Any,
-        n_runs: int | None = None,
-        seed: Seed = None,
-        **parameters: Any,
-    ) -> None:
-        self._n_arms = checks.whole("n_arms", n_arms, 2, checks.MAX_ARMS)
-        self._n_runs = (
-            None if n_runs is None else checks.whole("n_runs", n_runs, 1, checks.MAX_RUNS)
-        )
-        if values:
-            named = signature_of(type(self)).bind_partial(n_arms, *values).arguments
-            del named["n_arms"]
-            parameters = dict(**named, **parameters)
-        floor = self._checked_floor(parameters.get("floor", type(self).floor.default))
-        self._set_parameters({**parameters, "floor": floor})
-        size = self._n_runs or 1
-        checks.fits("arms × runs", self._n_arms, size)
-        low, high = (0.0, 1.0) if self.bounded else (-checks.MAX_REWARD, checks.MAX_REWARD)
-        self._build_state(
-            size,
-            **{"is_discounted": Constant(False), **self.configure()},
-            n_arms=self._n_arms,
-            initial_value=self.parameters.get("initial_value", 0.0),
-            lowest_reward=low,
-            highest_reward=high,
-            decisions=np.array(0),
-            **{name: np.zeros(size, dtype=np.int64) for name in ("seeds", *_KEYS)},
-        )
-        self._seed(seed)
-        self._rebuild()
-
-    def configure(self) -> dict[str, Any]:
-        """Check the parameters against each other, and return further fields for the state."""
-        return {}
-
-    def make_room(self, delay: int, has_groups: bool) -> None:
-        """Prepare for outcomes that come ``delay`` decisions late, or from several arms at once."""
-
-    @property
-    def n_arms(self) -> int:
-        """The number of arms."""
-        return self._n_arms
-
-    @property
-    def n_runs(self) -> int | None:
-        """The size of the block, or None for one run with scalars."""
-        return self._n_runs
-
-    def __repr__(self) -> str:
-        block = {} if self._n_runs is None else {"n_runs": self._n_runs}
-        values = {"n_arms": self._n_arms, **self.parameters, **block}
-        values = {name: value for name, value in values.items() if value is not None}
-        listed = ", ".join(f"{name}={checks.shown(value)}" for name, value in values.items())
-        return f"{type(self).__name__}({listed})"
 
     def reset(self, seed: Seed = None) -> None:
         """Forget everything. A seed restarts the random stream; without one it carries on."""
@@ -218,29 +153,11 @@ class Agent(AgentRules):
         agent._rebuild()
         return agent
 
-    def check_state(self) -> None:
-        """Raise ValueError if the arrays that were just loaded cannot all be true."""
-        state = self.state
-        counts, sums = state.counts, state.sums
-        whole = (counts < 2**53) & ((counts == np.floor(counts)) | bool(state.is_discounted))
-        possible = (sums >= state.lowest_reward * counts) & (sums <= state.highest_reward * counts)
-        if not np.all(whole & possible):
-            raise ValueError("the saved counts and sums are impossible")
-
     def reward_error(self, outcomes: Outcomes) -> ValueError | None:
         """Return the error for the first outcome that this agent cannot take, if there is one."""
         return reward_error(
             self.name, self.state.lowest_reward, self.state.highest_reward, outcomes
         )
-
-    def by_run(self, values: np.ndarray) -> Any:
-        """Return a copy of an array of the state, with the run first or left out."""
-        return values[..., 0].copy() if self._n_runs is None else super().by_run(values)
-
-    @classmethod
-    def signature(cls) -> inspect.Signature | None:
-        """Return the constructor's signature, with the declared parameters spelt out."""
-        return signature_of(cls) if cls.__init__ is Agent.__init__ else None
 
     # The loop brings its own buffers, so these are made at first use.
 
@@ -284,41 +201,6 @@ class Agent(AgentRules):
         if np.shape(obs)[-1:] != (width,):
             raise ValueError(f'{self.name} needs an env with observation="{self.observation}"')
         self._view.observations = np.array(obs, np.float32).reshape(self.state.n_runs, width)
-
-    def _checked_floor(self, floor: Any) -> float:
-        return checks.number("floor", floor, 0, 1 / self._n_arms)
-
-    def _assign(self, parameter: Parameter[Any], value: Any) -> None:
-        if parameter.name == "floor":
-            value = self._checked_floor(value)
-        field = parameter.field(value)
-        sizes = {axis for array in self.declared(Array).values() for axis in array.axes}
-        was_none = self.parameters[parameter.name] is None
-        if (
-            field is None
-            or was_none
-            or isinstance(field, Constant)
-            or parameter.name in (*sizes, *self.fixed)
-        ):
-            raise AttributeError(f"{parameter.name} cannot change once the agent is made")
-        self.parameters[parameter.name] = value
-        setattr(self.state, parameter.name, field)
-        self._rebuild()
-
-    def _seed(self, seed: Seed) -> None:
-        state = self.state
-        state.seeds, state.decisions = seed_array(seed, state.n_runs), 0
-        key = keys_for(state.seeds, Purpose.AGENT)
-        for stream, name in enumerate(_KEYS):
-            setattr(state, name, derive_all(key, stream))
-
-    def _forget(self, runs: Bools | slice) -> None:
-        for name, array in self.declared(Array).items():
-            getattr(self.state, name)[..., runs] = array.start(self)
-        self._rebuild()
-
-    def _rebuild(self) -> None:
-        compile_rule("rebuild", self.state)(self.state)
 
 
 _ATTRIBUTES = {"_n_arms", "_n_runs", "_ended", "parameters", "state"}

@@ -8,6 +8,7 @@ from gym_bandits.core.declarations import Parameter
 
 if TYPE_CHECKING:
     from gym_bandits.agents.agent import Agent
+    from gym_bandits.agents.block import AgentBlock
 
 AGENTS: dict[str, type["Agent"]] = {}
 """Every agent class by the name that specs use for it."""
@@ -27,12 +28,12 @@ def register(cls: type["Agent"], name: str) -> None:
 class Grid:
     """The values that ``tune`` tries for rewards in [0, 1], by parameter."""
 
-    def __get__(self, instance: Any, owner: type["Agent"]) -> dict[str, tuple[Any, ...]]:
+    def __get__(self, instance: Any, owner: type["AgentBlock"]) -> dict[str, tuple[Any, ...]]:
         return {name: tuple(p.grid) for name, p in owner.declared(Parameter).items() if p.grid}
 
 
 @cache
-def signature_of(cls: type["Agent"]) -> inspect.Signature:
+def signature_of(cls: type["AgentBlock"]) -> inspect.Signature:
     """Return the signature that a class's declared parameters give its constructor."""
     make, own = inspect.Parameter, cls.defaults()
     own = {name: own[name] for name in sorted(own, key=lambda name: name != "n_features")}

@@ -21,7 +21,6 @@ from gym_bandits.report.document import (
 )
 from gym_bandits.report.palette import Palette
 from gym_bandits.run.results import CURVES, Result, Results, leaders, ranking
-from gym_bandits.run.specs import format_spec
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -80,13 +79,18 @@ def env_notes(config: EnvStudyConfig) -> list[str]:
     if config.scale is not None:
         low, width = config.scale
         used = [
-            f"{label} has {format_spec('', values)[1:]}" for label, values in config.scaled.items()
+            f"{label} has {listed(f'{key}={_number(value)}' for key, value in values.items())}"
+            for label, values in config.scaled.items()
         ]
         notes.append(
             f"Defaults follow the scale of the rewards, taken as {low:.12g} to {low + width:.12g}: "
             f"{'; '.join(used)}."
         )
     return notes
+
+
+def _number(value: Any) -> str:
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
 def curve_title(curve: str, unit: str) -> str:

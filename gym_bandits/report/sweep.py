@@ -48,8 +48,7 @@ def sweep_report(study: Sweep) -> Report:
             figures.leave_off_the_scale(axes, tops)
 
     titles = list(panels)[:_MOST_PANELS]
-    across = min(len(titles), 3)
-    down = -(-len(titles) // across)
+    down, across = figures.grid_shape(len(titles))
 
     def draw(figure: "Figure") -> None:
         for i, title in enumerate(titles):
@@ -58,7 +57,9 @@ def sweep_report(study: Sweep) -> Report:
 
     fixed = {key: value for key, value in config.env_kwargs.items() if key not in study.config.grid}
     notes = {
-        f"With {part}: {note}" if each.scale and note != each.note else note: None
+        f"With {part}, {note[0].lower()}{note[1:]}"
+        if each.scale and note != each.note
+        else note: None
         for part, each in study.config.comparisons.items()
         for note in env_notes(each)
     }
@@ -82,7 +83,7 @@ def _answer(study: Sweep, by_regret: bool) -> str:
         settings.setdefault(listed(leaders(results), most=4), []).append(part)
     best = [f"{agents} at {listed(parts, most=4)}" for agents, parts in list(settings.items())[:8]]
     criterion = "least total regret" if by_regret else "most total reward"
-    return f"The agents with the {criterion}, as far as the runs can tell, are: {'; '.join(best)}."
+    return f"As far as the runs can tell, the {criterion} goes to {'; '.join(best)}."
 
 
 def _tables(study: Sweep, score: Column) -> list[Table]:

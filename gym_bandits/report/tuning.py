@@ -92,8 +92,7 @@ def _candidates(study: Tuning) -> Table:
 
 def _chart(study: Tuning, palette: Palette) -> Chart:
     panels = [(label, name) for label, search in study.searches.items() for name in search.grid]
-    across = min(len(panels), 3)
-    down, by_regret = -(-len(panels) // across), has_regret(study.fresh)
+    (down, across), by_regret = figures.grid_shape(len(panels)), has_regret(study.fresh)
 
     def draw(figure: "Figure") -> None:
         for i, (label, name) in enumerate(panels):

@@ -13,6 +13,7 @@ from gym_bandits.core.arrays import Floats
 
 CALIBRATE, OFF = "calibrate", "off"
 MAX_ARMS, MAX_LOOKS, MAX_PATIENTS = 20, 500, 10**7
+SUPERIOR, INFERIOR, EQUIVALENT, FUTILE = range(4)  # the rows of ``Design.thresholds``
 OWN_RULES = ("thompson", "equal", "blocks")
 
 

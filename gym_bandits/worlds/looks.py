@@ -11,11 +11,11 @@ from gym_bandits.core.helpers import inlined, subroutine
 from gym_bandits.kernels import State, derive, uniform
 from gym_bandits.stats import grid
 from gym_bandits.stats.scores import period_score
+from gym_bandits.worlds.design import EQUIVALENT, INFERIOR, SUPERIOR
 
 STATUSES = ("running", "superiority", "equivalence", "futility", "max")
 RUNNING, SUPERIORITY, EQUIVALENCE, FUTILITY, MAX = range(5)
 COUNT, SUM, SQUARES = range(3)
-_SUPERIOR, _INFERIOR, _EQUIVALENT, _FUTILE = range(4)  # the rows of the thresholds
 _U, _V, _WEIGHT = range(3)
 
 
@@ -130,17 +130,14 @@ def _among_all(state: State, t: int) -> int:
     before, now = state.n_arms + 1, _n_active(state)
     while now < before:
         _fill_standing(state)
-        least = min(state.thresholds[_INFERIOR, t], _highest(state))
+        least = min(state.thresholds[INFERIOR, t], _highest(state))
         for k in range(state.n_arms):
             if state.chances[k] < least:
                 state.active[k] = 0.0
         before, now = now, _n_active(state)
-    if now == 1 or min(_highest(state), 1.0) > state.thresholds[_SUPERIOR, t]:
+    if now == 1 or min(_highest(state), 1.0) > state.thresholds[SUPERIOR, t]:
         return SUPERIORITY
-    if (
-        state.thresholds[_EQUIVALENT, t] < 1
-        and _all_within(state) > state.thresholds[_EQUIVALENT, t]
-    ):
+    if state.thresholds[EQUIVALENT, t] < 1 and _all_within(state) > state.thresholds[EQUIVALENT, t]:
         return EQUIVALENCE
     return RUNNING
 
@@ -163,11 +160,11 @@ def _all_within(state: State) -> float:
 def _against_control(state: State, t: int, run: int) -> int:
     active, control = state.active, state.controls[run]
     while True:
-        best, top = control, state.thresholds[_SUPERIOR, t]
+        best, top = control, state.thresholds[SUPERIOR, t]
         for k in range(state.n_arms):
             if active[k] and k != control:
                 better = min(_lead_below(state, control, k, 0.0), 1.0)
-                if better < state.thresholds[_INFERIOR, t]:
+                if better < state.thresholds[INFERIOR, t]:
                     active[k] = 0.0
                 elif better > top:
                     best, top = k, better
@@ -178,7 +175,7 @@ def _against_control(state: State, t: int, run: int) -> int:
     if _n_active(state) == 1:
         return SUPERIORITY
     for rule in range(2):
-        threshold = state.thresholds[_EQUIVALENT + rule, t]
+        threshold = state.thresholds[EQUIVALENT + rule, t]
         if threshold < 1 and (control == state.first_control or not state.first_only[rule]):
             for k in range(state.n_arms):
                 if active[k] and k != control:

@@ -82,8 +82,7 @@ def _over_time(study: AbStudy) -> list[Item]:
             for look, three in zip(looks, path, strict=True)
         ]
 
-    n_columns = 2 if len(variants) == 4 else min(len(variants), 3)
-    n_rows = -(-len(variants) // n_columns)
+    n_rows, n_columns = figures.grid_shape(len(variants))
     caption = "The lift and its 95% interval, as they stood after each period."
     if evidence.rule.final:
         caption += " Only the last interval is valid for a decision."
@@ -97,15 +96,9 @@ def _over_time(study: AbStudy) -> list[Item]:
 def draw_lifts(study: AbStudy, axes: "Axes") -> None:
     """Draw each variant's lift with its interval."""
     names, evidence = study.config.names, study.evidence
-    y = np.arange(len(names))
-    axes.hlines(y, *evidence.lift_intervals.clip(max=_FAR).T, color=figures.INK)
-    axes.plot(evidence.lifts, y, "o", color=figures.INK)
-    axes.axvline(0, color=figures.GUIDE, linewidth=0.8)
-    axes.set_yticks(y, [figures.label_text(name) for name in names], parse_math=False)
-    axes.set(xlabel="Lift over the control", ylim=(len(y) - 0.5, -0.5))
-    axes.set_xlim(_limits(evidence.lifts, evidence.lift_intervals))
+    figures.intervals(axes, names, evidence.lifts, evidence.lift_intervals.clip(max=_FAR))
+    axes.set(xlabel="Lift over the control", xlim=_limits(evidence.lifts, evidence.lift_intervals))
     figures.percent_axis(axes.xaxis)
-    axes.grid(axis="y", visible=False)
 
 
 def _side_by_side(study: AbStudy) -> Chart:

@@ -7,8 +7,7 @@ import numpy as np
 from gym_bandits.experiments import Design
 from gym_bandits.experiments.design.calibration import calibration_runs
 from gym_bandits.report.document import counted, listed
-
-_SUPERIOR, _INFERIOR, _EQUIVALENT, _FUTILE = range(4)
+from gym_bandits.worlds.design import EQUIVALENT, FUTILE, INFERIOR, SUPERIOR
 
 
 def statement(given: Design, design: Design) -> str:
@@ -94,7 +93,7 @@ def _statistic(design: Design) -> str:
 def _threshold(design: Design, row: int) -> str:
     """Return a rule's threshold with its looks, or nothing if the rule is off."""
     values = design.thresholds()[row]
-    on = np.flatnonzero(values != (0 if row == _INFERIOR else 1))
+    on = np.flatnonzero(values != (0 if row == INFERIOR else 1))
     texts = [f"{value:.6g}" for value in values[on]]
     if len(on) == len(values) and len(set(texts)) == 1:
         return texts[0]
@@ -117,13 +116,13 @@ def _rules(design: Design) -> list[str]:
         measure = "being the best" if design.statistic == "pooled" else "beating its closest rival"
         wins = "the trial stops for superiority"
     sentences = []
-    if threshold := _threshold(design, _INFERIOR):
+    if threshold := _threshold(design, INFERIOR):
         sentences.append(f"An arm is dropped if its probability of {measure} is below {threshold}.")
-    if threshold := _threshold(design, _SUPERIOR):
+    if threshold := _threshold(design, SUPERIOR):
         sentences.append(
             f"If an arm's probability of {measure} is above {threshold}, {wins.rstrip(',')}."
         )
-    if threshold := _threshold(design, _EQUIVALENT):
+    if threshold := _threshold(design, EQUIVALENT):
         margin = design.equivalence["margin"]
         if design.control is None:
             claim = (
@@ -136,7 +135,7 @@ def _rules(design: Design) -> list[str]:
                 f"{margin:g} of {_control(design.equivalence)}"
             )
         sentences.append(f"{claim} is above {threshold}.")
-    if threshold := _threshold(design, _FUTILE):
+    if threshold := _threshold(design, FUTILE):
         sentences.append(
             f"An arm is dropped for futility if the probability that it fails to beat "
             f"{_control(design.futility)} by {design.futility['margin']:g} is above {threshold}."

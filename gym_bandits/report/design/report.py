@@ -110,8 +110,7 @@ def _draw_stopping(study: DesignStudy, scenario: str, palette: Palette, axes: "A
 
 def _stopping(study: DesignStudy, palette: Palette) -> Chart:
     scenarios = list(study.config.scenarios)[:_MOST_PANELS]
-    across = min(len(scenarios), 3)
-    down = -(-len(scenarios) // across)
+    down, across = figures.grid_shape(len(scenarios))
 
     def draw(figure: "Figure") -> None:
         for i, scenario in enumerate(scenarios):

@@ -40,12 +40,9 @@ def analysis_report(study: TrialAnalysis) -> Report:
     ]
 
     def draw(axes: "Axes") -> None:
-        y, (estimate, low, high, _) = np.arange(len(effects)), 100 * np.array([*effects.values()]).T
-        axes.hlines(y, low, high, color=figures.INK)
-        axes.plot(estimate, y, "o", color=figures.INK)
-        axes.axvline(0, color=figures.GUIDE, linewidth=0.8)
-        axes.set_yticks(y, [figures.label_text(arm) for arm in effects], parse_math=False)
-        axes.set(xlabel="Difference in success rate, in points", ylim=(len(y) - 0.5, -0.5))
+        points = 100 * np.array([*effects.values()])
+        figures.intervals(axes, list(effects), points[:, 0], points[:, 1:3])
+        axes.set_xlabel("Difference in success rate, in points")
 
     caption = f"The effect against {control}, with its {level} interval."
     size = (7, 1.2 + 0.3 * len(effects))
