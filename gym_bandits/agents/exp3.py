@@ -1,6 +1,6 @@
 """Exp3."""
 
-from gym_bandits.agents.memory import Remembering, slot_of
+from gym_bandits.agents.memory import Remembering, end_step, slot_of
 from gym_bandits.agents.preferences import PreferenceAgent
 from gym_bandits.agents.rules import with_exploration
 from gym_bandits.core.helpers import inlined
@@ -41,7 +41,7 @@ class Exp3(Remembering, PreferenceAgent, name="exp3"):
     def choose(state: State, view: View, actions: Actions) -> None:
         """Draw each run's arm, and keep the probabilities."""
         PreferenceAgent.choose(state, view, actions)
-        slot = slot_of(state, -1)
+        slot = slot_of(state, 0)
         for arm in range(state.n_arms):
             for run in range(state.n_runs):
                 state.memory[slot, arm, run] = _probability(state, arm, run)
@@ -56,6 +56,7 @@ class Exp3(Remembering, PreferenceAgent, name="exp3"):
             p = p or _probability(state, arm, run)
             state.preferences[arm, run] += state.gamma * outcomes.sums[i] / (state.n_arms * p)
         PreferenceAgent.normalise(state)
+        end_step(state)
 
 
 @inlined

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.agents.index import IndexAgent
-from gym_bandits.agents.memory import Remembering, slot_of
+from gym_bandits.agents.memory import Remembering, end_step, slot_of
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.helpers import inlined
 from gym_bandits.kernels import Actions, Array, Cache, Integer, Number, Outcomes, State, View
@@ -65,8 +65,9 @@ class LinearAgent(Remembering, IndexAgent):
     def probabilities(self, obs: Any = None) -> Floats:
         """Return the chance that ``act`` picks each arm for an observation."""
         self._look(obs)
-        if not self.state.awaits_outcome and len(self.state.memory) == 1:
-            self.state.memory[0] = self._view.contexts  # for a user who draws the arm themselves
+        if not self.state.awaits_outcome:  # for a user who draws the arm themselves
+            memory = self.state.memory
+            memory[self.state.steps[0] % len(memory)] = self._view.contexts
         return super().probabilities()
 
     def indices(self, obs: Any = None) -> Floats:
@@ -83,7 +84,7 @@ class LinearAgent(Remembering, IndexAgent):
         """Learn one outcome for each run outside any env, with its observation."""
         self._look(obs)
         memory = self.state.memory
-        slot = (self.state.decisions - 1) % len(memory)
+        slot = self.state.steps[0] % len(memory)
         held, memory[slot] = memory[slot].copy(), self._view.contexts
         try:
             super().record(arm, reward)
@@ -107,7 +108,7 @@ class LinearAgent(Remembering, IndexAgent):
     @staticmethod
     def choose(state: State, view: View, actions: Actions) -> None:
         """Choose by the index for each run's context, and keep that context."""
-        slot = slot_of(state, -1)
+        slot = slot_of(state, 0)
         for i in range(state.n_features):
             for run in range(state.n_runs):
                 state.memory[slot, i, run] = view.contexts[i, run]
@@ -156,6 +157,7 @@ class LinearAgent(Remembering, IndexAgent):
         state.awaits_outcome = 0
         for first in range(0, outcomes.n, state.n_runs):
             _rotate_in(state, outcomes, np.uint64(first), min(state.n_runs, outcomes.n - first))
+        end_step(state)
 
 
 @inlined

@@ -32,11 +32,11 @@ class Parameter(Declaration, Generic[T]):
     grid: Sequence[Any] = ()
 
     def __init__(self, default: Any = None, check: Callable[[str, Any], T] | None = None) -> None:
-        self.default, self._check = default, check
+        self.default, self._check, self._is_optional = default, check, default is None
 
     def checked(self, value: Any) -> Any:
         """Return a value as it is kept, or raise ValueError."""
-        if self._check is None or (value is None and self.default is None):
+        if self._check is None or (value is None and self._is_optional):
             return value
         return self._check(self.name, value)
 

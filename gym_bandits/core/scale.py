@@ -18,14 +18,17 @@ class Scale(NamedTuple):
 
         It is rounded coarsely, so that it does not give the best mean away.
         """
-        extent = highest - lowest + noise
-        if lowest >= -0.5 and highest <= 1 and noise <= 1 and (extent >= 0.1 or not extent):
+        extent = max(highest - lowest, noise / 1.2)
+        if lowest >= -0.5 and highest <= 1 and noise <= 1.2 and (extent >= 0.05 or not extent):
             return cls()
         extent = extent or abs(highest)
         power = 10.0 ** math.floor(math.log10(extent))
-        width = next(size * power for size in (2, 5, 10, 20) if size * power >= 1.25 * extent)
-        return cls(
-            _rounded(math.floor((lowest - noise / 2) / width * 5) * width / 5), _rounded(width)
+        widths = [_rounded(size * power) for size in (1, 1.5, 2, 3, 5, 7, 10, 15)]
+        scales = (
+            cls(_rounded(math.floor(lowest / width * 5) * width / 5), width) for width in widths
+        )
+        return next(
+            s for s in scales if s.width >= extent and (sum(s) >= highest or s.width == widths[-1])
         )
 
     def apply(self, value: float, units: Units) -> float:

@@ -192,6 +192,8 @@ def _metric(table: Table, columns: Columns, per_visitor: bool) -> Role:
     )
     if per_visitor and not could:
         raise columns.question(VALUE, [column for column in columns.free if column not in ids])
+    if not could and not per_visitor:
+        advice = "a column that counts them, not a rate; for a total amount, use --value-column"
     raise columns.question(CONVERSIONS, could or columns.free, advice)
 
 
@@ -205,11 +207,14 @@ def _by_period(tally: Tally, cumulative: bool | None) -> tuple[Floats, tuple[str
     grid = tally.grid[:, order]
     if cumulative is None and periods.look_cumulative(grid):
         raise ValueError(
-            "visitors rise and no count ever falls, as in running totals: "
+            "the counts only rise, from the first period to the last or the reverse, as running "
+            "totals do: "
             "give --cumulative if that is what they are, or --no-cumulative if not"
         )
     if cumulative:
-        grid, kept = periods.own_counts(grid)
+        grid, kept = periods.own_counts(
+            grid, [*(labels[order] if len(labels) else map(str, order + 1))], tally.variants.names
+        )
         order = order[kept]
         tally.notes.append("The counts were taken as running totals.")
     periods.credit_late_conversions(grid, tally.is_binary)

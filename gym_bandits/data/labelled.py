@@ -59,7 +59,7 @@ def read_labelled(
         raise ValueError(f"a table needs from 1 to {MAX_FEATURES:,} features, got {len(used):,}")
     rows = table.whole(MAX_CELLS // len(table.titles))
     labels, classes = _categories(rows, target)
-    rows.refuse(np.isin(rows.parsed(target, code), ["", "na", "nan"]), target, "names no class")
+    rows.refuse(rows.parsed(target, code) == "", target, "names no class")
     if not 2 <= len(classes) <= min(MAX_CLASSES, max(len(rows) / 2, _FEW_ROWS)):
         raise ValueError(
             f"the label must have from 2 to {MAX_CLASSES} classes, each in several rows, but "
@@ -122,7 +122,7 @@ def _numeric(rows: Rows, column: int) -> Floats | None:
         return None
     with suppress(ValueError):
         return values if not np.isnan(values := numbers(rows, column)).all() else None
-    known = [text for text in map(code, cells.unique()[:1000]) if text not in UNKNOWN]
+    known = [text for text in map(code, rows.distinct(column)[1][:1000]) if text not in UNKNOWN]
     if len(known) > 10 and np.mean([*map(is_number, known)]) > 0.8:
         numbers(rows, column)  # names the cell
     return None

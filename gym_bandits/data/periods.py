@@ -15,6 +15,8 @@ from gym_bandits.data.table import Rows
 from gym_bandits.data.text import as_text, folded, is_number
 from gym_bandits.data.values import numbers
 
+_CORRECTION = 0.05  # the share by which a running total may fall
+
 
 def time_order(labels: Sequence[str]) -> Ints:
     """Return the order of numbers, of labels such as "week 3", or of dates; else that given."""
@@ -60,7 +62,9 @@ def times(rows: Rows, column: int) -> Floats:
 def days(rows: Rows, column: int) -> Rows:
     """Replace each timestamp by its day: as written, or for a Unix time in UTC."""
     cells = rows.frame[column]
-    if re.fullmatch(r"\d{10,}(\.\d*)?", as_text(cells.iloc[0])):
+    if re.fullmatch(r"20\d\d[01]\d[0-3]\dT?(\d\d){1,3}Z?", as_text(cells.iloc[0])):  # 20240301T0930
+        cells = cells.map(lambda cell: as_text(cell)[:8])
+    elif re.fullmatch(r"\d{10,}(\.\d*)?", as_text(cells.iloc[0])):
         times = pd.to_numeric(cells, errors="coerce").to_numpy(float)
         rows.refuse(~(times >= 1e9), column, "is not a Unix time")
         seconds = times / 1000 ** ((np.log10(times) - 9) // 3)  # also from milliseconds and less
@@ -87,31 +91,42 @@ def _day(cell: Any) -> str:
 
 
 def look_cumulative(grid: Floats) -> bool:
-    """Return whether visitors rise and no count ever falls, in either order of the periods.
+    """Return whether visitors rise and no count really falls, in either order of the periods.
 
     ``grid`` is ``(measures, periods, variants)``, with visitors first.
     """
     visitors = np.where(grid[0] > 0, grid[0], np.nan)
-    if _has_gap(grid[0]).any() and np.all(
-        np.fmax.reduce(visitors) < 1.25 * np.fmin.reduce(visitors)
-    ):
+    growth = np.nanmax([1, *np.fmax.reduce(visitors) / np.fmin.reduce(visitors)])
+    if growth < 1.25 and _has_gap(grid[0]).any():
         return False  # running totals seldom skip a period, and this is steady traffic
-    steps = [_steps(ordered) for ordered in (grid, grid[:, ::-1])]
-    return any((each[0] > 0).any() and not (each < 0).any() for each in steps)
+    slack = _CORRECTION if growth >= 1.5 else 0
+    return any(
+        (_steps(each)[0] > 0).any() and not _falls(each, slack).any()
+        for each in (grid, grid[:, ::-1])
+    )
 
 
-def own_counts(totals: Floats) -> tuple[Floats, Ints]:
+def own_counts(totals: Floats, labels: Sequence[str], names: Sequence[str]) -> tuple[Floats, Ints]:
     """Turn running totals into each period's own counts. Also return the periods that remain."""
     given = np.arange(totals.shape[1])
-    for order in (given, given[::-1], totals[0].max(axis=1).argsort(kind="stable")):
-        if not (_steps(totals[:, order])[0] < 0).any():
-            break
+    orders = given, given[::-1], totals[0].max(axis=1).argsort(kind="stable")
+    order = min(orders, key=lambda each: (_steps(totals[:, each])[0] < 0).sum())
     # A period that one variant skips joins the next, so that all variants count the same days.
     order = order[~_has_gap(totals[0, order])]
-    own = np.diff(np.nan_to_num(_carried(totals[:, order])), axis=1, prepend=0)
-    if (own < 0).any():
-        raise ValueError("these cannot be running totals, since a count falls between two periods")
-    return own, order
+    if (falls := _falls(totals[:, order], _CORRECTION).any(axis=0)).any():
+        period, variant = np.argwhere(falls)[0]
+        raise ValueError(
+            f"these cannot be running totals, since a count of {names[variant]!r} falls in period "
+            f"{labels[order[period + 1]]!r}: correct it, or give --no-cumulative"
+        )
+    # A correction, such as a cancelled order, is taken off the periods before it.
+    corrected = np.minimum.accumulate(np.nan_to_num(_carried(totals[:, order]))[:, ::-1], axis=1)
+    return np.diff(corrected[:, ::-1], axis=1, prepend=0), order
+
+
+def _falls(grid: Floats, share: float) -> Bools:
+    """Return where a count falls by more than a share of itself."""
+    return _steps(grid) < -share * abs(_carried(grid)[:, :-1])
 
 
 def _has_gap(visitors: Floats) -> Bools:

@@ -11,7 +11,7 @@ from gym_bandits.core.checks import shown
 from gym_bandits.data.columns import Columns, known_titles
 from gym_bandits.data.outcomes import MISSING, SUCCESS, read_outcomes
 from gym_bandits.data.periods import times
-from gym_bandits.data.roles import ARM, BATCH, ORDER, OUTCOME, PATIENT
+from gym_bandits.data.roles import ARM, ORDER, OUTCOME, PATIENT
 from gym_bandits.data.table import ORIGIN, Rows, Sources, Table, Where
 from gym_bandits.data.text import UNKNOWN, as_list, as_text, code, folded
 from gym_bandits.data.values import numbers
@@ -76,7 +76,7 @@ def read_records(
     """
     first_arm, *crossed = as_list(arm_column) or [None]
     given = {ARM: first_arm, OUTCOME: outcome_column, PATIENT: id_column}
-    given |= {ORDER: order_column, BATCH: batch_column}
+    given |= {ORDER: order_column}
     table = Table(source, known_titles(given, *crossed), sheet, where, encoding)
     columns, rows = Columns(table, given), table.whole(MAX_RECORDS)
     patient = columns.optional(PATIENT)
@@ -99,11 +99,15 @@ def read_records(
     # Without an order of enrolment, sorting makes the cohort the same for any order of the rows.
     order, enrolled, batches = np.lexsort([*measures.values(), outcomes.kinds, arm]), None, None
     if in_order or order_column is not None:
-        enrolled = _enrolment(rows, columns, order_column)
+        has_no_order = batch_column and order_column is None and not columns.usual(ORDER)
+        enrolled = _enrolment(rows, columns, "" if has_no_order else order_column)
         order = np.argsort(enrolled, kind="stable")
         if batch_column is not None:
             batches = pd.factorize(rows.parsed(table.find(batch_column), _arm_code)[order])[0]
-    notes = [columns.note([*arm_columns, *map(table.find, measures)]), outcomes.note]
+    notes = [
+        columns.note([*arm_columns, *map(table.find, [*measures, *as_list(batch_column)])]),
+        outcomes.note,
+    ]
     for name, values in measures.items():
         if unknown := np.isnan(values).sum():
             notes.append(f"{name} is unknown for {unknown:,}, who are left out of its figures.")

@@ -45,4 +45,3 @@ ORDER = Role(
     "--order-column",
     "order|sequence|date|day|(enrol?lment|randomi[sz]ation)( (order|date|day|number))?|enrolled",
 )
-BATCH = Role("batch", "--batch-column")

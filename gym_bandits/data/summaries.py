@@ -1,5 +1,7 @@
 """Reads a table that has a row for each variant, or for each variant in each period."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -11,7 +13,8 @@ from gym_bandits.data.tally import MAX_PERIODS, MAX_VARIANTS, Tally
 from gym_bandits.data.text import folded, listing
 from gym_bandits.data.values import numbers
 
-_TOTALS = ["total", "totals", "grand total", "subtotal", "sum", "overall", "all"]
+_TOTALS = "totals?|grand total|subtotal|sum|overall|all"
+_PERHAPS_TOTALS = rf"({_TOTALS})\b.*|.* totals?"  # such as "all users", if the numbers add up
 
 
 def add_summaries(tally: Tally, table: Table, columns: Columns, outcome: int, pool: bool) -> None:
@@ -41,7 +44,11 @@ def add_summaries(tally: Tally, table: Table, columns: Columns, outcome: int, po
     rows, counts = rows.only(~blank), counts[:, ~blank]
     for column, values in zip(wanted, counts, strict=True):
         rows.refuse(np.isnan(values), column, "is not a number")
-    totals = _rows_of_totals(rows, [name] if period is None else [name, period], counts[:2])
+    labelled = [name] if period is None else [name, period]
+    try:
+        totals = _rows_of_totals(rows, labelled, counts[:2], _PERHAPS_TOTALS)
+    except ValueError:
+        totals = _rows_of_totals(rows, labelled, counts[:2], _TOTALS)
     if totals.any():
         tally.notes.append("Rows of totals were left out.")
     rows, counts = rows.only(~totals), counts[:, ~totals]
@@ -73,11 +80,13 @@ def _advice_on_repeats(unused: list[str], has_periods: bool) -> str:
     return f"{' in its period' if has_periods else ''}. Give {', or '.join(ways)}{others}"
 
 
-def _rows_of_totals(rows: Rows, labelled: list[int], counts: Floats) -> Bools:
+def _rows_of_totals(rows: Rows, labelled: list[int], counts: Floats, pattern: str) -> Bools:
     """Return the rows that say they are totals. Each must be the sum of what it stands for."""
     labels = pd.DataFrame({column: rows.parsed(column, folded) for column in labelled})
-    totals = labels.isin(_TOTALS).any(axis=1).to_numpy()
-    spans = labels.isin([*_TOTALS, ""])
+    words = [
+        label for label in pd.unique(labels.to_numpy().ravel()) if re.fullmatch(pattern, label)
+    ]
+    totals, spans = labels.isin(words).any(axis=1).to_numpy(), labels.isin([*words, ""])
     for span, group in spans[totals].groupby(labelled):
         keys = [c for c, is_all in zip(labelled, span, strict=True) if not is_all]
         parts = pd.DataFrame(counts.T * ~totals[:, None])

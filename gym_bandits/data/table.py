@@ -1,5 +1,7 @@
 """A user's table: one or more sources under one header, read in chunks."""
 
+import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -37,9 +39,18 @@ class Rows:
         """Return the rows that are marked."""
         return self if kept.all() else Rows(self.frame[kept], self.titles, self.separator)
 
+    def distinct(self, column: int) -> tuple[np.ndarray, Any]:
+        """Return each row's place among a column's distinct cells, and those cells."""
+        try:
+            return pd.factorize(self.frame[column], use_na_sentinel=False)
+        except TypeError:
+            raise ValueError(
+                f"column {self.titles[column]!r} must hold one value per cell"
+            ) from None
+
     def parsed(self, column: int, parse: Callable[[Any], Any], dtype: Any = object) -> np.ndarray:
         """Parse each distinct cell once. A ValueError from ``parse`` gets the row and column."""
-        codes, cells = pd.factorize(self.frame[column], use_na_sentinel=False)
+        codes, cells = self.distinct(column)
         values = np.empty(len(cells), dtype)
         for i, cell in enumerate(cells):
             try:
@@ -166,6 +177,8 @@ def _named(sources: Sources) -> Mapping[str, Source]:
     if isinstance(sources, Mapping):
         return sources
     each = as_list(sources)
+    if not all(isinstance(source, str | os.PathLike | pd.DataFrame) for source in each):
+        raise ValueError(f"a table must be a file or a DataFrame, got {type(sources).__name__}")
     named = {"" if isinstance(s, pd.DataFrame) else Path(s).stem: s for s in each}
     if not each or len(named) < len(each):
         raise ValueError("give one table, files with different names, or a dict of tables by name")
@@ -175,7 +188,9 @@ def _named(sources: Sources) -> Mapping[str, Source]:
 def _conditions(where: Where) -> list[str]:
     if isinstance(where, Mapping):
         return [f"{title}={value}" for title in where for value in as_list(where[title])]
-    if bad := [condition for condition in as_list(where) if "=" not in condition]:
+    if bad := [
+        condition for condition in as_list(where) if not re.match(r"[^=]*[^=<>]=", condition)
+    ]:
         raise ValueError(f"--where takes COLUMN=VALUE or COLUMN!=VALUE, got {bad[0]!r}")
     return as_list(where)
 

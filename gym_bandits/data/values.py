@@ -26,7 +26,7 @@ def numbers(
         whole: Whether they are counts.
         words: Whether yes is 1 and no is 0.
     """
-    codes, distinct = pd.factorize(rows.frame[column], use_na_sentinel=False)
+    codes, distinct = rows.distinct(column)
     cells = np.asarray(distinct, dtype=object)
     typed = np.array([isinstance(cell, Real | np.bool_) for cell in cells], dtype=bool)
     values = np.full(len(cells), np.nan)

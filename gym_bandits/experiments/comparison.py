@@ -14,6 +14,7 @@ from gym_bandits.run.jobs import Job, jobs_for
 from gym_bandits.run.registry import Agents, suitable_agents
 from gym_bandits.run.results import Result, ranking
 from gym_bandits.run.runner import Execution, run
+from gym_bandits.run.specs import format_spec
 from gym_bandits.stats.estimate import Estimate
 
 
@@ -40,6 +41,8 @@ class AgentResults(Study[Config], Mapping[str, Result]):
     """Each agent's ``Result`` on the same runs of one env, by label."""
 
     def __getitem__(self, label: str) -> Result:
+        if label not in self.parts["agents"]:
+            raise KeyError(f"there is no agent {label!r}; the labels are {', '.join(self)}")
         return self.parts["agents"][label]
 
     def __iter__(self) -> Iterator[str]:
@@ -49,7 +52,11 @@ class AgentResults(Study[Config], Mapping[str, Result]):
         return len(self.parts["agents"])
 
     def __repr__(self) -> str:
-        lines = [f"  {label}: {self[label].estimate()}" for label in self.ranking()]
+        scaled = {
+            k: f" (scaled to the rewards: {format_spec('', v)[1:]})"
+            for k, v in self.config.scaled.items()
+        }
+        lines = [f"  {k}: {self[k].estimate()}{scaled.get(k, '')}" for k in self.ranking()]
         criterion = self[self.ranking()[0]].criterion.replace("_", " ").capitalize()
         return "\n".join([f"{criterion} on {self.config.env}:", *lines])
 
@@ -99,8 +106,8 @@ def compare(
         seed: The random seed, which picks the runs.
         curve_points: The most points that a curve keeps. Steps between them are averaged.
         horizon: The pulls per run, across episodes. It is needed where the env declares none.
-        expected_rewards: Returns each arm's mean, given the env before a step. Without it, another
-            package's env has no regret, and agents are ranked by reward.
+        expected_rewards: Each arm's mean, or a function of the env that returns them. Without it,
+            another package's env has no regret, and agents are ranked by reward.
         curve_steps: "linear", "log", or the steps at which curves have their points.
         quantiles: Whether to keep each run's cumulative curves, for bands of quantiles.
         **execution: See ``Execution``.

@@ -49,6 +49,10 @@ class Sweep(Study[SweepConfig]):
                 return Comparison(config, {"agents": self.parts[part]}, self.versions)
         raise ValueError(f"the settings are {'; '.join(settings)}; got {values}")
 
+    def __repr__(self) -> str:
+        lines = [f"{part}: {self.at(**self.columns_of(part))}" for part in list(self.parts)[:20]]
+        return "\n".join(lines)
+
     def columns_of(self, part: str) -> dict[str, Any]:
         """Return the env arguments of a setting."""
         return _settings(self.config.grid)[part]

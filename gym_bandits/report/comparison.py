@@ -75,7 +75,7 @@ def method(config: EnvStudyConfig, results: Results) -> str:
 
 def env_notes(config: EnvStudyConfig) -> list[str]:
     """Return what must be said of the env's data, and of defaults that followed its rewards."""
-    notes = [config.note] if config.note else []
+    notes = [config.note.strip()] if config.note else []
     if config.scale is not None:
         low, width = config.scale
         used = [
@@ -129,6 +129,8 @@ def verdict(results: Results) -> str:
     if len(results) == 1:
         return f"{best} has a mean total {'regret' if by_regret else 'reward'} of {score}."
     lead = f"{best} has the {'least total regret' if by_regret else 'most total reward'}, {score}"
+    if tied and all(shortfall(results[label], results[best])[:2] == (0, 0) for label in tied):
+        return f"{lead}, exactly tied with {listed(tied)}."
     if tied:
         return f"{lead}, but {counted(score.n, 'run')} cannot tell it from {listed(tied, 'or')}."
     second = ranking(results)[1]

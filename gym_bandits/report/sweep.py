@@ -81,7 +81,13 @@ def _answer(study: Sweep, by_regret: bool) -> str:
     settings: dict[str, list[str]] = {}
     for part, results in study.parts.items():
         settings.setdefault(listed(leaders(results), most=4), []).append(part)
-    best = [f"{agents} at {listed(parts, most=4)}" for agents, parts in list(settings.items())[:8]]
+    where = {
+        agents: "in every setting"
+        if len(settings) == 1
+        else f"at {listed([f'({p})' if ', ' in p else p for p in parts], most=4)}"
+        for agents, parts in settings.items()
+    }
+    best = [f"{agents} {where[agents]}" for agents in list(settings)[:8]]
     criterion = "least total regret" if by_regret else "most total reward"
     return f"As far as the runs can tell, the {criterion} goes to {'; '.join(best)}."
 

@@ -134,6 +134,8 @@ class Compiled(AgentSpec):
             yield
         except (ValueError, NotImplementedError) as error:
             refused = agents.reward_error(world.result.outcomes)
+            if refused is not None and agents.bounded:
+                raise ValueError(f"{refused}. Name the agents to leave it out") from None
             raise refused or ValueError(f"{self.name}: {error}") from None
 
 
@@ -205,5 +207,9 @@ def check_methods(name: str, agent: Any, world: World) -> None:
     if not isinstance(agent, _SplitsBatches if world.batched else _PicksArms):
         first = "probabilities" if world.batched else "act"
         raise ValueError(f"{name} needs the methods {first} and update to play this env")
+    try:
+        inspect.signature(agent.update).bind_partial(0, 0.0, {})
+    except TypeError:
+        raise ValueError(f"{name} needs the method update(self, arm, reward, info)") from None
     if world.batched and isinstance(agent, Agent) and agent.unfit_for_batches:
         raise ValueError(f"{name} cannot split a batch: {agent.unfit_for_batches}")

@@ -43,12 +43,7 @@ class EnvConfig:
         checks.known_parameters(env_id, self.given, parameters_of(cls))
         self._kwargs = {**defaults, **self.given, "world": cls}
         self.observation = self._kwargs.get("observation")
-        picked = ("means", "weights", "instance", "redraw")
-        is_picked = any(
-            self._kwargs.get(name) is not None and self._kwargs[name] is not False
-            for name in picked
-        )
-        self._draws_instances = "instance" in parameters_of(cls) and not is_picked
+        self._draws_instances = _is_drawn(self.world)
         self._kwargs |= self.world.loaded_arguments()
         if (
             self.world.n_features > 30 and not self.world.batched
@@ -84,7 +79,7 @@ class EnvConfig:
         widths = {"statistics": len(ARM_FEATURES) * self.world.n_arms + 1, "constant": 1}
         return widths.get(kind, self.world.n_features or 1)
 
-    def kwargs(self, instances: Ints | None) -> dict[str, Any]:
+    def kwargs(self, instances: Ints | int | None) -> dict[str, Any]:
         """Return the arguments of the env of some runs."""
         return {**self._kwargs, "instance": instances} if self._draws_instances else self._kwargs
 
@@ -115,8 +110,11 @@ class ForeignEnvConfig(EnvConfig):
         else:
             function = env.func if isinstance(env, partial) else env
             self.env_id, self._make = getattr(function, "__name__", "your env"), env
+            self._draws_instances = (
+                "instance" in checks.parameter_names(env) and "instance" not in self.given
+            )
         try:
-            first = self._make(**self._kwargs)
+            first = self._make(**self.kwargs(0))
         except (TypeError, gym.error.Error) as error:
             raise ValueError(f"cannot make {self.env_id}: {error}") from error
         check_env(first)
@@ -130,6 +128,17 @@ class ForeignEnvConfig(EnvConfig):
                 " from <lambda>"
             )
         self.env_id = self.env_id.replace("<lambda>", type(first.unwrapped).__name__)
+        inner = inner_world(first)
+        if (
+            inner is not None
+            and not self._draws_instances
+            and not isinstance(env, EnvSpec)
+            and _is_drawn(inner)
+        ):
+            self.world.note += (
+                " All runs meet the same bandit. For a new one in each, give the env's function a "
+                "parameter named instance, and pass it on to gym.make."
+            )
         _ = self.scale, self.reward_range
         first.close()
 
@@ -154,6 +163,8 @@ def env_config(
 ) -> EnvConfig:
     """Return the quickest way to play what ``gym.make`` or a function gives."""
     found, kwargs = _found(env), dict(env_kwargs or {})
+    if expected_rewards is not None and not callable(expected_rewards):
+        expected_rewards = partial(_constant, checks.per_arm("expected_rewards", expected_rewards))
     if horizon is not None:
         horizon = checks.whole("horizon", horizon, 1)
     is_bare = isinstance(found, EnvSpec) and not (
@@ -168,8 +179,22 @@ def env_config(
     return ForeignEnvConfig(found, kwargs, horizon, expected_rewards)
 
 
+def _constant(means: Any, env: Any) -> Any:
+    return means
+
+
+def _is_drawn(world: World) -> bool:
+    """Return whether a bandit's instance is left to be drawn."""
+    picked = [world.parameters.get(name) for name in ("means", "weights", "instance")]
+    return "instance" in world.parameters and not world.redraw and all(x is None for x in picked)
+
+
 def _found(env: Any) -> Any:
     """Return the spec of an id, or the function that makes the env."""
+    if isinstance(env, type) and issubclass(env, World):
+        raise ValueError(
+            f'give {env.__name__} an id first: gym_bandits.register("Mine-v0", {env.__name__})'
+        )
     if callable(env):
         return env
     if not isinstance(env, str):
@@ -184,6 +209,8 @@ def _found(env: Any) -> Any:
         return gym.registry[name]
     if (module or "." in name) and "-" not in name:
         return imported(env.replace(":", "."))
+    if versions := [each for each in gym.registry if each.split("-v")[0] == name.split("-v")[0]]:
+        raise ValueError(f"there is no env {name!r}, but there is {', '.join(versions)}")
     ours = ", ".join(env_id for env_id, spec in gym.registry.items() if "world" in spec.kwargs)
     raise ValueError(
         f"the env id must be one of {ours}, or another package's, as module:Id; got {env!r}"

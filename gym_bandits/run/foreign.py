@@ -1,19 +1,21 @@
 """Any Gymnasium env with discrete actions, as a world that the loop can play."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from gym_bandits.core import checks
+from gym_bandits.core.arrays import Floats
+from gym_bandits.core.scale import Scale
 from gym_bandits.core.step import ARRIVALS, EACH, check_arrivals, has_arrivals
 from gym_bandits.envs.single import SingleEnv
 from gym_bandits.kernels import Actions, Outcomes, Step
 from gym_bandits.worlds import World
 
-ExpectedRewards = Callable[[Any], Any]
+ExpectedRewards = Any
+"""A function of an env that returns each arm's mean. Studies also take the means themselves."""
 
 
 def check_env(env: Any) -> None:
@@ -43,6 +45,7 @@ class ForeignWorld(World):
     Attributes:
         observations: Each env's latest observation, as it gave it.
         transitions: What each env's latest step returned.
+        inner: The world under the first env's wrappers, if it is one of ours.
         fills_contexts: Whether observations are flattened into ``state.contexts``.
     """
 
@@ -57,10 +60,12 @@ class ForeignWorld(World):
         self.envs, self._expected_rewards, self.fills_contexts = envs, expected_rewards, False
         self._inner = [inner_world(env) for env in envs]
         space, inner = envs[0].observation_space, self._inner[0]
+        self.inner, self._changes_rewards, self._changes_arms = inner, False, False
         self.n_arms, self._start = int(envs[0].action_space.n), int(envs[0].action_space.start)
         self.n_features = gym.spaces.flatdim(space) if space.is_np_flattenable else 0
         if inner is not None:
             self.delayed, self.unit, self.note = inner.delayed, inner.unit, inner.note
+            self.redraw = inner.redraw
             if inner.single_outcomes is not None:
                 self.lag, self.single_outcomes = (
                     inner.lag,
@@ -79,6 +84,10 @@ class ForeignWorld(World):
 
     def show_contexts(self) -> None:
         """From now on, keep ``state.contexts`` up to date."""
+        if not self.n_features:
+            raise ValueError(
+                f"observations of {self.envs[0].observation_space} cannot be flattened"
+            )
         self.fills_contexts = True
         for run, env in enumerate(self.envs):
             flat = gym.spaces.flatten(env.observation_space, self.observations[run])
@@ -96,13 +105,13 @@ class ForeignWorld(World):
         for run, env in enumerate(self.envs):
             if self._expected_rewards is not None:
                 self._score(run, arms[run], self._expected_rewards(env))
-            self.transitions[run] = transition = env.step(arms[run] + self._start)
-            observation, reward, terminated, truncated, _ = transition
-            if not abs(reward) <= checks.MAX_REWARD:
-                raise ValueError(f"the env paid {checks.shown(reward)}, not a finite number")
+            observation, reward, terminated, truncated, info = env.step(arms[run] + self._start)
+            if type(reward) is not float or not abs(reward) <= checks.MAX_REWARD:
+                reward = _as_reward(reward)
+            self.transitions[run] = observation, reward, terminated, truncated, info
             result.rewards[run] = reward
-            if self._inner[run] is not None and self._expected_rewards is None:
-                self._score_by_inner(run, reward)
+            if self._inner[run] is not None:
+                self._check_against_inner(run, arms[run], reward)
             if (terminated or truncated) and goes_on:
                 observation, _ = env.reset()
             self.observations[run] = observation
@@ -121,12 +130,20 @@ class ForeignWorld(World):
         self.result.regret[run], self.result.optimal[run] = regret, regret == 0
         self.state.means[:, run] = values
 
-    def _score_by_inner(self, run: int, reward: float) -> None:
+    def _check_against_inner(self, run: int, arm: int, reward: float) -> None:
+        """Note what the wrappers have changed, and take the regret from the world under them."""
         inner: Any = self._inner[run]
-        # A wrapper that changes rewards makes the means unknown.
-        known = 1.0 if math.isclose(reward, inner.result.rewards[0], rel_tol=1e-6) else math.nan
-        self.result.regret[run] = known * inner.result.regret[0]
-        self.result.optimal[run] = known * inner.result.optimal[0]
+        self._changes_rewards |= not math.isclose(reward, inner.result.rewards[0], rel_tol=1e-6)
+        self._changes_arms |= inner.batched or inner.actions.arms[0] != arm
+        if self.delayed and (self._changes_arms or inner.n_arms != self.n_arms):
+            raise ValueError(
+                "a wrapper changes this env's actions, so its late outcomes would be credited to "
+                "the wrong arms"
+            )
+        if self._expected_rewards is None:
+            known = math.nan if self._changes_rewards else 1.0
+            self.result.regret[run] = known * inner.result.regret[0]
+            self.result.optimal[run] = known * inner.result.optimal[0]
 
     def _collect_arrivals(self) -> None:
         infos = [transition[4] for transition in self.transitions]
@@ -140,10 +157,40 @@ class ForeignWorld(World):
 
     @property
     def has_fixed_means(self) -> bool:
-        """Whether ``expected_rewards`` gave the means."""
-        return self._expected_rewards is not None
+        """Whether ``expected_rewards`` gave the means, or those under the wrappers hold."""
+        is_unchanged = not (self._changes_rewards or self._changes_arms)
+        has_inner = (
+            self.inner is not None
+            and self.inner.has_fixed_means
+            and self.inner.n_arms == self.n_arms
+        )
+        return self._expected_rewards is not None or (has_inner and is_unchanged)
+
+    @property
+    def true_means(self) -> Floats:
+        """The means of the latest step."""
+        if self._expected_rewards is not None:
+            return super().true_means
+        return np.concatenate([world.true_means for world in self._inner if world is not None])
+
+    @property
+    def scale(self) -> Scale | None:
+        """That of the world under the wrappers, once steps show that they keep its rewards."""
+        is_known = self.transitions[0] is not None and not self._changes_rewards
+        return self.inner.scale if self.inner is not None and is_known else None
 
     def close(self) -> None:
         """Close the envs."""
         for env in self.envs:
             env.close()
+
+
+def _as_reward(reward: Any) -> float:
+    values = np.asarray(reward)
+    if (
+        values.size != 1
+        or values.dtype.kind not in "biuf"
+        or not abs(float(values.item())) <= checks.MAX_REWARD
+    ):
+        raise ValueError(f"the env paid {checks.shown(reward)}, which is not a finite number")
+    return float(values.item())

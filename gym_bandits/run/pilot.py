@@ -47,4 +47,4 @@ def run_pilot(new_world: Callable[[Ints], World], example: World) -> Pilot:
     # The extremes of many noisy means overstate the range of the true ones.
     doubt = 2.5 * noise / np.sqrt(counts)
     lowest, highest = sorted([float((means + doubt).min()), float((means - doubt).max())])
-    return Pilot((low, high), Scale.of(lowest, highest, 0.9 * noise))
+    return Pilot((low, high), world.scale or Scale.of(lowest, highest, noise))

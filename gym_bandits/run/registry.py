@@ -20,6 +20,7 @@ from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.foreign import ForeignWorld
 from gym_bandits.run.identity import SB3_LIBRARIES, digest, library_versions
 from gym_bandits.run.specs import imported, parse_spec
+from gym_bandits.worlds import World
 
 ONLINE = ("ppo", "a2c", "dqn", "recurrent-ppo")
 META = "meta"
@@ -159,7 +160,7 @@ def resolve(label: str, agent: str | Factory, env: EnvConfig) -> AgentSpec:
     asked = {name: facts[name] for name in checks.parameter_names(target) if name in facts}
     factory = partial(target, **asked | scaled | fixed)
     text = agent if isinstance(agent, str) else None
-    spec = _adapter(definition)(factory, text or label, text, dependencies, scaled)
+    spec = _adapter(definition, world)(factory, text or label, text, dependencies, scaled)
     if cls is not None and world.batched and cls.unfit_for_batches:
         raise ValueError(f"{spec.name} cannot split a batch: {cls.unfit_for_batches}")
     if isinstance(spec, adapters.Compiled) or is_ours(target):
@@ -181,10 +182,12 @@ def resolve(label: str, agent: str | Factory, env: EnvConfig) -> AgentSpec:
     return spec
 
 
-def _adapter(definition: Definition) -> type[AgentSpec]:
+def _adapter(definition: Definition, world: World) -> type[AgentSpec]:
     cls = definition.agent_class
     if cls is None:
         return adapters.OwnLoop if definition.owns_its_loop else adapters.Plain
+    if isinstance(world, ForeignWorld) and world.redraw:  # only `update` starts afresh by itself
+        return adapters.Plain
     if cls.acts_on_blocks:
         return adapters.Vectorised
     takes_blocks = "n_runs" in checks.parameter_names(cls) or checks.takes_any_keyword(cls)
@@ -200,6 +203,10 @@ def _has_unit_rewards(env: EnvConfig) -> bool:
 def suitable_agents(env: EnvConfig) -> list[str]:
     """Return the specs that a study compares unless it is given others."""
     world = env.world
+    if isinstance(world, ForeignWorld) and world.inner is not None:
+        world = world.inner
+    low, high = env.reward_range
+    is_bounded = _has_unit_rewards(env) and (low < high or world.reward_range is not None)
     specs = [name for name in sorted(AGENTS) if name not in _ON_REQUEST]
     if isinstance(world, ForeignWorld):
         specs += _LINEAR if 1 < world.n_features <= 30 and not world.delayed else ()
@@ -211,8 +218,7 @@ def suitable_agents(env: EnvConfig) -> list[str]:
     return [
         spec
         for spec, cls in classes.items()
-        if not (cls.bounded and not _has_unit_rewards(env))
-        and not (world.batched and cls.unfit_for_batches)
+        if (is_bounded or not cls.bounded) and not (world.batched and cls.unfit_for_batches)
     ]
 
 

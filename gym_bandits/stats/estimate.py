@@ -42,7 +42,9 @@ class Estimate(NamedTuple):
                 max(math.ceil(math.log10(self.n / 300)), 1),
             )
             return (
-                f"100% (≥ {100 - reach:.{places}f})" if self.mean else f"0% (≤ {reach:.{places}f})"
+                f"100% (≥ {100 - reach:.{places}f}%)"
+                if self.mean
+                else f"0% (≤ {reach:.{places}f}%)"
             )
         mean, error = (100 * self.mean, 100 * self.error) if percent else self[:2]
         if (

@@ -91,8 +91,10 @@ class Bandit(NoisyArms):
     @property
     def scale(self) -> Scale | None:
         """That of the means and the noise. Drawn means count as lying in [0, 1]."""
-        means = self.offset + np.array([0, 1]) if self.means is None else self.state.means
-        return self.scale_between(float(means.min()), float(means.max()))
+        if self.means is not None:
+            return self.scale_between(float(self.state.means.min()), float(self.state.means.max()))
+        scale = self.scale_between(0, 1)
+        return scale and scale._replace(low=scale.low + self.offset)
 
     def _checked_means(self) -> Floats | None:
         if self.means is not None:

@@ -215,7 +215,9 @@ class Design:
 def _list(name: str, values: Any, fewest: int, most: int) -> list[Any]:
     is_list = isinstance(values, Sequence | np.ndarray) and not isinstance(values, str)
     if not is_list or not fewest <= len(values) <= most:
-        raise ValueError(f"{name} must be a list of {fewest} to {most}, got {checks.shown(values)}")
+        raise ValueError(
+            f"{name} must be a list of {fewest} to {most} values, got {checks.shown(values)}"
+        )
     return list(values)
 
 

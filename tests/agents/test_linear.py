@@ -44,6 +44,7 @@ def test_each_outcome_is_credited_to_its_own_context(delay, how, mode):
     agent, seen, done = LinUCB(3, 4, n_runs=2, seed=0), [], [False]
     obs, _ = envs.reset(seed=0)
     for _ in range(25 if mode == "NextStep" else 24):
+        agent.act(-obs)  # only the step's last decision counts
         arms = agent.act(obs)
         agent.probabilities(-obs)  # asking changes nothing
         if mode == "SameStep" or not done[0]:

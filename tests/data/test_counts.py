@@ -234,3 +234,25 @@ def test_any_counts_with_any_thousands_mark(tmp_path_factory, visitors, marks):
     path = tmp_path_factory.mktemp("marks") / "counts.csv"
     path.write_text("\n".join(map(separator.join, [["name", "visitors", "conversions"], *rows])))
     assert read_counts(path).visitors.tolist() == [visitors]
+
+
+def test_running_totals_with_a_small_correction(read):
+    rows = [
+        "1,a,1000,20",
+        "1,b,1000,30",
+        "2,a,2000,40",
+        "2,b,2000,60",
+        "3,a,2010,39",
+        "3,b,2010,60",
+    ]
+    text = "\n".join(["day,name,visitors,conversions", *rows])
+    with pytest.raises(ValueError, match="--cumulative"):
+        read(text)
+    assert read(text, cumulative=True)[2] == [[20, 30], [19, 30], [0, 0]]
+    with pytest.raises(ValueError, match="'a' falls in period '3'"):
+        read(text.replace("39", "9"), cumulative=True)
+
+
+def test_a_row_with_a_label_like_a_total_is_one_only_if_it_adds_up(read):
+    assert read(CLEAN + "All users,15052,1350") == EXPECTED
+    assert read(CLEAN + "All black,3000,100")[0] == ("Old", "New", "All black")

@@ -31,6 +31,7 @@ FORMS = {
     "Unix milliseconds": {"timestamp": SECONDS * 1000},
     "ISO with a zone": {"timestamp": VISITS["timestamp"].dt.strftime("%Y-%m-%dT%H:%M:%S+02:00")},
     "typed with a zone": {"timestamp": VISITS["timestamp"].dt.tz_localize("Asia/Tokyo")},
+    "compact": {"timestamp": VISITS["timestamp"].dt.strftime("%Y%m%d%H")},
     "day first": {"timestamp": VISITS["timestamp"].dt.strftime("%d/%m/%Y %I:%M %p")},
 }
 

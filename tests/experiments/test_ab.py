@@ -217,3 +217,9 @@ def test_the_blog_post():
 def test_the_blog_has_each_of_its_figures(command, tmp_path):
     command("ab", "--runs", "10", "--out", tmp_path)
     assert {path.stem for path in tmp_path.glob("*.png")} == {"variants", "optimal_share", "reward"}
+
+
+def test_a_stray_variant_does_not_hide_the_result():
+    answer = report_of(analyse_ab(counts([10_000, 10_000, 12], [500, 700, 3]), **QUICK)).answer[0]
+    assert "B leads" in answer
+    assert "C has too little data" in answer

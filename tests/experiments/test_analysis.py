@@ -151,3 +151,13 @@ def test_a_delay_past_the_accrual_is_explained():
         None, [0.3, 0.5], "thompson", n_patients=30, delay_days=300, reruns=19, n_runs=20
     )
     assert "none is known in time" in report_of(study).answer[0]
+
+
+def test_the_order_of_one_dates_patients_makes_no_difference():
+    month = pd.DataFrame(
+        {"arm": np.repeat(["drug", "placebo"], 30), "cured": np.repeat([1, 0, 1, 0], 15)}
+    )
+    patients = pd.concat([month.assign(date=f"2023-0{m}-01") for m in (1, 2)])
+    for options in ({}, {"batch_column": "date"}):
+        study = analyse_trial(read_records(patients, in_order=True, **options), False)
+        assert study.effects["drug"].estimate == 0

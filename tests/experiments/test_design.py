@@ -13,7 +13,15 @@ from scipy.special import ndtri
 
 from gym_bandits.agents import ThompsonBeta
 from gym_bandits.agents.allocation import TrialAllocation
-from gym_bandits.experiments import Design, Estimate, load, save, simulate_design
+from gym_bandits.experiments import (
+    Design,
+    Estimate,
+    Scenario,
+    compare_designs,
+    load,
+    save,
+    simulate_design,
+)
 from gym_bandits.report import report_of
 
 ID = "ClinicalTrial-Sequential-v0"
@@ -227,7 +235,7 @@ FILE = (
         (FILE.format("futility = {probability = 0.9, margin = 0.1}"), "futility needs a control"),
         (FILE.format("equivalence = {margin = 0.1}"), "needs both probability and margin"),
         (FILE.format("control = 'c'"), "control must be one of a, b"),
-        (FILE.format("outcome = 'normal'"), "with one: sigma must be"),
+        (FILE.format("outcome = 'normal'"), "scenario 'one': sigma must be"),
         (FILE.format("") + "rates = 1", "[scenarios.one]: a scenario has no parameter 'rates'"),
         (FILE.format("").replace("0.5]", "0.5, 0.1]"), "3 values for 2 arms"),
         (FILE.partition("{}")[0], "[scenarios.NAME]"),
@@ -249,3 +257,11 @@ def test_the_example_is_reported_beside_its_comparators_and_resumes(command, tmp
     assert "calibrated to a type I error of 5%" in (tmp_path / "report.html").read_text("utf-8")
     played.clear()
     assert (command(*arguments, "--out", tmp_path), played) == (printed, [])
+
+
+def test_a_one_sided_design_has_one_sided_comparators():
+    design = replace(TWO, control="a", looks=[100, 200], inferiority="off", alpha=0.025)
+    study = compare_designs(design, {"works": Scenario([0.3, 0.5])}, n_runs=2000)
+    assert near(
+        study.at("fixed size").status == "superiority", 0.83, 0.008
+    )  # by the normal approximation

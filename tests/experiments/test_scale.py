@@ -32,8 +32,8 @@ def test_tuning_finds_a_good_agent_and_the_output_shows_the_values():
 
 def test_explicit_values_keep_their_units():
     scaled = compare(ID, ["softmax", "softmax:temperature=0.1"], LARGE, 2).config.scaled
-    assert scaled["softmax"] == {"temperature": 5, "initial_value": 60}
-    assert scaled["softmax:temperature=0.1"] == {"initial_value": 60}
+    assert scaled["softmax"] == {"temperature": 5, "initial_value": 70}
+    assert scaled["softmax:temperature=0.1"] == {"initial_value": 70}
 
 
 @pytest.mark.parametrize("env_id", ENVS)
@@ -52,3 +52,8 @@ def test_a_scale_covers_the_means_without_much_to_spare(lowest, spread, noise):
     low, width = Scale.of(lowest, lowest + spread, noise)
     assert low <= lowest + 1e-4 < lowest + spread <= low + width + 1e-4
     assert width < 3.2 * (spread + 2 * noise)
+
+
+def test_a_small_change_to_a_bandit_hardly_changes_its_scale():
+    assert env_config("Bandit-Testbed-v0", {"sigma": 1.01}).scale == Scale()
+    assert env_config("Bandit-Testbed-v0", {"offset": 4}).scale == (4, 1)

@@ -254,3 +254,50 @@ def test_sb3_callbacks_on_one_step_episodes():
     results = compare(Slots, {"ppo": sb3.online("ppo", callback=Counter())}, horizon=200, n_runs=1)
     assert steps == list(range(1, 201))
     assert results["ppo"].pulls_per_arm[0, 1] > 150
+
+
+@pytest.mark.parametrize("n_arms", [2, 5])
+def test_a_wrapper_that_changes_actions_is_refused_only_where_outcomes_are_late(n_arms):
+    def mirrored(delay):
+        env = gym.make("Bandit-K5-v0", horizon=30, delay=delay)
+        return gym.wrappers.TransformAction(env, lambda arm: 4 - arm, gym.spaces.Discrete(n_arms))
+
+    assert compare(mirrored, "ucb1", {"delay": 0}, 2)["ucb1"].has_regret
+    with pytest.raises(ValueError, match="wrong arms"):
+        compare(mirrored, "ucb1", {"delay": 3}, 2)
+
+
+@pytest.mark.parametrize("arguments", [{}, {"offset": 4}, {"delay": 2}])
+def test_a_function_with_an_instance_gives_what_the_id_gives(arguments):
+    def made(instance):
+        return RecordEpisodeStatistics(
+            gym.make("Bandit-Testbed-v0", instance=instance, horizon=40, **arguments)
+        )
+
+    by_id = compare("Bandit-Testbed-v0", "softmax", arguments, 4, horizon=40)["softmax"]
+    np.testing.assert_equal(compare(made, "softmax", n_runs=4)["softmax"].per_run, by_id.per_run)
+    assert (
+        "same bandit"
+        in compare(lambda: gym.make("Bandit-K5-v0", horizon=5), "ucb1", n_runs=1).config.note
+    )
+
+
+def test_a_redrawn_bandit_is_learnt_afresh_in_each_episode():
+    agents = {
+        "spec": "epsilon-greedy",
+        "made": lambda n_arms, seed: EpsilonGreedy(n_arms, seed=seed),
+    }
+    results = compare("Bandit-K5-v0", agents, {"redraw": True, "horizon": 20}, 3, horizon=100)
+    assert results.difference("spec", "made").mean == 0
+
+
+@pytest.mark.parametrize("as_reward", [np.float32, np.atleast_1d, int])
+def test_a_reward_may_be_any_single_number(as_reward):
+    results = compare(
+        lambda: TransformReward(Slots(), as_reward),
+        "ucb1",
+        n_runs=1,
+        horizon=2,
+        expected_rewards=[10, 11],
+    )
+    assert (results["ucb1"].total_reward[0], results["ucb1"].total_regret[0]) == (21, 1)

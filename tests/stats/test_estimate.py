@@ -11,6 +11,6 @@ def test_estimates_from_few_runs():
 
 
 def test_a_share_of_all_or_none_has_a_bound_and_a_tiny_mean_its_digits():
-    assert Estimate.of([1] * 100).text(percent=True) == "100% (≥ 97.0)"
-    assert Estimate.of([0] * 100).text(percent=True) == "0% (≤ 3.0)"
+    assert Estimate.of([1] * 100).text(percent=True) == "100% (≥ 97.0%)"
+    assert Estimate.of([0] * 100).text(percent=True) == "0% (≤ 3.0%)"
     assert Estimate(1.234e-7, 5.6e-9, 9).text() == "1.23e-07 ± 5.6e-09"

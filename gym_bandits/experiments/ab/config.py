@@ -16,6 +16,7 @@ Grid = tuple[tuple[float, ...], ...]
 _CONTROL = re.compile(
     r"(control|original|baseline|placebo)(?![a-z]).*|.*\((control|original|baseline)\)"
 )
+_ALSO_CONTROL = re.compile(r"ctrl|old|0|(usual|standard)( of)?( care)?")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +71,9 @@ def control_index(names: Sequence[str], name: str | None) -> int:
         return _index(names, name, "the control")
     usual = [k for k, each in enumerate(names) if _CONTROL.fullmatch(each.casefold())]
     usual = [k for k in usual if names[k].casefold() == "control"] or usual
+    usual = (
+        usual or [k for k, each in enumerate(names) if _ALSO_CONTROL.fullmatch(each.casefold())][:1]
+    )
     if len(usual) > 1:
         choices = " and ".join(repr(names[k]) for k in usual)
         raise ValueError(f"{choices} could each be the control: choose with --control NAME")

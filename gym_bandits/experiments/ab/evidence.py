@@ -84,12 +84,12 @@ class Evidence:
 
     @property
     def leader(self) -> int | None:
-        """The index of the variant with the highest chance of being the best, unless it is tied."""
-        second, first = np.sort(self.chances)[-2:]
-        tied = first - second < 1e-6
-        return (
-            self.clear_best if tied or self.clear_best is not None else int(self.chances.argmax())
-        )
+        """The index of the likeliest best variant among those with enough data, if not tied."""
+        if self.clear_best is not None:
+            return self.clear_best
+        chances = self.chances * (~self.has_little_data | self.has_little_data.all())
+        second, first = np.sort(chances)[-2:]
+        return None if first - second < 1e-6 else int(chances.argmax())
 
     @property
     def beats_control(self) -> Bools:

@@ -162,7 +162,10 @@ def analyse_ab(
         read = _read(counts, control, final, planned_periods, planned_split, dated_by)
         means = _assumed_rates(read.evidence())
     elif final or any(x is not None for x in (control, planned_periods, planned_split, dated_by)):
-        raise ValueError("a control, a planned size or split, and dates need counts, not rates")
+        raise ValueError(
+            "--control, --final, --planned-periods, --planned-split and --dated-by need counts, "
+            "not rates"
+        )
     else:
         means = checks.per_arm("rates", rates, 0, 1)
     visitors = checks.whole("visitors", visitors, 1, MAX_VISITORS)

@@ -37,7 +37,7 @@ class Scenario:
     def with_equal_arms(self, design: Design, direction: int = 0) -> "Scenario":
         """Return it with all arms at the control's mean, or else at the average one.
 
-        With a ``direction`` of ±1 they drift by 0.25 for rates, and otherwise by half of σ.
+        With a ``direction`` of ±1 they drift around that: rates by up to 0.25, and means by σ/2.
         """
         has_control = design.control is not None
         mean = (
@@ -45,10 +45,11 @@ class Scenario:
             if has_control
             else np.mean(self.means)
         )
-        drift = direction * (0.25 if self.sigma is None else 0.5 * float(np.mean(self.sigma)))
         if self.sigma is None:
-            mean = np.clip(mean, abs(drift) / 2, 1 - abs(drift) / 2)
-        return Scenario((float(f"{mean:.12g}"),) * len(self.means), self.sigma, drift)
+            drift = direction * min(0.25, 2 * mean, 2 * (1 - mean))
+        else:
+            drift = direction * 0.5 * np.mean(self.sigma)
+        return Scenario((float(f"{mean:.12g}"),) * len(self.means), self.sigma, float(drift))
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from gym_bandits.run.identity import plain
 from gym_bandits.run.results import Result
 from gym_bandits.run.runner import Execution, Runner
 from gym_bandits.stats.estimate import Estimate
-from gym_bandits.worlds.design import Design
+from gym_bandits.worlds.design import OFF, Design
 from gym_bandits.worlds.looks import STATUSES
 
 FIXED_SIZE, OBRIEN_FLEMING = "fixed size", "O'Brien–Fleming"
@@ -154,6 +154,8 @@ def compare_designs(
     shared = {
         name: getattr(first, name) for name in ("arms", "better", "outcome", "control", "alpha")
     }
+    if first.inferiority == OFF:  # a one-sided design gets one-sided comparators
+        shared["inferiority"] = OFF
     usual = {
         FIXED_SIZE: Design(**shared, looks=first.looks[-1:], allocation="blocks"),
         OBRIEN_FLEMING: Design(
@@ -203,7 +205,7 @@ def _simulate(
                 try:
                     parts[name][label] = design_job(design, scenario, n_runs, seed)
                 except ValueError as error:
-                    raise ValueError(f"{label} with {name}: {error}") from None
+                    raise ValueError(f"in the scenario {name!r}: {error}") from None
             for check, direction in CHECKS.items():
                 confirms = designs[label].needs_calibration and not direction
                 runs = max(n_checks, calibration_runs(design)) if confirms else n_checks

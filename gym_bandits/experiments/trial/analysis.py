@@ -112,14 +112,21 @@ def analyse_trial(
     if not isinstance(records, Cohort) or records.enrolled is None:
         raise ValueError("the records need their order: use read_records(..., in_order=True)")
     if (rule is None) != (lag is None and delay_days is None) or None not in (lag, delay_days):
-        raise ValueError("the re-randomization test needs --agent, with --lag or --delay-days")
+        lacking = (
+            "--agent, the allocation rule" if rule is None else "one of --lag and --delay-days"
+        )
+        raise ValueError(f"the re-randomization test needs {lacking}")
     if rule is not None and could_stop_early:
         raise ValueError(
             "the re-randomization test holds only for a trial of fixed size, so leave out --agent; "
             "the interval allows for stopping early"
         )
     size = checks.whole("block_size", block_size, 4)
-    blocks = np.arange(len(records.arm)) // size if records.batches is None else records.batches
+    # Patients of one date share a block, since their order in the file may follow the outcome.
+    starts = np.searchsorted(records.enrolled, records.enrolled) // size
+    blocks = (
+        np.unique(starts, return_inverse=True)[1] if records.batches is None else records.batches
+    )
     tables = np.zeros((2, blocks.max() + 1, len(records.names)), dtype=np.int64)
     np.add.at(tables[0], (blocks, records.arm), 1)
     np.add.at(tables[1], (blocks, records.arm), records.success)

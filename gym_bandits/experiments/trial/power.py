@@ -9,7 +9,7 @@ from gym_bandits.core.arrays import Floats
 
 MAX_PATIENTS = 20_000
 MOST_TIMES = 5  # the multiple of a fair coin's need beyond which a design counts as out of reach
-_ROUNDS = (0.4, 0.4, 0.4, 3, 3)  # the trials of each, as a multiple of the study's
+_ROUNDS = (0.4, 0.4, 0.4, 3, 3, 3, 3)  # the trials of each, as a multiple of the study's
 PRECISION = _ROUNDS[-1]
 
 
@@ -18,6 +18,8 @@ def coin_size(rates: Floats, power: float, alpha: float) -> int:
     freedom, effect = len(rates) - 1, rates.var() / max(rates.mean() * (1 - rates.mean()), 1e-300)
     critical = special.chdtri(freedom, alpha)
     needed = optimize.brentq(lambda x: 1 - special.chndtr(critical, freedom, x) - power, 0, 1e3)
+    if not effect:
+        raise ValueError("the arms have the same rate, so no size gives any power")
     if needed > MAX_PATIENTS * effect:
         raise ValueError(
             f"these rates are so close that a power of {power:.0%} takes more than the limit of "
@@ -36,6 +38,7 @@ def find_sizes(
     start: int,
     power: float,
     alpha: float,
+    n_runs: int,
     powers_at: Callable[[dict[str, int], float], dict[str, float]],
 ) -> dict[str, int | None]:
     """Return each design's size, or None where it is out of reach.
@@ -45,15 +48,23 @@ def find_sizes(
         start: What a fair coin needs.
         power: The power to reach.
         alpha: The test's level.
+        n_runs: The study's number of trials.
         powers_at: Simulates some designs, each at its own size, with a multiple of the trials.
     """
     most, target = MOST_TIMES * start, np.log(signal(power, alpha))
     tried: dict[str, list[tuple[int, float, float]]] = {design: [] for design in designs}
     sizes: dict[str, int | None] = dict.fromkeys(tried, start)
+    found_at: dict[str, int] = {}  # the least size that has been seen to reach the power
+    settled: set[str] = set()
+    error = np.sqrt(power * (1 - power) / (PRECISION * n_runs))
     for effort in _ROUNDS:
-        new = {design: n for design, n in sizes.items() if n is not None}
+        new = {design: n for design, n in sizes.items() if n is not None and design not in settled}
         for design, found in powers_at(new, effort).items():
             tried[design].append((new[design], found, effort))
+            if effort == PRECISION and found >= power - error:
+                found_at[design] = min(new[design], found_at.get(design, most))
+                if found <= power + error:
+                    settled.add(design)
             n, powers, efforts = np.array(tried[design]).T
             x, y = np.log(n), np.log(signal(powers, alpha)) - target
             # A line through the points near the target, with a slope that leans towards ½.
@@ -61,6 +72,8 @@ def find_sizes(
             dx, dy = (each - np.average(each, weights=weights) for each in (x, y))
             slope = np.clip((weights @ (dx * dy) + 2 * 0.5) / (weights @ dx**2 + 2), 0.1, 1)
             size = np.exp(np.average(x - y / slope, weights=weights))
+            if effort == PRECISION and found < power - error:  # small sizes move in steps
+                size = max(size, 1.03 * new[design] + 1)
             is_beyond = size > most and n.max() == most and powers[n.argmax()] < power
             sizes[design] = None if is_beyond else int(np.clip(round(size), 4, most))
-    return sizes
+    return sizes | found_at

@@ -194,7 +194,7 @@ def simulate_trial(
     for name, start in starts.items():
         jobs_at = partial(_jobs_at, envs[name].world, agents, config)
         needed[name] = find_sizes(
-            agents, start, power or 0, alpha, partial(_powers, runner, jobs_at, seed)
+            agents, start, power or 0, alpha, config.n_runs, partial(_powers, runner, jobs_at, seed)
         )
         sized = {design: n for design, n in needed[name].items() if n is not None}
         plan[f"{name}: {EQUAL_POWER}"] = jobs_at(sized, seed)

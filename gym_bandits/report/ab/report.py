@@ -40,7 +40,7 @@ def ab_report(study: AbStudy) -> Report:
         if study.results and not evidence.has_mismatch:
             paragraphs.append(answer.gain(study) + answer.doubt(study))
         items: list[Item] = [_lifts(study), *charts(study), _rates(study), config.counts.note]
-        items.append(verdict.method(evidence, len(config.counts.visitors)))
+        items.append(verdict.method(evidence, config.counts.periods))
         sections = [Section("The evidence", items)]
     coming: list[Item] = []
     if config.counts is not None and not study.evidence.has_mismatch:
@@ -130,7 +130,7 @@ def _lifts(study: AbStudy) -> Table:
     rows = [
         [name, *lift, *two] for name, lift, two in zip(names, lifts, shares.tolist(), strict=True)
     ]
-    caption = f"Lift over {names[control]}, with 95% intervals."
+    caption = f"Lift over {names[control]}, with 95% intervals. --control changes the control."
     if evidence.lower_is_better:
         caption += " Lower is better."
     return Table("lifts", caption, columns, rows)

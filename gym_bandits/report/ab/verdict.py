@@ -1,6 +1,7 @@
 """An A/B test's decision, its caveats and its method, in plain words."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -73,8 +74,9 @@ def _lift(evidence: Evidence, leader: int) -> str:
     else:
         measure = "amount per visitor"
     ends = f"{low:+z.1%} or more" if math.isinf(high) else f"{low:+z.1%} to {high:+z.1%}"
-    change = f"by {lift:+z.1%}" if math.isfinite(lift) else "from zero"
-    effect = f"changes the {measure} {change} against {names[control]} (95% interval {ends})"
+    effect = f"changes the {measure} by {lift:+z.1%} against {names[control]} (95% interval {ends})"
+    if not math.isfinite(lift):
+        effect = f"has events where {names[control]} has none (95% interval for the lift: {ends})"
     if evidence.winner is not None:
         return f"{names[shown]} {effect}." if leader == control else f"It {effect}."
     return f"{names[leader]} leads, and {names[shown] if leader == control else 'it'} {effect}."
@@ -87,7 +89,10 @@ def _outlook(evidence: Evidence, leader: int) -> str:
         return f"But {name} has too little data to judge."
     if evidence.has_little_data[rivals].all():
         verb = "has" if len(rivals) == 1 else "have"
-        return f"{_names(evidence, rivals)} {verb} too little data to judge."
+        return (
+            f"{_names(evidence, rivals)} {verb} too little data to judge; --where "
+            "COLUMN!=NAME leaves a variant out."
+        )
     if any(evidence.periods_disagree(leader, k) for k in rivals):
         return "The periods disagree, so look for what differed between them, such as a promotion."
     if _has_ended(evidence):
@@ -103,7 +108,11 @@ def _outlook(evidence: Evidence, leader: int) -> str:
             f"A lead of this size would not win within the planned {rule.planned_periods} periods."
         )
     if math.isinf(multiple):
-        return f"A lead this small would take over {MOST_TRAFFIC} times the traffic to settle."
+        remedy = "" if evidence.is_binary else " If a few amounts are huge, --cap would help."
+        return (
+            f"Its lead over {evidence.names[rivals[0]]} would take over {MOST_TRAFFIC} times the "
+            f"traffic to settle.{remedy}"
+        )
     more, periods = (multiple - 1) * evidence.sums[0].sum(), ""
     if rule.by_period:
         n_periods = math.ceil((multiple - 1) * evidence.n_periods)
@@ -169,7 +178,7 @@ def _disagreement(evidence: Evidence) -> list[str]:
     ]
 
 
-def method(evidence: Evidence, n_periods_read: int) -> str:
+def method(evidence: Evidence, periods: Sequence[str]) -> str:
     """Say how the verdict was reached, and what it assumes."""
     rule = evidence.rule
     if rule.final:
@@ -179,8 +188,8 @@ def method(evidence: Evidence, n_periods_read: int) -> str:
             f"This is period {evidence.n_periods:,} of a planned {rule.planned_periods:,}, with "
             "O'Brien and Fleming's boundary at 5%."
         )
-        if later := n_periods_read - evidence.n_periods:
-            text += f" Later periods were left out: {later:,}."
+        if later := periods[evidence.n_periods :]:
+            text += f" Later periods were left out: {listed(later, most=3)}."
     else:
         text = "However often you check, equal variants give a false winner in at most 5% of tests."
     if rule.by_period:

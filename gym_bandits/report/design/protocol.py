@@ -47,6 +47,12 @@ def _patients(design: Design) -> str:
 def _allocation(design: Design) -> str:
     allocation = design.allocation
     rule, control = allocation["rule"], allocation.get("control")
+    if len(design.arms) == 2 and control not in (None, "match"):
+        share = 0.5 if control == "root" else control
+        return (
+            f"The allocation does not adapt: the control gets {100 * share:.3g}% of the "
+            "patients throughout."
+        )
     if rule == "thompson":
         text = (
             "After each look, arms are allocated in proportion to their posterior "

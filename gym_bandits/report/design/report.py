@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gym_bandits.experiments import DesignStudy, Estimate
+from gym_bandits.experiments.design.calibration import type_one_errors
 from gym_bandits.experiments.design.study import CHECKS, FIXED_SIZE, OBRIEN_FLEMING
 from gym_bandits.report import figures
 from gym_bandits.report.design import protocol, tables
@@ -60,19 +61,22 @@ def _behaviour(study: DesignStudy, name: str) -> str:
     scenarios = list(study.config.scenarios)
     scenario = next((s for s in scenarios if len(tables.best_arms(study, s)) == 1), scenarios[0])
 
-    def described(design: str) -> str:
+    def described(design: str, claim: str) -> str:
         result = study.parts[scenario][design]
         size = f"{result.estimate('size').mean:,.0f} patients"
-        if (power := tables.power(study, result, scenario)) is None:
-            return f"takes {size}"
-        return f"finds the best arm superior in {power.text(percent=True)} of trials, with {size}"
-
-    text = f"Under “{scenario}”, “{name}” {described(name)} on average."
-    if FIXED_SIZE in study.config.designs and name != FIXED_SIZE:
-        text += (
-            " A trial of fixed size "
-            f"{described(FIXED_SIZE).replace('finds the best arm superior', 'does')}."
+        power = tables.power(study, result, scenario)
+        if power is None and study.config.designs[design].control:
+            power, claim = result.estimate("control_beaten"), "beats the control"
+        return (
+            f"takes {size}"
+            if power is None
+            else f"{claim} in {power.text(percent=True)} of trials, with {size}"
         )
+
+    best = study.design.arms[tables.best_arms(study, scenario)[0]]
+    text = f"Under “{scenario}”, “{name}” {described(name, f'finds “{best}” superior')} on average."
+    if FIXED_SIZE in study.config.designs and name != FIXED_SIZE:
+        text += f" A trial of fixed size {described(FIXED_SIZE, 'does')}."
     return text
 
 
@@ -81,8 +85,8 @@ def _error(study: DesignStudy, name: str) -> str:
     steady, *drifting = (study.type_one_error(name, check) for check in CHECKS)
     worst = max(drifting)
     text = (
-        f"The design's type I error is {steady.text(percent=True)}, and at worst "
-        f"{worst.text(percent=True)} under drift."
+        f"The design's type I error is {steady.text(percent=True)} without drift, and up to "
+        f"{worst.text(percent=True)} with it."
     )
     if design.statistic == "pooled" and _exceeds(worst, max(design.alpha, steady.mean)):
         text += (
@@ -91,6 +95,17 @@ def _error(study: DesignStudy, name: str) -> str:
         )
     elif not design.needs_calibration and _exceeds(steady, design.alpha):
         text += f' superiority = "calibrate" would bring it down to {100 * design.alpha:g}%.'
+    for scenario, truth in study.config.scenarios.items():
+        error = Estimate.of(type_one_errors(design, study.parts[scenario][name]))
+        if (
+            len(set(truth.means)) == 1
+            and not truth.drift
+            and _exceeds(error, max(design.alpha, steady.mean))
+        ):
+            text += (
+                f" But under “{scenario}” it is {error.text(percent=True)}: put that scenario "
+                "first to calibrate there."
+            )
     return text
 
 

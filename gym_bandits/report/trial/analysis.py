@@ -6,7 +6,17 @@ import numpy as np
 
 from gym_bandits.experiments import TrialAnalysis
 from gym_bandits.report import figures
-from gym_bandits.report.document import Chart, Column, Item, Report, Section, Table, Value
+from gym_bandits.report.document import (
+    Chart,
+    Column,
+    Item,
+    Report,
+    Section,
+    Table,
+    Value,
+    counted,
+    listed,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,6 +33,12 @@ def analysis_report(study: TrialAnalysis) -> Report:
         for arm, e in effects.items()
     ]
     answer = [" ".join([*sentences[:6], f"A success here means {records.outcome}."])]
+    if any(records.missing):
+        missing = [f"{n:,} on {arm}" for arm, n in zip(records.arms, records.missing, strict=True)]
+        answer[0] += (
+            f" Missing outcomes count as failures, which may bias this: {listed(missing, most=8)}. "
+            "--where OUTCOME!= leaves out those that are empty."
+        )
     if config.p_value is not None:
         answer.append(_test(study))
     columns = [
@@ -44,7 +60,9 @@ def analysis_report(study: TrialAnalysis) -> Report:
         figures.intervals(axes, list(effects), points[:, 0], points[:, 1:3])
         axes.set_xlabel("Difference in success rate, in points")
 
-    caption = f"The effect against {control}, with its {level} interval."
+    caption = (
+        f"The effect against {control}, with its {level} interval. --control changes the control."
+    )
     size = (7, 1.2 + 0.3 * len(effects))
     items: list[Item] = [
         Table("effects", caption, columns, rows),
@@ -79,14 +97,16 @@ def _test(study: TrialAnalysis) -> str:
 
 def _method(study: TrialAnalysis) -> str:
     config = study.config
-    blocks = (
-        "allocation batches"
-        if config.block_size is None
-        else f"blocks of {config.block_size} patients in order of enrolment"
+    blocks = counted(
+        len(config.patients), "allocation batch" if config.block_size is None else "block"
+    )
+    order = (
+        f" of about {config.block_size} patients in order of enrolment" if config.block_size else ""
     )
     text = (
-        f"Arms are compared within {len(config.patients):,} {blocks}, so adaptive "
-        "allocation and drift do not pass for an effect, as they can in the observed rates. "
+        f"Arms are compared within {blocks}{order}, so adaptive allocation and drift do not pass "
+        "for "
+        "an effect, as they can in the observed rates. "
     )
     if config.could_stop_early:
         text += (

@@ -78,7 +78,7 @@ def cautions(study: TrialStudy, name: str) -> list[str]:
         sentences.append(
             f"In some trials the test cannot tell under {listed(stiff)}: too many reruns end in "
             "the same table, as when a rule has too little randomness. That is not a finding of no "
-            "effect. A floor adds randomness."
+            "effect. A higher floor adds randomness."
         )
     drifting = study.results(name, DRIFTING)
     worst = max(drifting, key=lambda d: drifting[d].estimate("chi_squared_rejects").mean)
