@@ -4,7 +4,6 @@ from functools import partial
 
 from timing import Scoreboard, best_times
 
-from gym_bandits.agents import AGENTS
 from gym_bandits.experiments import compare
 
 RUNS, PATIENTS = 1000, 360
@@ -17,7 +16,7 @@ ENVS = {
 def main() -> None:
     """Print a line for each agent."""
     board = Scoreboard("ns, bandit", "ns, trial", "trial / bandit")
-    for agent in AGENTS:
+    for agent in ("epsilon-greedy", "softmax", "ucb1", "thompson"):
         runs = [partial(compare, env, agent, kw, RUNS, progress=False) for env, kw in ENVS.items()]
         board.add(agent, *best_times(*((run, RUNS * PATIENTS) for run in runs)))
     board.print()
