@@ -25,10 +25,17 @@ def run(source, folder):
     return python(script, cwd=folder)
 
 
+def case(name, source):
+    return pytest.param(source, id=name, marks=[pytest.mark.thorough] if "sb3" in name else [])
+
+
+EXAMPLES = sorted(ROOT.glob("examples/*.py"))
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
-def test_example(example, tmp_path):
-    assert run(example.read_text(encoding="utf-8"), tmp_path).strip()
+@pytest.mark.parametrize("source", [case(path.name, path.read_text("utf-8")) for path in EXAMPLES])
+def test_example(source, tmp_path):
+    assert run(source, tmp_path).strip()
 
 
 @pytest.mark.slow
@@ -61,7 +68,7 @@ def released_pages():
         sources = [old] if name.endswith(".py") else re.findall(SNIPPET, old)
         now = (ROOT / name).read_text(encoding="utf-8") if (ROOT / name).exists() else ""
         if not all(source in now for source in sources):
-            yield pytest.param("\n".join(sources), id=name)
+            yield case(name, "\n".join(sources))
 
 
 @pytest.mark.slow

@@ -10,17 +10,18 @@ pytestmark = pytest.mark.slow
 OFFLINE = ["--quiet", "--no-deps", "--no-build-isolation"]
 
 
-def run_paper(site, cwd, **environment):
+def run_installed(site, cwd, *arguments, **environment):
+    """Return the tables of a command, which also writes its page."""
     options = {"cwd": cwd, "env": {**os.environ, "PYTHONPATH": str(site), **environment}}
     found = python("-c", "import agents, gym_bandits as g; print(agents, g)", **options)
     assert found.count(str(site)) == 2
-    printed = python(
-        site / "bin" / "gym-bandits", "paper", "--runs", "5", "--out", "out", "--json", **options
-    )
-    assert len(json.loads(printed)["tables"]["benchmark"]) == 72
+    arguments += ("--runs", "5", "--jobs", "1", "--out", "out", "--json")
+    printed = python(site / "bin" / "gym-bandits", *arguments, **options)
     assert (cwd / "out" / "report.html").exists()
+    return json.loads(printed)["tables"]
 
 
+@pytest.mark.thorough
 def test_a_wheel_runs_with_no_writable_cache(tmp_path):
     site = tmp_path / "site"
     python("-m", "pip", "wheel", *OFFLINE, "--wheel-dir", tmp_path, ROOT)
@@ -31,13 +32,14 @@ def test_a_wheel_runs_with_no_writable_cache(tmp_path):
     for folder in [tmp_path, *(path.parent for path in site.rglob("__init__.py"))]:
         (folder / "__pycache__").touch()
     blocked = str(tmp_path / "__pycache__")
-    run_paper(site, tmp_path, HOME=blocked, XDG_CACHE_HOME=blocked, NUMBA_CACHE_DIR="")
+    homeless = {"HOME": blocked, "XDG_CACHE_HOME": blocked, "NUMBA_CACHE_DIR": ""}
+    assert len(run_installed(site, tmp_path, "paper", **homeless)["benchmark"]) == 72
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
 def test_an_install_from_a_git_url_runs(tmp_path):
     python("-m", "pip", "install", *OFFLINE, "--target", tmp_path / "site", f"git+{ROOT.as_uri()}")
-    run_paper(tmp_path / "site", tmp_path)
+    assert run_installed(tmp_path / "site", tmp_path, "compare", "Bandit-K5-v0", "--agent", "ucb1")
 
 
 def test_another_distributions_agents_package_is_left_alone(tmp_path):

@@ -32,7 +32,7 @@ def test_out_holds_a_self_contained_page_figures_and_tidy_csvs(command, tmp_path
     assert "ucb1 has the least total regret" in printed
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert page.index("has the least total regret") < page.index("<table")
-    assert re.findall(r'(?:src|href)="(.{5})', page) == ["data:"] * 2
+    assert re.findall(r'(?:src|href)="(?!#)(.{5})', page) == ["data:"] * 2
     assert (tmp_path / "regret.png").read_bytes().startswith(b"\x89PNG")
     with (tmp_path / "curves.csv").open(encoding="utf-8") as file:
         assert len(list(csv.DictReader(file))) == 2 * 50

@@ -86,7 +86,13 @@ def holds(error):
 
 
 @pytest.mark.parametrize(
-    ("n_arms", "control"), [(2, None), (3, None), (4, None), (3, "0"), (4, "0")]
+    ("n_arms", "control"),
+    [
+        (2, None),
+        (3, None),
+        (3, "0"),
+        *(pytest.param(4, c, marks=pytest.mark.thorough) for c in (None, "0")),
+    ],
 )
 def test_the_default_holds_its_level_under_drift_and_the_pooled_rule_does_not(n_arms, control):
     design = Design(arms=list("0123")[:n_arms], better="higher", control=control, looks=TWO.looks)

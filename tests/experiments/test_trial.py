@@ -12,12 +12,13 @@ from gym_bandits.experiments import simulate_trial
 from gym_bandits.experiments.trial.measures import TrialMeasures
 from gym_bandits.experiments.trial.setup import trial_env
 from gym_bandits.report import report_of
+from gym_bandits.run.curves import TOTALS
 from gym_bandits.run.jobs import jobs_for
 from gym_bandits.run.registry import suitable_agents
 
 
 def verdicts(design, n_runs, reruns=199, **kwargs):
-    job = jobs_for(trial_env(**kwargs), design, n_runs, 0, 1, TrialMeasures(reruns))[design]
+    job = jobs_for(trial_env(**kwargs), design, n_runs, 0, TOTALS, TrialMeasures(reruns))[design]
     return job.play(range(n_runs))
 
 

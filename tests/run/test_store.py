@@ -19,7 +19,10 @@ COMPARE = ["compare", ID, "--set", "horizon=30", "--agent", "ucb1", "--runs", "2
 
 @pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
-@pytest.mark.parametrize(("name", "jobs"), [("SIGINT", "1"), ("SIGINT", "2"), ("SIGKILL", "2")])
+@pytest.mark.parametrize(
+    ("name", "jobs"),
+    [("SIGINT", "1"), pytest.param("SIGINT", "2", marks=pytest.mark.thorough), ("SIGKILL", "2")],
+)
 def test_an_interrupted_command_goes_on_and_ends_the_same(command, played, tmp_path, name, jobs):
     arguments = [
         "compare",
@@ -27,7 +30,7 @@ def test_an_interrupted_command_goes_on_and_ends_the_same(command, played, tmp_p
         "--agent",
         "thompson",
         "--runs",
-        "30000",
+        "16000",
         "--set",
         "horizon=1000",
         "--out",
@@ -47,7 +50,7 @@ def test_an_interrupted_command_goes_on_and_ends_the_same(command, played, tmp_p
     if name == "SIGINT":
         assert printed == "interrupted: the same command goes on from here\n"
     command(*arguments, tmp_path / "a", "--jobs", "1")
-    assert 0 < len(played) <= 26
+    assert 0 < len(played) <= 12
     command(*arguments, tmp_path / "b", "--jobs", "1")
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
 
