@@ -12,8 +12,7 @@ from gym_bandits.experiments import simulate_trial
 from gym_bandits.experiments.trial.measures import TrialMeasures
 from gym_bandits.experiments.trial.setup import trial_env
 from gym_bandits.report import report_of
-from gym_bandits.run.curves import TOTALS
-from gym_bandits.run.jobs import jobs_for
+from gym_bandits.run.jobs import TOTALS, jobs_for
 from gym_bandits.run.registry import suitable_agents
 
 
