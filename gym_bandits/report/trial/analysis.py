@@ -60,12 +60,10 @@ def analysis_report(study: TrialAnalysis) -> Report:
         figures.intervals(axes, list(effects), points[:, 0], points[:, 1:3])
         axes.set_xlabel("Difference in success rate, in points")
 
-    caption = (
-        f"The effect against {control}, with its {level} interval. --control changes the control."
-    )
+    caption = f"The effect against {control}, with its {level} interval."
     size = (7, 1.2 + 0.3 * len(effects))
     items: list[Item] = [
-        Table("effects", caption, columns, rows),
+        Table("effects", f"{caption} --control changes the control.", columns, rows),
         Chart("effects", caption, lambda figure: draw(figure.subplots()), size),
         records.note,
         _method(study),
