@@ -244,7 +244,10 @@ def test_classic_agents_and_ppo_on_buffalo_gym(command):
 
 @pytest.mark.slow
 def test_sb3_callbacks_on_one_step_episodes():
-    sb3, steps = pytest.importorskip("gym_bandits.sb3"), []
+    pytest.importorskip("stable_baselines3")
+    from gym_bandits import sb3
+
+    steps = []
 
     class Counter(pytest.importorskip("stable_baselines3.common.callbacks").BaseCallback):
         def _on_step(self):
