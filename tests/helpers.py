@@ -111,3 +111,10 @@ def suggested(message, **words):
         [option, words.get(value, value.strip("'"))] if value else [option]
         for option, value in options
     ]
+
+
+def taught(agent, history):
+    """Records pairs of an arm and a reward, and returns the agent."""
+    for arm, reward in history:
+        agent.record(arm, reward)
+    return agent

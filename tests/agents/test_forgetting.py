@@ -3,7 +3,7 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import episode, near
+from helpers import episode, near, taught
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
@@ -22,12 +22,6 @@ from gym_bandits.agents import (
 from gym_bandits.experiments import compare
 
 HISTORIES = st.lists(st.tuples(st.integers(0, 2), st.floats(-5, 5)), max_size=30)
-
-
-def taught(agent, history):
-    for arm, reward in history:
-        agent.record(arm, reward)
-    return agent
 
 
 @pytest.mark.parametrize("cls", [UCB1Tuned, Softmax])

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from helpers import has_shares
+from helpers import has_shares, taught
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
@@ -23,25 +23,19 @@ from gym_bandits.agents import (
 HISTORIES = st.lists(st.tuples(st.integers(0, 2), st.floats(-50, 50)), max_size=25)
 
 
-def fed(agent, outcomes):
-    for arm, reward in outcomes:
-        agent.record(arm, reward)
-    return agent
-
-
 def arrivals(counts, sums, deviations=None):
     return {"counts": counts, "sums": sums, "squared_deviations": deviations or [0] * len(counts)}
 
 
 def test_ucb1_index_is_never_stale():
     outcomes = [(0, 1), (0, 0)] + [(1, 0)] * 98
-    assert fed(UCB1(2), outcomes).indices()[0] == pytest.approx(2.645966, abs=1e-6)
-    halved = fed(UCB1(2, scale=0.5), outcomes).indices()[0]
+    assert taught(UCB1(2), outcomes).indices()[0] == pytest.approx(2.645966, abs=1e-6)
+    halved = taught(UCB1(2, scale=0.5), outcomes).indices()[0]
     assert halved == pytest.approx(0.5 + 2.145966 / 2, abs=1e-6)
 
 
 def test_ucb1_index_beyond_its_table_of_roots():
-    agent = fed(UCB1(2), [(0, 0.0)] * 4095 + [(1, 0.0)] * 4096)
+    agent = taught(UCB1(2), [(0, 0.0)] * 4095 + [(1, 0.0)] * 4096)
     assert agent.indices() == pytest.approx(np.sqrt(2 * math.log(8191) / np.array([4095, 4096])))
 
 
@@ -55,7 +49,7 @@ def test_ucb_pulls_each_arm_once_first(cls):
 
 def test_ucb1_tuned_index():
     steady, wild = [0.4, 0.6] * 1000, [0.0, 1.0] * 5
-    agent = fed(UCB1Tuned(2), [(0, r) for r in steady] + [(1, r) for r in wild])
+    agent = taught(UCB1Tuned(2), [(0, r) for r in steady] + [(1, r) for r in wild])
     ratio = math.log(2010) / np.array([2000, 10])
     variance = [0.01 + math.sqrt(2 * ratio[0]), 0.25]
     assert agent.indices() == pytest.approx(0.5 + np.sqrt(ratio * variance))
@@ -63,53 +57,53 @@ def test_ucb1_tuned_index():
 
 def test_the_variance_survives_a_huge_mean():
     rewards = 1e9 + np.random.default_rng(0).normal(size=2000)
-    agent = fed(UCB1Tuned(2), [(0, r) for r in rewards])
+    agent = taught(UCB1Tuned(2), [(0, r) for r in rewards])
     assert agent.variances[0] == pytest.approx(rewards.var(), rel=1e-5)
 
 
 def test_variances_merge_across_groups():
-    agent = fed(UCB1Tuned(2), [(0, 1.0), (0, 2.0)])
+    agent = taught(UCB1Tuned(2), [(0, 1.0), (0, 2.0)])
     agent.update(0, 0.0, arrivals([3, 0], [15, 0], [2, 0]))
     assert agent.variances[0] == pytest.approx(np.var([1, 2, 4, 5, 6]))
 
 
 def test_softmax_probability():
-    agent = fed(Softmax(2, temperature=0.1), [(0, 0.1), (1, 0.2)])
+    agent = taught(Softmax(2, temperature=0.1), [(0, 0.1), (1, 0.2)])
     assert agent.probabilities()[1] == pytest.approx(0.731059, abs=1e-6)
 
 
 @pytest.mark.parametrize("temperature", [1e-6, 0])
 @pytest.mark.parametrize("means", [(1000, 1001), (-1001, -1000)])
 def test_softmax_does_not_overflow(means, temperature):
-    agent = fed(Softmax(2, temperature=temperature), enumerate(means))
+    agent = taught(Softmax(2, temperature=temperature), enumerate(means))
     assert agent.probabilities().tolist() == [0, 1]
     assert agent.act(None) == 1
 
 
 @given(HISTORIES, st.sampled_from([1e-3, 0.1, 10]))
 def test_softmax_keeps_its_weights_right(history, temperature):
-    agent = fed(Softmax(3, temperature=temperature), history)
+    agent = taught(Softmax(3, temperature=temperature), history)
     assert agent.probabilities() == pytest.approx(softmax(agent.means / temperature), abs=1e-9)
 
 
 @given(HISTORIES)
 def test_softmax_at_zero_is_greedy(history):
-    greedy = fed(EpsilonGreedy(3, epsilon=0), history).probabilities()
-    assert np.array_equal(fed(Softmax(3, temperature=0), history).probabilities(), greedy)
+    greedy = taught(EpsilonGreedy(3, epsilon=0), history).probabilities()
+    assert np.array_equal(taught(Softmax(3, temperature=0), history).probabilities(), greedy)
 
 
 def test_epsilon_greedy_explores_every_arm():
-    agent = fed(EpsilonGreedy(2, epsilon=0.1, seed=0), [(0, 1), (1, 0)])
+    agent = taught(EpsilonGreedy(2, epsilon=0.1, seed=0), [(0, 1), (1, 0)])
     assert agent.probabilities() == pytest.approx([0.95, 0.05])
     assert has_shares([agent.act(None) for _ in range(10_000)], [0.95, 0.05])
 
 
 def test_greedy_uses_means_not_sums():
-    assert fed(EpsilonGreedy(2, epsilon=0), [(0, 0.2)] * 50 + [(1, 0.9)] * 2).act(None) == 1
+    assert taught(EpsilonGreedy(2, epsilon=0), [(0, 0.2)] * 50 + [(1, 0.9)] * 2).act(None) == 1
 
 
 def test_the_first_reward_replaces_the_initial_value():
-    assert fed(EpsilonGreedy(2, initial_value=5), [(0, 0.1)]).means.tolist() == [0.1, 5]
+    assert taught(EpsilonGreedy(2, initial_value=5), [(0, 0.1)]).means.tolist() == [0.1, 5]
 
 
 @given(st.lists(st.sampled_from([0.0, 0.5, 1.0]), min_size=2, max_size=13))
@@ -121,7 +115,7 @@ def test_ties_are_shared_among_the_best_alone(means):
 
 
 def test_pursuit_steps_once_an_outcome():
-    agent = fed(Pursuit(2, beta=0.1), [(0, 0.2)])
+    agent = taught(Pursuit(2, beta=0.1), [(0, 0.2)])
     assert agent.probabilities() == pytest.approx([0.45, 0.55])
     agent.update(0, 0.0, arrivals([0, 0], [0, 0]))
     assert agent.probabilities() == pytest.approx([0.45, 0.55])
@@ -135,7 +129,7 @@ def test_reinforcement_comparison(history):
     for arm, reward in history:
         preferences[arm] += 0.9 * (reward - average)
         average += 0.2 * (reward - average)
-    agent = fed(ReinforcementComparison(3, alpha=0.2, beta=0.9), history)
+    agent = taught(ReinforcementComparison(3, alpha=0.2, beta=0.9), history)
     assert agent.probabilities() == pytest.approx(softmax(preferences), abs=1e-9)
 
 
@@ -194,14 +188,14 @@ def test_an_index_of_nan_is_an_error():
 
 
 def test_parameters_can_be_annealed():
-    softer, greedier = (fed(cls(2), [(0, 0.1), (1, 0.2)]) for cls in (Softmax, EpsilonGreedy))
+    softer, greedier = (taught(cls(2), [(0, 0.1), (1, 0.2)]) for cls in (Softmax, EpsilonGreedy))
     softer.temperature, greedier.epsilon = 0.05, 0.02
     assert softer.probabilities() == pytest.approx(softmax([2, 4]))
     assert greedier.probabilities() == pytest.approx([0.01, 0.99])
 
 
 def test_annealing_to_a_bound_ends_at_the_bound():
-    agent = fed(EpsilonGreedy(2, epsilon=1, seed=0), [(0, 0.1), (1, 0.2)])
+    agent = taught(EpsilonGreedy(2, epsilon=1, seed=0), [(0, 0.1), (1, 0.2)])
     for _ in range(1000):
         agent.epsilon -= 0.001
     assert (agent.epsilon, agent.act(None), agent.probabilities().tolist()) == (0, 1, [0, 1])
