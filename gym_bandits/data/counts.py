@@ -44,6 +44,7 @@ class Counts:
     squares: Floats | None = None
     lower_is_better: bool = False
     dated_by: str | None = None
+    period_starts: tuple[int, ...] | None = None
 
 
 def read_counts(

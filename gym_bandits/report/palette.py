@@ -24,6 +24,7 @@ _KNOWN = {
     "meta": "#CC3311",
 }
 _SPARE = ("#000000", "#44AA99", "#DDAA33", "#6699CC")
+SHARES = (*list(_KNOWN.values())[:6], *_SPARE[1:3])  # for the parts of a whole
 # Long enough to show in a noisy line. Even dashes are kept for floored twins.
 _DASHES = ("-", (0, (7, 1.5)), (0, (1, 1)), (0, (6, 1.5, 1, 1.5)), (0, (4, 1, 1, 1, 1, 1)))
 _FLOOR = re.compile(r"[:,]floor=[^,]*")

@@ -5,10 +5,11 @@ import math
 import numpy as np
 from scipy import optimize, special
 
-from gym_bandits.core.arrays import Floats
-from gym_bandits.stats.contingency import pearson
+from gym_bandits.core.arrays import Bools, Floats
 
 MISMATCH = 1000  # an e-value that a correct split ever reaches with probability 0.1%
+_LEVEL = 0.001
+_MISSED = 10  # expected visitors; having none of them has a chance of 1 in 22,000
 _SHIFTS = np.outer([-1, 1], [0.02, 0.05, 0.1, 0.3]).reshape(-1, 1, 1)  # of a share's log odds
 
 
@@ -24,13 +25,32 @@ def mismatch_evidence(visitors: Floats, planned: Floats) -> float:
     return math.exp(min(special.logsumexp(logs) - math.log(logs.size), 700))
 
 
-def split_moved(first: Floats, second: Floats) -> bool:
-    """Return whether two variants' shares differ between shared periods, at the 0.1% level."""
-    shared = (first > 0) & (second > 0)
-    if shared.sum() < 2:
+def share_fell(own: Floats, other: Floats) -> bool:
+    """Return whether a variant's share of two variants' visitors ever fell, at the 0.1% level.
+
+    It is a χ² test against the closest shares that never fall.
+    """
+    # A period that only the variant itself has counts if a shared one follows.
+    counted = (own > 0) & np.logical_or.accumulate((own * other > 0)[::-1])[::-1]
+    if counted.sum() < 2:
         return False
-    statistic = pearson((first + second)[shared], first[shared])
-    return bool(special.chdtrc(shared.sum() - 1, statistic) < 0.001)
+    own, both = own[counted], (own + other)[counted]
+    shares = optimize.isotonic_regression(own / both, weights=both).x
+    statistic = ((own - both * shares) ** 2 / np.maximum(both * shares * (1 - shares), 1e-9)).sum()
+    return bool(special.chdtrc(len(own) - 1, statistic) < _LEVEL)
+
+
+def still_running(visitors: Floats) -> Bools:
+    """Return which variants have not been retired, for visitors as ``(n_periods, n_variants)``.
+
+    A variant is retired if the latest periods lack it, although its usual share of their traffic
+    is too many visitors for that to be chance. If fewer than two would remain, none is.
+    """
+    traffic, is_shown = visitors.sum(axis=1), visitors > 0
+    is_over = ~np.logical_or.accumulate(is_shown[::-1])[::-1]
+    usual_share = visitors.sum(axis=0) / np.maximum(traffic @ is_shown, 1)
+    running = usual_share * (traffic @ is_over) < _MISSED
+    return running | (running.sum() < 2)
 
 
 def visitors_for_power(means: Floats, variances: Floats, power: float = 0.8) -> float:

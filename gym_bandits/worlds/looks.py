@@ -10,7 +10,6 @@ from gym_bandits.core.arrays import Floats
 from gym_bandits.core.helpers import inlined, subroutine
 from gym_bandits.kernels import State, derive, uniform
 from gym_bandits.stats import grid
-from gym_bandits.stats.scores import period_score
 from gym_bandits.worlds.design import EQUIVALENT, INFERIOR, SUPERIOR
 
 STATUSES = ("running", "superiority", "equivalence", "futility", "max")
@@ -26,11 +25,13 @@ def add_stretch(state: State, run: int, scores: Floats) -> None:
     for a in range(state.n_arms):
         for b in range(a):
             n_a, n_b = totals[COUNT, a, run], totals[COUNT, b, run]
-            squares = totals[SQUARES, a, run] + totals[SQUARES, b, run]
-            u, v = period_score(n_a, totals[SUM, a, run], n_b, totals[SUM, b, run], squares, 1.0)
-            scores[_U, a, b] += u
-            scores[_V, a, b] += v
-            scores[_WEIGHT, a, b] += n_a * n_b / max(n_a + n_b, 1.0)
+            if n_a > 0 and n_b > 0:
+                y_a, y_b, n = totals[SUM, a, run], totals[SUM, b, run], n_a + n_b
+                squares = totals[SQUARES, a, run] + totals[SQUARES, b, run]
+                spread = max(n * squares - (y_a + y_b) * (y_a + y_b), 0.0)
+                scores[_U, a, b] += y_a * (n_b / n) - y_b * (n_a / n)
+                scores[_V, a, b] += (n_a / n) * (n_b / n) * spread / (n - 1)
+                scores[_WEIGHT, a, b] += n_a * n_b / n
 
 
 @subroutine

@@ -46,7 +46,55 @@ def test_periods_that_disagree_give_no_winner(name, final):
     assert evidence.winner is None
     assert evidence.chances.max() < 0.9
     assert (evidence.chances[1] > 0.5) == (evidence.lifts[1] > 0)
-    assert "periods disagree" in answer
+    assert answer.count("periods disagree") == 1
+
+
+AMOUNTS = {"value_column": "revenue", "squares_column": "squares"}
+
+
+@pytest.mark.parametrize(
+    ("name", "reading", "options", "winner", "lift"),
+    [
+        ("rare_large_orders", AMOUNTS, {}, None, 0.220),
+        ("email", {}, {}, "new", 0.064),
+        ("tight_amounts", {"value_column": "seconds"}, {"final": True}, "B", 0.040),
+        ("ramp", {}, {}, "new", 0.400),
+    ],
+)
+def test_periods_count_by_their_size(name, reading, options, winner, lift):
+    _, evidence, _ = studied(name, reading, **options)
+    assert (evidence.winner, evidence.lifts[1]) == (winner, pytest.approx(lift, abs=5e-4))
+
+
+def test_a_retired_variant_blocks_no_winner_and_gets_no_traffic():
+    study, evidence, answer = studied("retired_blocks_winner")
+    assert (evidence.winner, evidence.is_running.tolist()) == ("D", [True, False, True])
+    assert answer.startswith("D is the winner among the variants still running.")
+    assert answer.count("B counts as retired") == 1
+    assert study.next_split == pytest.approx([0.1, 0, 0.9])
+    assert study.most_gain == pytest.approx(5000 * 0.015, rel=0.01)
+    assert near(study.results["uniform"].total_regret, study.most_gain)
+
+
+def test_a_retired_variant_wins_only_against_all_and_its_lead_is_never_hidden():
+    assert studied("retired")[1].winner == "C"
+    visitors = np.array([[1000, 1000, 1000]] + [[1000, 1000, 0]] * 9)
+    study = analyse_ab(counts(visitors, visitors * [3, 6, 7] // 100), **QUICK)
+    assert study.evidence.winner == "B"
+    assert "B was behind C" in report_of(study).answer[1]
+
+
+def test_a_winner_whose_interval_takes_in_zero_is_explained():
+    study = analyse_ab(counts([10_000] * 4, [500, 400, 400, 568]), final=True, **QUICK)
+    assert (study.evidence.winner, study.evidence.lift_intervals[3, 0] < 0) == ("D", True)
+    assert "allowing for 3 comparisons). That allowance takes in 0" in report_of(study).answer[0]
+
+
+def test_the_report_shows_each_periods_split(command, tmp_path):
+    command("ab", case("ramp.csv"), "--runs", "2", "--out", tmp_path)
+    split = pd.read_csv(tmp_path / "split.csv").query("variant == 'new'")
+    assert split["share"].tolist() == [0.1] * 3 + [0.5] * 7
+    assert (tmp_path / "split.png").exists()
 
 
 def test_a_variant_added_late_is_compared_on_shared_days():
@@ -54,15 +102,21 @@ def test_a_variant_added_late_is_compared_on_shared_days():
     assert (evidence.winner, evidence.lifts[2]) == ("c", pytest.approx(0.5))
 
 
-def test_where_the_split_moved_the_dates_must_be_confirmed():
+def test_only_a_leader_whose_share_fell_needs_its_dates_confirmed():
     _, evidence, answer = studied("late_conversions")
     assert evidence.winner is None
-    assert "--dated-by visit" in answer
-    visitors = np.array([[5000, 5000]] * 3 + [[3000, 7000]] * 3)
-    moved = Counts(("A", "B"), visitors, (visitors * [0.04, 0.06]).astype(int))
-    dates = [None, "conversion", "visit"]
-    winners = [analyse_ab(moved, dated_by=each, **QUICK).evidence.winner for each in dates]
-    assert winners == [None, None, "B"]
+    assert answer.count("--dated-by visit") == 1
+
+    def winners(visitors, **options):
+        table = Counts(("A", "B"), visitors, visitors * [4, 6] // 100, **options)
+        dates = [None, "conversion", "visit"]
+        return [analyse_ab(table, dated_by=each, **QUICK).evidence.winner for each in dates]
+
+    rising = np.array([[5000, 5000]] * 3 + [[3000, 7000]] * 3)
+    assert (winners(rising), winners(rising[::-1])) == (["B"] * 3, [None, None, "B"])
+    # Late failures count against the variant whose share fell, and so flatter the other.
+    assert winners(rising, lower_is_better=True) == ["A"] * 3
+    assert winners(rising[::-1], lower_is_better=True) == [None, None, "A"]
 
 
 def test_an_uneven_split_is_pointed_out_and_a_mismatch_has_no_winner():
@@ -78,7 +132,7 @@ def test_a_variant_with_one_visitor_hides_no_real_gain():
     _, evidence, answer = studied("one_visitor")
     assert evidence.winner is None
     assert "e has too little data to judge" in answer
-    assert "a does better than b, c and d" in answer
+    assert "a does better than c and d" in answer
     assert "may be noise" not in answer
 
 
@@ -105,7 +159,7 @@ def test_the_control_is_found_by_its_usual_names():
 
 def test_fewer_failures_are_better():
     study, evidence, answer = studied("unsubscribes", {"failures_column": "unsubscribes"})
-    assert (evidence.winner, evidence.lifts[1]) == ("old subject", 1)
+    assert (evidence.winner, evidence.lifts[1]) == ("old subject", pytest.approx(1))
     assert study.next_split == pytest.approx([0.9, 0.1], abs=1e-4)
     assert study.most_gain == pytest.approx(5000 * 0.0015)
     assert "fewer failures" in answer
@@ -115,8 +169,11 @@ def test_a_planned_test_ends_at_its_last_period():
     table = counts([[1000, 1000]] * 6, [[40, 58]] * 3 + [[90, 10]] * 3)
     assert analyse_ab(table, planned_periods=3, **QUICK).evidence.winner == "B"
     first = counts(table.visitors[:3], table.conversions[:3])
-    assert analyse_ab(first, planned_periods=28, **QUICK).evidence.winner is None
-    answer = " ".join(report_of(analyse_ab(first, **QUICK)).answer)
+    early = analyse_ab(first, planned_periods=28, **QUICK)
+    assert early.evidence.winner is None
+    assert "it would win within the planned 28 periods" in report_of(early).answer[0]
+    two = counts(table.visitors[:2], table.conversions[:2])
+    answer = " ".join(report_of(analyse_ab(two, **QUICK)).answer)
     assert all(words in answer for words in ("more visitors", "--final", "--planned-periods"))
 
 

@@ -1,4 +1,7 @@
-"""The A/B rules in simulated tests that are checked after every period."""
+"""The A/B rules in worked examples, and in simulated tests that are checked after every period.
+
+The expected figures come from an independent prototype, whose simulations had at least 1000 runs.
+"""
 
 import numpy as np
 import pytest
@@ -7,14 +10,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gym_bandits.agents import ThompsonBeta
-from gym_bandits.experiments import Estimate
 from gym_bandits.experiments.ab.evidence import Evidence
 from gym_bandits.experiments.ab.rule import Rule
-from gym_bandits.stats.scores import compare_pairs
+from gym_bandits.report.ab.verdict import caveats
+from gym_bandits.stats.lift import Pair
 
-DAYS = 28
-DRIFT = np.linspace(0.7, 1.3, DAYS) * (1 + 0.15 * np.sin(2 * np.pi * np.arange(DAYS) / 7))
-OPEN, PLANNED, FINAL = Rule(), Rule(planned_periods=DAYS), Rule(final=True)
+OPEN, PLANNED, FINAL = Rule(), Rule(planned_periods=28), Rule(final=True)
+TRAFFIC = {
+    "28 equal days": np.ones(28),
+    "2 days": np.ones(2),
+    "a tiny first day": np.array([0.02, 1, 1]),
+    "halving": 0.5 ** np.arange(14),
+    "ramp": np.repeat([0.01, 0.1, 1], 7),
+    "a year": np.ones(365),
+}
 
 
 def evidence(visitors, conversions, rule=OPEN, squares=None, **options):
@@ -23,79 +32,210 @@ def evidence(visitors, conversions, rule=OPEN, squares=None, **options):
     return Evidence(names, sums, rule=rule, dated_by="visit", is_binary=squares is None, **options)
 
 
-def simulated(rates, adaptive, n_runs, traffic=(1000,) * DAYS):
-    """Tests as (runs, visitors and conversions, days, variants). An adaptive one also drifts."""
-    k, rng, days = len(rates), np.random.default_rng(0), []
-    agent = ThompsonBeta(k, floor=(0.2 if adaptive else 1) / k, n_runs=n_runs)
-    for factor, n in zip(DRIFT if adaptive else np.ones(DAYS), traffic, strict=True):
-        visitors = rng.multinomial(int(n * k), agent.probabilities())
-        days.append((visitors, rng.binomial(visitors, factor * np.array(rates))))
-        agent.record_counts(*days[-1])
-    return np.array(days).transpose(2, 1, 0, 3)
+@pytest.mark.parametrize(
+    ("visitors", "totals", "squares", "score", "ratios"),
+    [
+        (
+            [[1000, 1000], [600, 1400], [300, 1700], [10, 1990]],
+            [[30, 48], [24, 90], [15, 140], [0, 160]],
+            None,
+            [28.25, 60.93984, 1, 23.74915],
+            [1.63078, 1.07970, 2.47966],
+        ),
+        (
+            [[20_000] * 2] * 3,
+            [[600, 900], [600, 620], [600, 850]],
+            None,
+            [285, 1006.01953, 20.51743, 103.83899],
+            [1.31667, 0.83832, 2.06419],
+        ),
+        (
+            [[1000] * 2] * 3,
+            [[600, 440], [620, 1420], [580, 460]],
+            [[12_000, 8800], [12_400, 1_008_400], [11_600, 9200]],
+            [1.01079, 4.00427, 1, 9.41395],
+            [1.28889, 0.04964, np.inf],
+        ),
+        (
+            [[100] * 2],
+            [[10_000, 10_200]],
+            [[1_000_400, 1_040_800]],
+            [44.60942, 50, 1, 21.61003],
+            [1.02, 1.01026, 1.02983],
+        ),
+    ],
+)
+def test_worked_examples(visitors, totals, squares, score, ratios):
+    worked = evidence(visitors, totals, OPEN, squares)
+    pair = worked.pair([1], 0)
+    bound = OPEN.bound(pair.information_by_period())(pair.score().information)
+    assert np.ravel([*pair.score(), pair.overdispersion, bound]) == pytest.approx(score, abs=1e-5)
+    assert 1 + np.append(worked.lifts[1], worked.lift_intervals[1]) == pytest.approx(
+        ratios, abs=1e-5
+    )
+    assert worked.winner == ("1" if ratios[1] > 1 else None)
 
 
-def looks(test, rule):
-    return (evidence(*test[:, :day], rule) for day in range(DAYS if rule.final else 1, DAYS + 1))
+def simulated(rates, traffic="28 equal days", n_runs=2000, split=None, visitors=56_000):
+    """Tests as (runs, 3, days, variants). An adaptive split comes with drifting rates."""
+    shape, k, rng, days = TRAFFIC[traffic], np.shape(rates)[-1], np.random.default_rng(0), []
+    wave = 1 + 0.15 * np.sin(2 * np.pi * np.arange(len(shape)) / 7)
+    drift = np.linspace(0.7, 1.3, len(shape)) * wave if split == "adaptive" else np.ones(len(shape))
+    agent = ThompsonBeta(k, floor=0.2 / k, n_runs=n_runs)
+    for p, n in zip(drift[:, None] * rates, visitors * shape / shape.sum(), strict=True):
+        shares = agent.probabilities() if split == "adaptive" else split or np.ones(k) / k
+        shown = rng.multinomial(round(n), shares, n_runs)
+        converted = rng.binomial(shown, p)
+        agent.record_counts(shown, converted)
+        days.append((shown, converted, converted))
+    return np.array(days, float).transpose(2, 1, 0, 3)
 
 
-def wins(tests, rule):
-    return Estimate.of([any(look.winner for look in looks(test, rule)) for test in tests])
+def rejects(tests, rule, lift=0.0, is_binary=True):
+    """Which tests of two variants reject a lift at some look, all computed at once."""
+    n_periods, found = tests.shape[2], np.zeros(len(tests), dtype=bool)
+    for day in range(n_periods if rule.final else 1, n_periods + 1):
+        pair = Pair(*tests[:, :, :day].transpose(3, 1, 0, 2)[::-1], is_binary)
+        total, information = pair.score(np.log1p(lift))
+        total = abs(total) / np.sqrt(pair.overdispersion)
+        close = ~found & (total > 1.9 * np.sqrt(information))
+        if close.any():
+            bound = rule.bound(pair.information_by_period()[close])
+            found[close] = total[close] >= bound(information[close])
+    return found
 
 
-def holds_its_level(share):
-    return share.mean <= 0.05 + 4 * np.sqrt(0.05 * 0.95 / share.n)
+def winners(tests, rule):
+    whole = (evidence(*test[:2], rule) for test in tests)
+    days = range(tests.shape[2] if rule.final else 1, tests.shape[2] + 1)
+    return np.array([any(test.until(day).winner for day in days) for test in whole])
 
 
-@pytest.mark.parametrize("k", [2, 5, 10])
-def test_false_winners_under_an_adaptive_split_drift_and_daily_looks(k):
-    tests = simulated([0.03, 0.03] + [0.02] * (k - 2), True, 2000 // k)
-    rules = (OPEN, PLANNED, FINAL) if k == 2 else (OPEN, FINAL)
-    assert all(holds_its_level(wins(tests, rule)) for rule in rules)
-    # Calling a variant clearly ahead whenever its chance of being best passes 95% does not hold.
-    naive = [any(look.chances.max() > 0.95 for look in looks(test, OPEN)) for test in tests[:80]]
-    assert not holds_its_level(Estimate.of(naive))
+def is_percent(flags, percent):
+    share = max(percent, 0.1) / 100
+    return near(flags, percent / 100, np.sqrt(share * (1 - share) / 1000))
 
 
-@pytest.mark.parametrize(("rule", "power"), [(OPEN, 0.61), (PLANNED, 0.81), (FINAL, 0.83)])
-def test_power_at_a_lift_of_15_percent(rule, power):
-    assert near(wins(simulated([0.03, 0.0345], False, 1000), rule), power, 0.005)
+def holds_its_level(flags):
+    return np.mean(flags) <= 0.05 + 4 * np.sqrt(0.05 * 0.95 / len(flags))
 
 
-def test_totals_without_periods_hold_their_level_and_power():
-    def share(rates):
-        totals = simulated(rates, False, 1000).cumsum(axis=2).swapaxes(1, 2)[..., None, :]
-        return Estimate.of([any(evidence(*day, Rule(False)).winner for day in t) for t in totals])
-
-    assert near(share([0.03, 0.03]), 0.017, 0.0013)
-    assert near(share([0.03, 0.0345]), 0.56, 0.005)
+@pytest.mark.parametrize("rule", [OPEN, PLANNED, FINAL])
+def test_the_quick_simulation_finds_the_same_winners(rule):
+    tests = simulated([0.03, 0.034], n_runs=30)
+    assert 3 < rejects(tests, rule).sum() < 30
+    assert np.array_equal(rejects(tests, rule), winners(tests, rule))
 
 
-@pytest.mark.parametrize("rule", [OPEN, FINAL])
-def test_the_interval_keeps_its_coverage_through_a_traffic_ramp(rule):
-    tests = simulated([0.03, 0.045], True, 600, np.geomspace(50, 20_000, DAYS))
-    intervals = np.array([evidence(*test, rule).lift_intervals[1] for test in tests])
-    assert holds_its_level(Estimate.of((intervals[:, 0] > 0.5) | (intervals[:, 1] < 0.5)))
-    assert np.median(intervals[:, 1] - intervals[:, 0]) < 0.5
+@pytest.mark.parametrize(
+    ("traffic", "split", "false", "power"),
+    [
+        ("28 equal days", None, (1.8, 4.7), (54, 85)),
+        ("2 days", None, (0.3, 5.4), (46, 85)),
+        ("a tiny first day", None, (0.3, 4.8), (46, 85)),
+        ("halving", None, (0.5, 4.6), (52, 84)),
+        ("ramp", None, (0.9, 4.6), (50, 84)),
+        ("28 equal days", "adaptive", (1.4, 5.6), (20, 56)),
+    ],
+)
+def test_false_winners_power_and_coverage(traffic, split, false, power):
+    equal, lifted = (simulated([0.03, rate], traffic, split=split) for rate in (0.03, 0.0345))
+    for tests, percents in [(equal, false), (lifted, power)]:
+        assert all(map(is_percent, (rejects(tests, rule) for rule in (OPEN, FINAL)), percents))
+    assert all(holds_its_level(rejects(lifted, rule, lift=0.15)) for rule in (OPEN, FINAL))
+
+
+@pytest.mark.slow
+def test_a_year_of_adaptive_days():
+    tests = simulated([0.03, 0.03], "a year", 600, "adaptive")
+    assert is_percent(rejects(tests, OPEN), 2.2)
+    assert is_percent(rejects(tests, FINAL), 4.4)
+
+
+@pytest.mark.parametrize(("k", "default", "final"), [(5, 0.9, 5.8), (10, 0.6, 5.9)])
+def test_false_winners_with_the_top_two_of_several_tied(k, default, final):
+    tests = simulated(
+        [0.03, 0.03] + [0.02] * (k - 2), n_runs=400, split="adaptive", visitors=28_000 * k
+    )
+    assert is_percent(rejects(tests[..., :2], OPEN), default)
+    assert is_percent(winners(tests, FINAL), final)
+
+
+def test_rare_events_under_a_lopsided_split():
+    tests = simulated([0.001, 0.001], split=[0.98, 0.02])
+    assert is_percent(rejects(tests, OPEN), 0.0)
+    assert is_percent(rejects(tests, FINAL), 1.8)
+
+
+def test_amounts_with_equal_means_and_different_spreads():
+    orders = simulated([0.03, 0.015], split=[0.9, 0.1])
+    prices = orders * np.array([[1, 1], [20, 40], [400, 1600]])[:, None]
+    found = (rejects(prices, rule, is_binary=False) for rule in (OPEN, FINAL))
+    assert all(map(is_percent, found, (1.6, 5.3)))
+    rng, n, sigmas = np.random.default_rng(1), orders[:, 0], np.array([2, 6])
+    totals = rng.normal(100 * n, sigmas * np.sqrt(n))
+    tight = np.stack([n, totals, totals**2 / n + sigmas**2 * rng.chisquare(n - 1)], axis=1)
+    assert is_percent(rejects(tight, OPEN, is_binary=False), 2.2)
+    # The prototype has 1.7%, since it takes the wider spread for a disagreement between periods.
+    assert near(rejects(tight, FINAL, is_binary=False), 0.05)
+
+
+def test_steady_periods_are_seldom_said_to_disagree():
+    for rates, split in [([0.03, 0.04], None), ([0.95, 0.5], [0.9, 0.1]), ([0.001, 0.002], None)]:
+        pair = Pair(*simulated(rates, split=split).transpose(3, 1, 0, 2))
+        assert holds_its_level((pair.overdispersion > 1) | pair.periods_disagree)
+
+
+def test_the_interval_covers_the_lift_where_large_orders_are_rare():
+    """Of 90,000 visitors to one variant, about 30 spend 1000, where others spend 20."""
+    small, large = (simulated(p, visitors=180_000) for p in ([0.03, 0.02], [0, 0.00035]))
+    tests = small * [[[1]], [[20]], [[400]]] + large * [[[0]], [[1000]], [[1e6]]]
+    low, high = np.array(
+        [evidence(t[0], t[1], OPEN, t[2]).lift_intervals[1] for t in tests[:300]]
+    ).T
+    assert holds_its_level((low > 0.25) | (high < 0.25))
+
+
+@pytest.mark.parametrize("traffic", ["28 equal days", "ramp", "halving"])
+def test_planned_periods_keep_their_level(traffic):
+    tests, n = simulated([0.03, 0.03], traffic, 4000), len(TRAFFIC[traffic])
+    assert near(rejects(tests, Rule(planned_periods=n)), 0.05)
+
+
+def test_the_power_of_planned_periods():
+    # With O'Brien and Fleming's shape, 28 looks cost two points against the single one's 85%.
+    assert near(rejects(simulated([0.03, 0.0345], n_runs=500), PLANNED), 0.83, 0.01)
+
+
+def test_dates_cost_no_power_and_a_fading_lift_is_not_taken_for_noise():
+    two = simulated([0.03, 0.0345], "2 days")
+    with_dates, without = rejects(two, OPEN), rejects(two.sum(axis=2, keepdims=True), OPEN)
+    assert with_dates.mean() > without.mean() - 0.01
+    fading = 0.03 * np.column_stack([np.ones(28), np.linspace(1.4, 1.05, 28)])
+    assert rejects(simulated(fading, visitors=130_000, n_runs=500), FINAL).mean() > 0.99
+
+
+def test_twenty_equal_variants_seldom_seem_to_differ():
+    tests = [evidence(*t[:2], FINAL) for t in simulated([0.03] * 20, "2 days", 300, None, 200_000)]
+    ends = np.array([test.lift_intervals for test in tests])
+    assert holds_its_level(((ends[..., 0] > 0) | (ends[..., 1] < 0)).any(axis=1))
+    assert holds_its_level(["does better" in " ".join(caveats(test)) for test in tests])
+    assert not holds_its_level([test.beaten_by(test.chances.argmax()).any() for test in tests])
 
 
 def test_skewed_amounts_give_no_more_false_winners():
-    def test(visitors, orders):
-        amounts = np.zeros((2, *orders.shape))
-        for cell, n in np.ndenumerate(orders):
-            drawn = rng.lognormal(3, 1.5, n)
-            amounts[:, *cell] = drawn.sum(), drawn @ drawn
-        days = ((visitors[:d], amounts[0, :d], OPEN, amounts[1, :d]) for d in range(1, DAYS + 1))
-        return any(evidence(*day).winner for day in days)
-
-    rng = np.random.default_rng(1)
-    assert holds_its_level(Estimate.of([test(*each) for each in simulated([0.03] * 2, True, 500)]))
+    rng, tests = np.random.default_rng(1), simulated([0.03] * 2, n_runs=500, split="adaptive")
+    for (run, *cell), n in np.ndenumerate(tests[:, 1]):
+        drawn = rng.lognormal(3, 1.5, int(n))
+        tests[run, 1:, *cell] = drawn.sum(), drawn @ drawn
+    assert holds_its_level(rejects(tests, OPEN, is_binary=False))
 
 
-def test_the_lift_and_its_interval_in_a_worked_example():
-    visitors = [[1000, 1000], [600, 1400], [300, 1700], [10, 1990]]
-    worked = evidence(visitors, [[30, 48], [24, 90], [15, 140], [0, 160]])
-    assert worked.winner == "1"
-    assert worked.lift_intervals[1] == pytest.approx([0.05163, 1.64876], abs=1e-5)
+def test_amounts_whose_periods_are_often_negative_keep_the_level():
+    rng, n = np.random.default_rng(2), simulated([0, 0], split=[0.8, 0.2])[:, 0]
+    totals = rng.normal(0.02 * n, np.sqrt(n))
+    tests = np.stack([n, totals, totals**2 / n + rng.chisquare(n - 1)], axis=1)
+    assert all(holds_its_level(rejects(tests, rule, is_binary=False)) for rule in (OPEN, FINAL))
 
 
 def test_periods_undo_simpsons_paradox():
@@ -107,20 +247,32 @@ def test_periods_undo_simpsons_paradox():
 
 def test_periods_of_different_size_with_one_lift_agree():
     ramp = evidence([[1000] * 2, [9000] * 2], [[50, 100], [450, 900]])
-    assert (ramp.winner, ramp.periods_disagree(0, 1)) == ("1", False)
+    assert (ramp.winner, ramp.leads.overdispersion.max()) == ("1", 1)
+
+
+def test_an_empty_period_hides_no_disagreement():
+    visitors, conversions = [[5000] * 2] * 2, [[700, 300], [350, 650]]
+    apart = evidence(np.insert(visitors, 1, [9, 0], axis=0), np.insert(conversions, 1, 0, axis=0))
+    assert apart.leads.overdispersion[0, 1] > 100
+    assert np.allclose(apart.leads, evidence(visitors, conversions).leads)
+
+
+def test_segments_that_differ_are_no_disagreement_between_periods():
+    table = [[5000] * 2] * 6, [[500, 800], [500, 500]] * 3
+    assert evidence(*table).leads.overdispersion.max() > 1
+    segmented = evidence(*table, period_starts=np.array([0, 2, 4]))
+    assert (segmented.winner, segmented.leads.overdispersion.max()) == ("1", 1)
+    assert segmented.until(2).traffic.tolist() == [[10_000] * 2] * 2
 
 
 def test_the_unit_of_an_amount_changes_nothing():
     visitors, totals = np.array([[900, 800]] * 3), np.array([[50, 70], [40, 75], [66, 60]])
-    plain, cents = (
-        evidence(visitors, totals),
-        evidence(visitors, 100 * totals, OPEN, 10**4 * totals),
-    )
-    assert cents.lift_intervals == pytest.approx(plain.lift_intervals)
+    euros, cents = (evidence(visitors, s * totals, OPEN, 3 * s**2 * totals) for s in (1, 100))
+    assert cents.lift_intervals == pytest.approx(euros.lift_intervals)
 
 
 def test_a_variant_that_was_hardly_shown_does_not_lead():
-    assert evidence([[10_000, 10_000, 3]], [[400, 480, 0]], Rule(False)).leader == 1
+    assert evidence([[10_000, 10_000, 3]], [[400, 480, 0]]).leader == 1
 
 
 @given(st.integers(0, 10**6), st.sampled_from([OPEN, PLANNED, FINAL]), st.booleans())
@@ -134,10 +286,3 @@ def test_verdict_lift_interval_and_chance_never_contradict(seed, rule, lower_is_
         assert e.winner == {sign: "1", -sign: "0", 0: None}[int(low >= 0) - int(high <= 0)]
         assert np.isnan(lift) or low <= lift <= high
         assert not sign * lift * (e.chances[1] - 0.5 or np.nan) < -1e-9
-
-
-def test_pairs_are_mirror_images():
-    sums = np.array([[[90, 80, 0], [70, 60, 50]], *[[[9, 2, 0], [7, 6, 1]]] * 2], dtype=float)
-    pairs = compare_pairs(sums, by_period=True)
-    assert pairs.total == pytest.approx(-pairs.total.T)
-    assert pairs.n_periods[0].tolist() == [2, 2, 1]

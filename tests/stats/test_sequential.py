@@ -3,29 +3,88 @@
 import numpy as np
 import pytest
 from helpers import near
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import norm
 
-from gym_bandits.stats.boundaries import mixture_bound, obrien_fleming
-from gym_bandits.stats.scores import compare_pairs
-from gym_bandits.stats.traffic import mismatch_evidence, visitors_for_power
-
-
-def test_the_summed_scores_and_their_bound():
-    visitors = [[1000, 1000], [600, 1400], [300, 1700], [10, 1990]]
-    conversions = [[30, 48], [24, 90], [15, 140], [0, 160]]
-    sums = np.array([visitors, conversions, conversions], dtype=float)
-    looks = [compare_pairs(sums[:, :n], by_period=True) for n in (1, 2, 3, 4)]
-    totals, information = np.array([(s.total[1, 0], s.information[1, 0]) for s in looks]).T
-    assert totals == pytest.approx([2.07852, 4.22474, 6.15645, 6.95645], abs=1e-5)
-    assert information == pytest.approx([1, 2, 3, 3.73269], abs=1e-5)
-    bounds = mixture_bound(information, 3, 0.08)
-    assert bounds == pytest.approx([4.62132, 5.27365, 5.87091, 6.28111], abs=1e-5)
-    assert looks[-1].ratio[1, 0] == pytest.approx(1.67857, abs=1e-5)
+from gym_bandits.stats.boundaries import mixture_bound, pocock, spending_bound
+from gym_bandits.stats.lift import Pair
+from gym_bandits.stats.traffic import (
+    mismatch_evidence,
+    share_fell,
+    still_running,
+    visitors_for_power,
+)
 
 
-def test_obrien_and_flemings_constants():
-    constants = [obrien_fleming(n) for n in (1, 3, 5, 10, 14, 28)]
-    assert constants == pytest.approx([1.960, 2.004, 2.040, 2.087, 2.107, 2.142], abs=6e-4)
-    assert obrien_fleming(1000) == pytest.approx(2.2414 - 0.583 / 1000**0.5, abs=1e-3)  # Siegmund
+def spent(shares, level=0.05):
+    return 4 - 4 * norm.cdf(norm.isf(level / 4) / np.sqrt(shares))
+
+
+def test_the_mixture_bound():
+    assert mixture_bound([60.93984, 50], 10, 0.05) == pytest.approx([23.74915, 21.61003], abs=1e-5)
+
+
+def test_lan_and_demets_bounds_at_five_equal_looks():
+    shares = np.arange(1, 6) / 5
+    bounds = [spending_bound(shares[:n], spent(shares[:n])) for n in range(1, 6)]
+    assert bounds == pytest.approx([4.877, 3.357, 2.680, 2.290, 2.031], abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    "steps", [np.geomspace(1, 1000, 12), 0.5 ** np.arange(20), [0, 0, 1, 0, 2]]
+)
+def test_a_spending_bound_spends_as_planned_whatever_the_information(steps):
+    information, plan = np.cumsum(steps), spent(np.arange(1, len(steps) + 1) / len(steps))
+    bounds = [spending_bound(information[:n], plan[:n]) for n in range(1, len(steps) + 1)]
+    sums = np.random.default_rng(0).normal(0, np.sqrt(steps), (100_000, len(steps))).cumsum(axis=1)
+    crossed = np.logical_or.accumulate(abs(sums) > bounds * np.sqrt(information), axis=1)
+    assert near(crossed[:, -1], 0.05)
+    assert near(crossed[:, -2], plan[-2])
+
+
+def test_pococks_constants():
+    constants = [pocock(n, 0.05) for n in (1, 2, 3, 5, 10, 20)]
+    assert constants == pytest.approx([1.960, 2.178, 2.289, 2.413, 2.555, 2.672], abs=1e-3)
+    assert pocock(5, 0.01) == pytest.approx(2.986, abs=1e-3)
+
+
+@given(st.integers(0, 10**6))
+def test_the_estimate_is_where_the_score_is_zero_and_pairs_are_mirror_images(seed):
+    rng = np.random.default_rng(seed)
+    visitors = np.floor(10 ** rng.uniform(-0.5, 6, (2, 50, 4)))
+    totals = visitors * rng.normal(1, 1, visitors.shape) * 10 ** rng.uniform(-3, 3, (2, 50, 1))
+    a, b = np.array([visitors, totals, 3 * totals**2 / visitors.clip(1)]).swapaxes(0, 1)
+    pair, mirror = Pair(a, b, False), Pair(b, a, False)
+    known = np.isfinite(pair.log_ratio)
+    score = pair.score(np.where(known, pair.log_ratio, 0))
+    assert np.all(abs(score.total[known]) <= 1e-6 * (1 + score.information[known]))
+    assert pair.score().total == pytest.approx(-mirror.score().total)
+    assert pair.score().information == pytest.approx(mirror.information_by_period()[:, -1])
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "fell"),
+    [
+        ([100, 500, 900], [900, 500, 100], False),
+        ([900, 500, 100], [100, 500, 900], True),
+        ([100, 900, 500], [900, 100, 500], True),
+        ([510, 490, 500], [490, 510, 500], False),
+        ([0, 500, 500], [1000, 500, 500], False),
+        ([1000, 500, 500], [0, 500, 500], True),
+        ([500, 500, 0], [500, 500, 1000], False),
+    ],
+)
+def test_whether_a_share_fell(own, other, fell):
+    assert share_fell(np.array(own), np.array(other)) == fell
+
+
+@pytest.mark.parametrize(
+    ("last", "running"),
+    [([50, 50, 0], [1, 1, 0]), ([2, 1, 0], [1, 1, 1]), ([90, 0, 0], [1, 1, 1])],
+)
+def test_a_variant_is_retired_only_if_its_absence_is_no_chance(last, running):
+    assert still_running(np.array([[100, 100, 100], last])).tolist() == running
 
 
 def test_the_evidence_of_a_sample_ratio_mismatch():

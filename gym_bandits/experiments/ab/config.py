@@ -29,6 +29,7 @@ class CountsRead:
     note: str
     control: int
     periods: tuple[str, ...] = ()
+    period_starts: tuple[int, ...] | None = None
     squares: Grid | None = None
     lower_is_better: bool = False
     dated_by: str | None = None
@@ -38,18 +39,19 @@ class CountsRead:
 
     def evidence(self) -> Evidence:
         """Return what the counts say, up to the planned end."""
-        end, split = self.planned_periods, self.planned_split
-        sums = np.array([self.visitors, self.conversions, self.squares or self.conversions], float)
-        return Evidence(
+        starts, split = self.period_starts, self.planned_split
+        evidence = Evidence(
             self.names,
-            sums[:, :end],
+            np.array([self.visitors, self.conversions, self.squares or self.conversions], float),
             self.control,
-            Rule(bool(self.periods) or len(self.visitors) > 1, self.final, end),
+            Rule(self.final, self.planned_periods),
             is_binary=self.squares is None,
             lower_is_better=self.lower_is_better,
-            planned_split=None if split is None else np.array(split)[:end],
+            planned_split=None if split is None else np.array(split),
             dated_by=self.dated_by,
+            period_starts=None if starts is None else np.array(starts),
         )
+        return evidence.until(self.planned_periods or evidence.n_periods)
 
 
 @dataclass(frozen=True, kw_only=True)

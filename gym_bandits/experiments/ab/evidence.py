@@ -3,21 +3,40 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from gym_bandits.core.arrays import Bools, Floats
+from gym_bandits.core.arrays import Bools, Floats, Ints
 from gym_bandits.experiments.ab.rule import Rule
-from gym_bandits.stats import scores
 from gym_bandits.stats.estimate import ratio
-from gym_bandits.stats.traffic import MISMATCH, mismatch_evidence, split_moved
+from gym_bandits.stats.lift import WIDEST, Pair
+from gym_bandits.stats.traffic import MISMATCH, mismatch_evidence, share_fell, still_running
 
 _TAILS = np.array([0.025, 0.975])
 _NOISE = np.linspace(-7, 7, 141)  # a grid for integrals over a standard normal
 _FEW_EVENTS = 5
-_WIDEST = 30.0  # the log ratio beyond which an interval has no end
 MOST_TRAFFIC = 100  # the multiple of the traffic so far, up to which it is projected
+
+
+class Leads(NamedTuple):
+    """Each variant (a row) against each other one.
+
+    Attributes:
+        total: The score over the root of the overdispersion. A positive one favours the row.
+        information: Its variance if the two are equal.
+        overdispersion: How much more the periods differ than chance explains; at least 1.
+    """
+
+    total: Floats
+    information: Floats
+    overdispersion: Floats
+
+    @property
+    def z(self) -> Floats:
+        """The total in standard errors."""
+        return self.total / np.sqrt(self.information + 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +45,15 @@ class Evidence:
 
     Attributes:
         names: The variants' names.
-        sums: Visitors, totals and sums of squares, as ``(3, n_periods, n_variants)``.
+        sums: Visitors, totals and sums of squares, as ``(3, n_rows, n_variants)``. A row is a
+            period, or a segment in a period.
         control: The index of the control.
         rule: The rule that names a winner.
         is_binary: Whether a visitor's outcome is 0 or 1.
         lower_is_better: Whether the best variant has the lowest rate.
         planned_split: The shares that were intended, in all periods or in each.
         dated_by: Whether conversions are dated by the "visit" or the "conversion", if known.
+        period_starts: Each period's first row, if there are segments.
     """
 
     names: tuple[str, ...]
@@ -43,65 +64,102 @@ class Evidence:
     lower_is_better: bool = False
     planned_split: Floats | None = None
     dated_by: str | None = None
+    period_starts: Ints | None = None
 
     def __repr__(self) -> str:
         lifts = dict(zip(self.names, self.lifts.round(4).tolist(), strict=True))
         return f"Evidence(winner={self.winner!r}, lifts={lifts})"
 
-    def part(self, n_periods: int, variants: Sequence[int]) -> "Evidence":
-        """Return the evidence of the first periods on some variants, the first as the control."""
-        names, sums = tuple(self.names[k] for k in variants), self.sums[:, :n_periods, variants]
-        return replace(self, names=names, sums=sums, control=0, planned_split=None)
+    def until(self, n_periods: int) -> "Evidence":
+        """Return the evidence of the first periods."""
+        starts, split, n_rows = self.period_starts, self.planned_split, n_periods
+        if starts is not None:
+            n_rows, starts = (
+                [*starts, self.sums.shape[1]][min(n_rows, len(starts))],
+                starts[:n_rows],
+            )
+        split = None if split is None else split[:n_periods]
+        return replace(self, sums=self.sums[:, :n_rows], period_starts=starts, planned_split=split)
+
+    @cached_property
+    def traffic(self) -> Floats:
+        """The visitors, as ``(n_periods, n_variants)``."""
+        starts = self.period_starts
+        return self.sums[0] if starts is None else np.add.reduceat(self.sums[0], starts)
 
     @property
     def n_periods(self) -> int:
         """The number of periods."""
-        return self.sums.shape[1]
+        return len(self.traffic)
 
     @cached_property
-    def pairs(self) -> scores.Score:
-        """Each variant (a row) against each other one. A positive total favours the row."""
-        pairs = scores.compare_pairs(self.sums, self.rule.by_period)
-        return pairs._replace(total=-pairs.total) if self.lower_is_better else pairs
+    def is_running(self) -> Bools:
+        """Which variants have not been retired."""
+        return still_running(self.traffic)
+
+    def pair(self, variants: Sequence[int] | Ints, other: int) -> Pair:
+        """Return some variants, each against one other."""
+        by_variant = self.sums.swapaxes(1, 2)
+        sides = by_variant[:, variants], by_variant[:, [other]]
+        return Pair(*sides, self.is_binary, self.period_starts)
 
     @cached_property
-    def beats(self) -> Bools:
-        """Whether each variant (a row) is better than each other one, by the rule."""
-        return self.pairs.total >= self.rule.bound(self.pairs.information, self.n_periods)
+    def leads(self) -> Leads:
+        """Every variant against every other."""
+        total, information, overdispersion = np.zeros((3, len(self.names), len(self.names)))
+        for k in range(1, len(self.names)):
+            pair = self.pair(np.arange(k), k)
+            total[:k, k], information[:k, k] = pair.score()
+            overdispersion[:k, k] = pair.overdispersion
+        overdispersion = np.maximum(overdispersion + overdispersion.T, 1)
+        total = (total.T - total if self.lower_is_better else total - total.T) / overdispersion**0.5
+        return Leads(total, information + information.T, overdispersion)
+
+    def beaten_by(self, variant: int, comparisons: int = 1) -> Bools:
+        """Return which others a variant beats, with the level shared among some comparisons."""
+        beaten = self.leads.z[variant] > special.ndtri(0.975)  # which every rule needs
+        if len(others := np.flatnonzero(beaten)):
+            bound = self.rule.bound(self.pair(others, variant).information_by_period(), comparisons)
+            total, information, _ = (each[variant, others] for each in self.leads)
+            beaten[others] = total >= bound(information)
+        return beaten
+
+    def rivals(self, variant: int) -> Bools:
+        """Return which others a variant must beat: those still running, or all if it is not."""
+        is_other = np.arange(len(self.names)) != variant
+        return is_other & (self.is_running | ~self.is_running[variant])
+
+    @cached_property
+    def clear_best(self) -> int | None:
+        """The index of the variant that beats all its rivals."""
+        for k in np.argsort(self.is_running, kind="stable").tolist():
+            rivals = self.rivals(k)
+            if (self.leads.total[k, rivals] > 0).all() and self.beaten_by(k)[rivals].all():
+                return int(k)
+        return None
 
     @property
     def winner(self) -> str | None:
-        """The variant that beats every other, unless the split casts doubt on that."""
+        """The variant that beats all its rivals, unless the split casts doubt on that."""
         if self.clear_best is None or self.has_mismatch or self.may_be_misdated(self.clear_best):
             return None
         return self.names[self.clear_best]
-
-    @property
-    def clear_best(self) -> int | None:
-        """The index of the variant that beats every other."""
-        found = np.flatnonzero(self.beats.sum(axis=1) == len(self.names) - 1)
-        return int(found[0]) if len(found) else None
 
     @property
     def leader(self) -> int | None:
         """The index of the likeliest best variant among those with enough data, if not tied."""
         if self.clear_best is not None:
             return self.clear_best
-        chances = self.chances * (~self.has_little_data | self.has_little_data.all())
+        is_thin = self.has_little_data
+        chances = self.chances * (~is_thin | is_thin[self.is_running].all())
         second, first = np.sort(chances)[-2:]
         return None if first - second < 1e-6 else int(chances.argmax())
-
-    @property
-    def beats_control(self) -> Bools:
-        """Which variants beat the control, allowing for how many were tried."""
-        total, information = (each[:, self.control] for each in self.pairs[:2])
-        return total >= self.rule.bound(information, self.n_periods, len(self.names) - 1)
 
     @property
     def has_mismatch(self) -> bool:
         """Whether the visitors are too far from the planned split for that to be chance."""
         planned = self.planned_split
-        return planned is not None and mismatch_evidence(self.sums[0], planned) >= MISMATCH
+        return planned is not None and mismatch_evidence(self.traffic, planned) >= MISMATCH
 
     @property
     def is_uneven(self) -> bool:
@@ -109,33 +167,34 @@ class Evidence:
         return replace(self, planned_split=np.ones(len(self.names))).has_mismatch
 
     def may_be_misdated(self, variant: int) -> bool:
-        """Return whether late conversions and a split that moved could explain a variant's lead."""
-        visitors = self.sums[0].T
-        moved = (split_moved(visitors[variant], other) for other in visitors)
-        return self.dated_by != "visit" and any(moved)
-
-    def periods_disagree(self, first: int, second: int) -> bool:
-        """Return whether two variants' ratio differs between periods, at the 1% level."""
-        freedom = self.pairs.n_periods[first, second] - 1
-        effective = min(freedom, self.pairs.information[first, second])
-        spread = self.pairs.dispersion[first, second] * effective
-        return bool(effective > 0 and special.chdtrc(effective, spread) < 0.01)
+        """Return whether late events could explain a lead: they inflate a rate whose share fell."""
+        pairs = (
+            (self.traffic[:, variant], other) for other in self.traffic.T[self.rivals(variant)]
+        )
+        side = -1 if self.lower_is_better else 1
+        return self.dated_by != "visit" and any(share_fell(*pair[::side]) for pair in pairs)
 
     @property
     def has_little_data(self) -> Bools:
         """Which variants have had, and at the overall rate could expect, under five events."""
-        visitors, totals, squares = self.sums.sum(axis=1)
-        events = np.nan_to_num(ratio(totals**2, squares))  # amounts count by their effective number
-        return np.maximum(events, visitors * events.sum() / visitors.sum()) < _FEW_EVENTS
+        return have_little_data(self.sums)
 
     def traffic_to_settle(self, variant: int) -> float:
-        """Return the multiple of the traffic so far at which it would win if its leads held."""
-        total, information = (np.delete(each[variant], variant) for each in self.pairs[:2])
-        for multiple in np.geomspace(1, MOST_TRAFFIC, 400):
-            bound = self.rule.bound(multiple * information, round(multiple * self.n_periods))
-            if np.all(multiple * total >= bound):
-                return float(multiple)
-        return np.inf
+        """Return the multiple of the traffic so far at which it would win if its leads held.
+
+        A planned test is projected to its end alone.
+        """
+        rivals = np.flatnonzero(self.rivals(variant))
+        history, multiples = self.pair(rivals, variant).information_by_period(), np.ones(1)
+        if (planned := self.rule.planned_periods) is not None:
+            later = np.arange(self.n_periods + 1, planned + 1) / self.n_periods
+            history = np.hstack([history, history[:, -1:] * later])
+            multiples *= planned / self.n_periods
+        else:
+            multiples = np.geomspace(1, MOST_TRAFFIC, 400)
+        total, information, _ = (np.outer(multiples, each[variant, rivals]) for each in self.leads)
+        wins = (total >= self.rule.bound(history)(information)).all(axis=1)
+        return float(multiples[wins].min(initial=np.inf))
 
     @property
     def observed(self) -> Floats:
@@ -153,70 +212,77 @@ class Evidence:
         return np.where(total == n * [0, 1], [0, 1], ends)
 
     @cached_property
-    def ratios(self) -> Floats:
-        """Each variant's rate over the control's, within periods."""
-        if self.n_periods > 1:
-            return scores.ratios_to(self.sums, self.control, self.rule.by_period)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return self.observed / self.observed[self.control]
-
-    @property
     def lifts(self) -> Floats:
-        """Each variant's rate over the control's, minus 1."""
-        return self.ratios - 1
+        """Each variant's rate over the control's within periods, minus 1."""
+        return np.expm1(self.pair(range(len(self.names)), self.control).log_ratio)
 
     @property
     def rates(self) -> Floats:
         """Rates that have these lifts and the overall rate. Without periods, the observed ones."""
-        if self.n_periods == 1 or not np.isfinite(self.ratios).all():
-            return self.observed
-        rates = self.ratios * self.sums[1].sum() / (self.sums[0] * self.ratios).sum()
-        return rates.clip(0, 1) if self.is_binary else rates
+        return adjusted_rates(self.sums, self.control, self.is_binary)
 
     @cached_property
     def lift_intervals(self) -> Floats:
-        """The lifts that the rule does not reject, as ``(n_variants, 2)``."""
-        ends = np.column_stack([self._interval_end(side) for side in (-1, 1)])
-        ends[self.control] = 1
-        return ends - 1
+        """The lifts that the rule does not reject, as ``(n_variants, 2)``. They hold together."""
+        ends = self.lifts_with_intervals(range(len(self.names)))[1:].T
+        ends[self.control] = 0
+        return ends
 
-    def _interval_end(self, side: int) -> Floats:
-        scale = np.sqrt(self.pairs.dispersion[:, self.control])
+    def lifts_with_intervals(self, variants: Sequence[int] | Ints) -> Floats:
+        """Return some variants' lifts and the two ends of their intervals, as three rows."""
+        pair, sides = self.pair(variants, self.control), np.array([[-1.0], [1.0]])
+        bound = self.rule.bound(pair.information_by_period(), len(self.names) - 1)
 
-        def rejects(logs: Floats) -> Bools:
-            total, information = scores.totals_at(
-                self.sums, self.control, self.rule.by_period, logs
-            )
-            return -side * total / scale >= self.rule.bound(information, self.n_periods)
+        def rejects(log_ratios: Floats) -> Bools:
+            total, information = pair.score(log_ratios)
+            return -sides * total / np.sqrt(pair.overdispersion) >= bound(information)
 
-        # The search starts from no lift, so the interval always agrees with the verdict.
-        zero = np.zeros(len(self.names))
-        estimate = np.log(np.nan_to_num(self.ratios, nan=1).clip(*np.exp([-_WIDEST, _WIDEST])))
-        farther = side * np.maximum(side * estimate, 0)
-        inner = np.where(rejects(zero), estimate, farther)
-        outer = np.where(rejects(zero), zero, side * _WIDEST)
+        # The search starts from no lift, so an interval leaves that out just if the rule does.
+        estimate = np.nan_to_num(pair.log_ratio).clip(-WIDEST, WIDEST)
+        rejects_zero = rejects(np.zeros((2, 1)))
+        inner = np.where(rejects_zero, estimate, sides * np.maximum(sides * estimate, 0))
+        outer = np.where(rejects_zero, 0, sides * WIDEST)
         is_bounded = rejects(outer)
-        for _ in range(40):
+        for _ in range(36):
             beyond = rejects(middle := (inner + outer) / 2)
             inner, outer = np.where(beyond, inner, middle), np.where(beyond, middle, outer)
-        return np.exp(np.where(is_bounded, outer, side * np.inf))
+        return np.expm1([pair.log_ratio, *np.where(is_bounded, outer, sides * np.inf)])
 
     @cached_property
     def chances(self) -> Floats:
-        """Each variant's chance of being the best, if the data are taken at face value.
+        """Each variant's chance of being the best of those still running, at face value.
 
         A variant is best if its lead over every other is positive. The leads are taken as normal,
         and as correlated through the variant's own noise.
         """
-        z, visitors = self.pairs.z, self.sums[0]
-        to_control = z[:, self.control]
-        z = np.where(self.pairs.n_periods > 0, z, (to_control[:, None] - to_control) / np.sqrt(2))
-        logs = np.empty(len(z))
-        for k in range(len(z)):
+        z, visitors = self.leads.z, self.sums[0]
+        via_control = (z[:, [self.control]] - z[:, self.control]) / np.sqrt(2)
+        logs = np.full(len(z), -np.inf)
+        for k in np.flatnonzero(self.is_running):
             shared = (visitors > 0) & (visitors[:, [k]] > 0)
-            shares = shared * visitors / np.maximum(visitors + visitors[:, [k]], 1)
-            own = ratio(shares.sum(axis=0), shared.sum(axis=0)).clip(0.01, 0.99)
-            own = np.where(self.pairs.information[k] > 0, own, 0.5)
-            ahead = special.log_ndtr((z[k] + np.sqrt(own) * _NOISE[:, None]) / np.sqrt(1 - own))
-            logs[k] = special.logsumexp(np.delete(ahead, k, axis=1).sum(axis=1) - _NOISE**2 / 2)
+            pooled = shared * (visitors + visitors[:, [k]])
+            own = ratio((shared * visitors).sum(axis=0), pooled.sum(axis=0)).clip(0.01, 0.99)
+            own = np.where(self.leads.information[k] > 0, own, 0.5)
+            leads = np.where(shared.any(axis=0), z[k], via_control[k])
+            ahead = special.log_ndtr((leads + np.sqrt(own) * _NOISE[:, None]) / np.sqrt(1 - own))
+            logs[k] = special.logsumexp(ahead[:, self.rivals(k)].sum(axis=1) - _NOISE**2 / 2)
         return special.softmax(logs)
+
+
+def have_little_data(sums: Floats) -> Bools:
+    """Return ``Evidence.has_little_data`` for sums of ``(3, ..., n_rows, n_variants)``."""
+    visitors, totals, squares = sums.sum(axis=-2)
+    events = np.nan_to_num(ratio(totals**2, squares))  # amounts count by their effective number
+    rate = events.sum(axis=-1, keepdims=True) / visitors.sum(axis=-1, keepdims=True)
+    return np.maximum(events, visitors * rate) < _FEW_EVENTS
+
+
+def adjusted_rates(sums: Floats, control: int, is_binary: bool) -> Floats:
+    """Return ``Evidence.rates`` for sums of ``(3, ..., n_rows, n_variants)``."""
+    by_variant, (visitors, totals, _) = sums.swapaxes(-1, -2), sums.sum(axis=-2)
+    ratios = np.exp(Pair(by_variant, by_variant[..., [control], :], is_binary).log_ratio)
+    is_known = np.isfinite(ratios).all(axis=-1, keepdims=True)
+    ratios = np.where(is_known, ratios, 1)
+    base = totals.sum(axis=-1, keepdims=True) / (visitors * ratios).sum(axis=-1, keepdims=True)
+    rates = np.where(is_known & (sums.shape[-2] > 1), base * ratios, ratio(totals, visitors))
+    return rates.clip(0, 1) if is_binary else rates

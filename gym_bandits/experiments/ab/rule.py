@@ -1,16 +1,19 @@
 """The three rules by which an A/B test names a winner."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from gym_bandits.core.arrays import Floats
-from gym_bandits.stats.boundaries import mixture_bound, obrien_fleming
+from gym_bandits.stats.boundaries import mixture_bound, spending_bound
 
 LEVEL = 0.05
-_YEAR, _LEVEL_FOR_A_YEAR = 365, 0.08  # a bound for endless looks at 8% spends 5% in 365 looks
+_TUNING = 10
+
+Bound = Callable[[Floats], Floats]
+"""What a summed score must reach, given its information."""
 
 
 @dataclass(frozen=True)
@@ -18,23 +21,27 @@ class Rule:
     """When a summed score is large enough. By default, it may be checked any number of times.
 
     Attributes:
-        by_period: Whether the counts have periods.
         final: Whether this is the only look, at a size fixed in advance.
         planned_periods: The number of periods, if that was fixed in advance.
     """
 
-    by_period: bool = True
     final: bool = False
     planned_periods: int | None = None
 
-    def bound(self, information: ArrayLike, n_periods: int, comparisons: int = 1) -> Floats:
-        """Return what a score must reach, with the level shared among some comparisons."""
+    def bound(self, history: Floats, comparisons: int = 1) -> Bound:
+        """Return the bound at the latest period.
+
+        Args:
+            history: The information after each period, as ``(..., n_periods)``.
+            comparisons: The number of comparisons that share the level.
+        """
         level = LEVEL / comparisons
-        if self.final:
-            return -ndtri(level / 2) * np.sqrt(np.maximum(information, 1))
-        if (planned := self.planned_periods) is not None:
-            return np.full(np.shape(information), obrien_fleming(planned, level) * planned**0.5)
-        if not self.by_period:
-            return mixture_bound(information, 10, level)
-        spent = _LEVEL_FOR_A_YEAR / comparisons if n_periods <= _YEAR else level
-        return mixture_bound(information, 3, spent)
+        if self.planned_periods is not None:
+            elapsed = np.arange(1, history.shape[-1] + 1) / self.planned_periods
+            spent = 4 * ndtr(ndtri(level / 4) / np.sqrt(elapsed))
+            z = np.apply_along_axis(spending_bound, -1, history, spent)
+        elif self.final:
+            z = -ndtri(level / 2)
+        else:
+            return lambda information: mixture_bound(information, _TUNING, level)
+        return lambda information: z * np.sqrt(information + 1)

@@ -1,7 +1,7 @@
 """``analyse_ab``: read the counts so far, and simulate the traffic to come."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -10,7 +10,7 @@ import numpy as np
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats
 from gym_bandits.experiments.ab.config import AbConfig, CountsRead, control_index, planned_shares
-from gym_bandits.experiments.ab.evidence import Evidence
+from gym_bandits.experiments.ab.evidence import Evidence, adjusted_rates, have_little_data
 from gym_bandits.experiments.config import from_json
 from gym_bandits.experiments.study import Study
 from gym_bandits.run.env_config import EnvConfig
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from gym_bandits.data import Counts
 
 _MOST_PLANNED = 5000
-_NULL_RUNS = 2000
+_NULL_RUNS, _NULL_BLOCK = 2000, 40
 _NULL_CELLS = 5 * 10**6  # a very large table gets fewer runs
 
 
@@ -72,9 +72,9 @@ class AbStudy(Study[AbConfig]):
 
     @property
     def next_split(self) -> Floats:
-        """Each variant's share of the next batch: Thompson sampling with a floor."""
-        floor, chances = self.config.floor, self.evidence.chances
-        return floor + (1 - len(chances) * floor) * chances
+        """Each variant's share of the next batch: Thompson sampling with a floor, or 0 if retired."""
+        floors = self.config.floor * self.evidence.is_running
+        return floors + (1 - floors.sum()) * self.evidence.chances
 
     @property
     def visitors_needed(self) -> float:
@@ -85,7 +85,7 @@ class AbStudy(Study[AbConfig]):
     @property
     def most_gain(self) -> float:
         """The conversions that always showing the best variant would gain over a fixed split."""
-        return self._most_gain(np.array(self.config.rates))
+        return float(self._most_gain(np.array(self.config.rates)))
 
     @cached_property
     def null_gains(self) -> Floats:
@@ -93,23 +93,26 @@ class AbStudy(Study[AbConfig]):
         evidence, rng = self.evidence, np.random.default_rng(self.config.seed)
         visitors, conversions, _ = evidence.sums
         common = conversions.sum(axis=1) / np.maximum(visitors.sum(axis=1), 1)
-        gains = np.empty(min(max(_NULL_CELLS // visitors.size, 40), _NULL_RUNS))
-        for i in range(len(gains)):
-            drawn = rng.binomial(visitors.astype(np.int64), common[:, None])
-            test = replace(evidence, sums=np.array([visitors, drawn, drawn]))
-            gains[i] = self._most_gain(_assumed_rates(test))
+        n_tests = min(max(_NULL_CELLS // visitors.size, _NULL_BLOCK), _NULL_RUNS)
+        gains, shown = [], visitors.astype(np.int64)
+        for _ in range(n_tests // _NULL_BLOCK):
+            drawn = rng.binomial(shown, common[:, None], (_NULL_BLOCK, *shown.shape))
+            sums = np.array(np.broadcast_arrays(visitors, drawn, drawn))
+            gains.append(self._most_gain(_assumed_rates(sums, evidence.control, True)))
         # Periods that differ by more than chance make the estimates noisier by as much.
-        dispersions = np.delete(evidence.pairs.dispersion[evidence.control], evidence.control)
-        return gains * np.sqrt(dispersions.mean())
+        factors = np.delete(evidence.leads.overdispersion[evidence.control], evidence.control)
+        return np.concatenate(gains) * np.sqrt(factors.mean())
 
     def gain(self, agent: str) -> Estimate:
         """Return an agent's expected conversions beyond the fixed split's, or failures avoided."""
         checks.one_of("agent", agent, self.results)
         return self.results[FIXED].minus(self.results[agent])
 
-    def _most_gain(self, rates: Floats) -> float:
+    def _most_gain(self, rates: Floats) -> Floats:
         rates = _good_rates(rates, self.config.counts)
-        return float((rates.max() - rates).mean()) * self.config.visitors
+        if self.config.counts is not None:
+            rates = rates[..., self.evidence.is_running]
+        return (rates.max(axis=-1) - rates.mean(axis=-1)).clip(0) * self.config.visitors
 
 
 def analyse_ab(
@@ -147,7 +150,7 @@ def analyse_ab(
         planned_split: "even", or the intended shares as a list or by name, or a list of those with
             one per period. Visitors that do not match it mean that there is no winner.
         dated_by: "visit" if a conversion counts in the period of its visit, or "conversion" if in
-            its own. Where the split moved, only "visit" allows a winner.
+            its own. Where the leader's share of the traffic fell, only "visit" allows a winner.
         visitors: The traffic to come.
         batches: How often it is reallocated.
         floor: Any variant's least share of the next batch: 0.2/K unless given.
@@ -160,7 +163,9 @@ def analyse_ab(
     read: CountsRead | None = None
     if counts is not None:
         read = _read(counts, control, final, planned_periods, planned_split, dated_by)
-        means = _assumed_rates(read.evidence())
+        evidence = read.evidence()
+        means = _assumed_rates(evidence.sums, evidence.control, evidence.is_binary)
+        running = np.flatnonzero(evidence.is_running)
     elif final or any(x is not None for x in (control, planned_periods, planned_split, dated_by)):
         raise ValueError(
             "--control, --final, --planned-periods, --planned-split and --dated-by need counts, "
@@ -168,10 +173,11 @@ def analyse_ab(
         )
     else:
         means = checks.per_arm("rates", rates, 0, 1)
+        running = np.arange(len(means))
     visitors = checks.whole("visitors", visitors, 1, MAX_VISITORS)
     batches = checks.whole("batches", batches, 1, min(visitors, MAX_BATCHES))
-    usual = float(f"{0.2 / len(means):.3g}")
-    floor = checks.number("floor", usual if floor is None else floor, 0, 1 / len(means))
+    usual = float(f"{0.2 / len(running):.3g}")
+    floor = checks.number("floor", usual if floor is None else floor, 0, 1 / len(running))
     if read is not None and read.squares is not None:
         if agents is not None:
             raise ValueError("agents are simulated on conversion rates, not on amounts")
@@ -180,9 +186,10 @@ def analyse_ab(
         if agents is None:
             floored = [f"thompson:floor={floor}"] if floor else []
             agents = [*floored, "thompson", "epsilon-greedy:epsilon=0.1"]
-        kwargs = {"means": _good_rates(means, read), "names": read and read.names}
+        shown = read and [read.names[k] for k in running]
+        kwargs = {"means": _good_rates(means[running], read), "names": shown}
         env = EnvConfig("ABTest-Batched-v0", {**kwargs, "horizon": visitors, "n_batches": batches})
-        names = env.world.arm_names
+        names = read.names if read else env.world.arm_names
         jobs = jobs_for(env, with_fixed_split(agents), n_runs, seed, measure=_Pick())
     config = AbConfig(
         names=names,
@@ -198,10 +205,11 @@ def analyse_ab(
     return AbStudy(config, run(config, {"coming traffic": jobs}, execution))
 
 
-def _assumed_rates(evidence: Evidence) -> Floats:
+def _assumed_rates(sums: Floats, control: int, is_binary: bool) -> Floats:
     """Return the rates to simulate. A variant that has hardly been shown gets the overall rate."""
-    overall = evidence.sums[1].sum() / evidence.sums[0].sum()
-    return np.where(evidence.has_little_data, overall, evidence.rates)
+    visitors, totals, _ = sums.sum(axis=(-2, -1))[..., None]
+    rates = adjusted_rates(sums, control, is_binary)
+    return np.where(have_little_data(sums), totals / visitors, rates)
 
 
 def _good_rates(rates: Floats, counts: CountsRead | None) -> Floats:
@@ -217,31 +225,41 @@ def _read(
     dated_by: str | None,
 ) -> CountsRead:
     """Check the counts against the plan, and put them together."""
+    n_periods = len(counts.period_starts or counts.visitors)
     if planned_periods is not None:
         planned_periods = checks.whole("planned_periods", planned_periods, 1, _MOST_PLANNED)
         if final:
             raise ValueError("give --final or --planned-periods, not both")
-        if len(counts.visitors) == 1 and not counts.periods:
+        if n_periods == 1 and not counts.periods:
             raise ValueError(
                 "--planned-periods needs a table with periods; for one look at a size that was "
                 "fixed in advance, give --final in its place"
             )
-    index = control_index(counts.names, control)
-    shown = counts.visitors[:planned_periods] > 0
-    if not (together := (shown & shown[:, [index]]).any(axis=0)).all():
-        advice = "give --period-column '' to pool the periods, which is right only without drift"
-        raise ValueError(
-            f"{counts.names[together.argmin()]!r} shares no period with the control "
-            f"{counts.names[index]!r}: "
-            + (advice if planned_periods is None else "leave it out with --where COLUMN!=NAME")
-        )
     plan = {
-        "control": index,
+        "control": control_index(counts.names, control),
         "final": checks.flag("final", final),
         "planned_periods": planned_periods,
-        "planned_split": planned_shares(planned_split, counts.names, len(counts.visitors)),
+        "planned_split": planned_shares(planned_split, counts.names, n_periods),
         "dated_by": checks.one_of("dated_by", dated_by, ["visit", "conversion"])
         if dated_by is not None
         else counts.dated_by,
     }
-    return from_json(CountsRead, plain({**vars(counts), **plan}))
+    read = from_json(CountsRead, plain({**vars(counts), **plan}))
+    _check_comparable(read.evidence())
+    return read
+
+
+def _check_comparable(evidence: Evidence) -> None:
+    """Refuse a variant that was never shown beside the control."""
+    names, shown = evidence.names, evidence.sums[0] > 0
+    together = shown.T.astype(float) @ shown > 0
+    if not together[evidence.control].all():
+        apart = names[together[evidence.control].argmin()]
+        unit = "period" if evidence.period_starts is None else "segment of a period"
+        hubs = [f", or give --control {names[k]!r}" for k in np.flatnonzero(together.all(axis=0))]
+        raise ValueError(
+            f"{apart!r} shares no {unit} with the control {names[evidence.control]!r}, so a "
+            "difference between them could be one between the periods"
+            + (": leave it out with --where COLUMN!=NAME" if len(names) > 2 else "")
+            + "".join(hubs[:1])
+        )

@@ -1,6 +1,7 @@
 """What an A/B test's counts mean for the traffic to come, in plain words."""
 
 import math
+from itertools import compress
 
 import numpy as np
 
@@ -33,7 +34,8 @@ def size(study: AbStudy) -> str:
 def next_batch(study: AbStudy) -> str:
     """Say how to split the next batch."""
     shares = zip(study.config.names, percentages(study.next_split), strict=True)
-    ranked = sorted(shares, key=lambda share: -share[1])
+    running = compress(shares, study.evidence.is_running)
+    ranked = sorted(running, key=lambda share: -share[1])
     parts = [f"{name} {share:g}%" for name, share in ranked[:_NAMED]]
     if len(ranked) > _NAMED:
         parts.append("the rest as in the table")

@@ -1,5 +1,6 @@
-"""The figures of an A/B test's lifts."""
+"""The figures of an A/B test's lifts and of its split."""
 
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from gym_bandits.core.arrays import Floats
 from gym_bandits.experiments import AbStudy
 from gym_bandits.report import figures
 from gym_bandits.report.document import Chart, Data, Item
+from gym_bandits.report.palette import SHARES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,8 +20,8 @@ _FAR = 1e3  # where an interval without an end is drawn to
 
 
 def charts(study: AbStudy) -> list[Item]:
-    """Return the lifts over time where there are periods, and the variants side by side."""
-    over_time = _over_time(study) if study.evidence.n_periods > 1 else []
+    """Return the lifts and the split over time where there are periods, and the variants side by side."""
+    over_time = [*_over_time(study), *_split(study)] if study.evidence.n_periods > 1 else []
     return [*over_time, _side_by_side(study)]
 
 
@@ -30,22 +32,61 @@ def _limits(lifts: Floats, intervals: Floats) -> tuple[float, float]:
     return low - 0.05 * (high - low), high + 0.05 * (high - low)
 
 
+def _period_labels(study: AbStudy) -> tuple[str, ...]:
+    n_periods = study.evidence.n_periods
+    return study.counts.periods[:n_periods] or tuple(map(str, range(1, n_periods + 1)))
+
+
+def _label_periods(axes: "Axes", labels: tuple[str, ...], n_ticks: int, is_narrow: bool) -> None:
+    ticks = np.unique(np.linspace(1, len(labels), n_ticks).round().astype(int))
+    texts = [figures.label_text(labels[tick - 1]) for tick in ticks]
+    axes.set_xticks(
+        ticks, texts, rotation=30 if is_narrow and len(texts[0]) > 5 else 0, size="small"
+    )
+
+
+def _split(study: AbStudy) -> list[Item]:
+    traffic, names, labels = study.evidence.traffic, study.config.names, _period_labels(study)
+    shares = traffic / np.maximum(traffic.sum(axis=1, keepdims=True), 1)
+    largest = np.sort(np.argsort(-traffic.sum(axis=0), kind="stable")[: len(SHARES)])
+
+    def draw(figure: "Figure") -> None:
+        axes, edges = figure.subplots(), np.arange(len(labels) + 1) + 0.5
+        bands, texts = list(shares.T[largest]), [figures.label_text(names[k]) for k in largest]
+        if len(largest) < len(names):
+            bands.append(np.delete(shares, largest, axis=1).sum(axis=1))
+            texts.append(f"{len(names) - len(largest)} more")
+        colours = [*SHARES[: len(largest)], figures.GUIDE]
+        heights = [np.append(band, band[-1]) for band in bands]
+        areas = axes.stackplot(edges, heights, colors=colours, step="post", linewidth=0)
+        axes.set(xlabel="Period", ylabel="Share of visitors", xlim=edges[[0, -1]], ylim=(0, 1))
+        _label_periods(axes, labels, 5, is_narrow=False)
+        figures.percent_axis(axes.yaxis)
+        figure.legend(areas[::-1], texts[::-1], loc="outside right center")
+
+    def rows() -> list[list[Any]]:
+        return [
+            [labels[period], names[k], int(visitors), shares[period, k]]
+            for (period, k), visitors in np.ndenumerate(traffic)
+        ]
+
+    return [
+        Chart("split", "How each period's visitors were split.", draw, (9, 2.8)),
+        Data("split", ["period", "variant", "visitors", "share"], rows),
+    ]
+
+
 def _over_time(study: AbStudy) -> list[Item]:
     evidence, names = study.evidence, study.config.names
     looks = np.unique(np.linspace(1, evidence.n_periods, _MOST_LOOKS).round().astype(int))
-    labels = study.counts.periods or tuple(map(str, range(1, evidence.n_periods + 1)))
+    labels = _period_labels(study)
     likely = np.argsort(-evidence.chances, kind="stable")
     variants = np.sort(likely[likely != evidence.control][:_MOST_PANELS])
-    picked = [evidence.control, *variants]
 
+    @cache
     def history() -> Floats:
         """The lift and its two ends, as (3, variants, looks)."""
-        earlier = [evidence.part(n, picked) for n in looks]
-        return (
-            np.array([[each.lifts, *each.lift_intervals.T] for each in earlier])
-            .T[1:]
-            .swapaxes(0, 1)
-        )
+        return np.dstack([evidence.until(n).lifts_with_intervals(variants) for n in looks])
 
     def draw(figure: "Figure") -> None:
         lifts, low, high = history()
@@ -58,14 +99,7 @@ def _over_time(study: AbStudy) -> list[Item]:
             axes.plot(looks, lifts[i], marker=".", color=figures.INK)
             axes.axhline(0, color=figures.GUIDE, linewidth=0.8)
             axes.set_title(figures.label_text(names[variants[i]]))
-            ticks = np.unique(np.linspace(1, looks[-1], 6 - n_columns).round().astype(int))
-            texts = [figures.label_text(labels[tick - 1]) for tick in ticks]
-            axes.set_xticks(
-                ticks,
-                texts,
-                rotation=30 if n_columns > 1 and len(texts[0]) > 5 else 0,
-                size="small",
-            )
+            _label_periods(axes, labels, 6 - n_columns, is_narrow=n_columns > 1)
             figures.percent_axis(axes.yaxis)
         for axes in grid.flat[len(variants) :]:
             axes.set_visible(False)

@@ -106,10 +106,11 @@ def _rates(study: AbStudy) -> Table:
         replace(mean, key="rate_low", header="From"): low,
         replace(mean, key="rate_high", header="To"): high,
     }
-    if evidence.n_periods > 1:
-        within = replace(mean, key="rate_within_periods", header="Within periods")
+    if evidence.sums.shape[1] > 1:
+        unit = "periods" if evidence.period_starts is None else "segments"
+        within = replace(mean, key="rate_within_periods", header=f"Within {unit}")
         values[within] = evidence.rates.tolist()
-        caption += " Those pool all periods, so compare variants by the last column."
+        caption += f" Those pool all {unit}, so compare variants by the last column."
     return Table("variants", caption, list(values), list(zip(*values.values(), strict=True)))
 
 
@@ -128,9 +129,12 @@ def _lifts(study: AbStudy) -> Table:
     lifts[control] = [None] * 3
     shares = np.array([percentages(evidence.chances), percentages(study.next_split)]).T / 100
     rows = [
-        [name, *lift, *two] for name, lift, two in zip(names, lifts, shares.tolist(), strict=True)
+        [name, *lifts[k], chance if evidence.is_running[k] else None, share]
+        for k, (name, (chance, share)) in enumerate(zip(names, shares.tolist(), strict=True))
     ]
-    caption = f"Lift over {names[control]}, with 95% intervals. --control changes the control."
+    together = " that hold together" if len(names) > 2 else ""
+    caption = f"Lift over {names[control]}, with 95% intervals{together}."
+    caption += " --control changes the control."
     if evidence.lower_is_better:
         caption += " Lower is better."
     return Table("lifts", caption, columns, rows)

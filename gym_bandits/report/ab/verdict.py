@@ -1,7 +1,7 @@
 """An A/B test's decision, its caveats and its method, in plain words."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -20,26 +20,36 @@ def decision(evidence: Evidence) -> str:
             "visitors were lost or misassigned before you trust any figure below."
         )
     if evidence.winner is not None and leader is not None:
-        return f"{evidence.winner} is the winner. {_lift(evidence, leader)}"
+        beats_all = evidence.rivals(leader).sum() == len(names) - 1
+        among = "" if beats_all else " among the variants still running"
+        return f"{evidence.winner} is the winner{among}. {_lift(evidence, leader)}"
     opening = "There is no winner." if _has_ended(evidence) else "There is no winner yet."
     if leader is None:
         no_events = not evidence.sums[2].any()
         cause = ", because no visitor has had an event" if no_events else ""
         return f"{opening} No variant is ahead{cause}."
-    if evidence.clear_best is None:
-        return f"{opening} {_lift(evidence, leader)} {_outlook(evidence, leader)}"
-    return f"{opening} {names[leader]} is ahead, but {_dating(evidence)}"
+    outlook = _outlook(evidence, leader) if evidence.clear_best is None else ""
+    return _joined([opening, _lift(evidence, leader), outlook, _dating(evidence, leader)])
 
 
-def _dating(evidence: Evidence) -> str:
+def _joined(sentences: Iterable[str]) -> str:
+    return " ".join(filter(None, sentences))
+
+
+def _dating(evidence: Evidence, leader: int) -> str:
+    if not evidence.may_be_misdated(leader):
+        return ""
+    whose, events = f"{evidence.names[leader]}'s", "conversions"
+    if evidence.lower_is_better:
+        whose, events = "A rival's", "events"
     remedy = (
-        "Export the counts again with each conversion in the period of its visit."
+        "Export the counts again with each in the period of its visit."
         if evidence.dated_by == "conversion"
-        else "If each conversion is counted in the period of its visit, give --dated-by visit."
+        else "If each is counted in the period of its visit, give --dated-by visit."
     )
     return (
-        "the split moved during the test, and conversions that are recorded late would then "
-        f"favour a variant whose share fell. {remedy}"
+        f"{whose} share of the traffic fell during the test, so {events} that are recorded late "
+        f"could explain the lead. {remedy}"
     )
 
 
@@ -47,13 +57,13 @@ def _has_ended(evidence: Evidence) -> bool:
     return evidence.rule.final or evidence.n_periods == evidence.rule.planned_periods
 
 
-def _rivals(evidence: Evidence, leader: int) -> list[int]:
-    """Return the variants that the leader does not beat, the closest first."""
-    order = np.argsort(evidence.pairs.z[leader], kind="stable")
-    return [int(k) for k in order if k != leader and not evidence.beats[leader, k]]
+def _unbeaten(evidence: Evidence, leader: int) -> list[int]:
+    """Return the rivals that the leader does not beat, the closest first."""
+    is_open = evidence.rivals(leader) & ~evidence.beaten_by(leader)
+    return [int(k) for k in np.argsort(evidence.leads.z[leader], kind="stable") if is_open[k]]
 
 
-def _names(evidence: Evidence, variants: "list[int] | np.ndarray") -> str:
+def _names(evidence: Evidence, variants: Iterable[int]) -> str:
     return listed([evidence.names[k] for k in variants], most=8)
 
 
@@ -62,61 +72,67 @@ def _split(evidence: Evidence) -> str:
     return listed([f"{share:g}% to {name}" for name, share in shares], most=8)
 
 
+def _counterpart(evidence: Evidence, leader: int) -> int:
+    """Return whom the answer sets against the leader: the control, or else its closest rival."""
+    if leader != evidence.control:
+        return evidence.control
+    ranked = np.argsort(evidence.leads.z[leader], kind="stable")
+    return int(min(ranked[evidence.rivals(leader)[ranked]], key=evidence.has_little_data.item))
+
+
 def _lift(evidence: Evidence, leader: int) -> str:
-    """Give the leader's lift, or where the control leads, that of its closest rival."""
-    names, control = evidence.names, evidence.control
-    ranked = np.argsort(evidence.pairs.z[control], kind="stable")
-    others = sorted(ranked[ranked != control], key=lambda k: evidence.has_little_data[k])
-    shown = others[0] if leader == control else leader
+    names, control, other = evidence.names, evidence.control, _counterpart(evidence, leader)
+    shown = other if leader == control else leader
     lift, (low, high) = evidence.lifts[shown], evidence.lift_intervals[shown]
     if evidence.is_binary:
         measure = "failure rate" if evidence.lower_is_better else "conversion rate"
     else:
         measure = "amount per visitor"
     ends = f"{low:+z.1%} or more" if math.isinf(high) else f"{low:+z.1%} to {high:+z.1%}"
+    if len(names) > 2:
+        ends += f", allowing for {len(names) - 1} comparisons"
     effect = f"changes the {measure} by {lift:+z.1%} against {names[control]} (95% interval {ends})"
     if not math.isfinite(lift):
         effect = f"has events where {names[control]} has none (95% interval for the lift: {ends})"
-    if evidence.winner is not None:
-        return f"{names[shown]} {effect}." if leader == control else f"It {effect}."
-    return f"{names[leader]} leads, and {names[shown] if leader == control else 'it'} {effect}."
+    if math.isnan(lift):
+        effect = (
+            f"cannot be compared with {names[control]}, as neither had an event beside the other"
+        )
+    if evidence.winner is None:
+        return f"{names[leader]} leads, and {names[shown] if leader == control else 'it'} {effect}."
+    text = f"{names[shown] if leader == control else 'It'} {effect}."
+    if low < 0 < high and evidence.is_running[other]:
+        text += " That allowance takes in 0. The verdict needs none, as a winner must beat all."
+    return text
 
 
 def _outlook(evidence: Evidence, leader: int) -> str:
     """Say what keeps the leader from winning, or how much more traffic would settle it."""
-    rivals, rule, name = _rivals(evidence, leader), evidence.rule, evidence.names[leader]
+    rivals, planned = _unbeaten(evidence, leader), evidence.rule.planned_periods
     if evidence.has_little_data[leader]:
-        return f"But {name} has too little data to judge."
-    if evidence.has_little_data[rivals].all():
-        verb = "has" if len(rivals) == 1 else "have"
+        return f"But {evidence.names[leader]} has too little data to judge."
+    if thin := [k for k in rivals if evidence.has_little_data[k]]:
         return (
-            f"{_names(evidence, rivals)} {verb} too little data to judge; --where "
-            "COLUMN!=NAME leaves a variant out."
+            f"{_names(evidence, thin)} {'has' if len(thin) == 1 else 'have'} too little data to "
+            "judge; --where COLUMN!=NAME leaves a variant out."
         )
-    if any(evidence.periods_disagree(leader, k) for k in rivals):
-        return "The periods disagree, so look for what differed between them, such as a promotion."
-    if _has_ended(evidence):
-        return "The test has reached its planned size without settling it."
-    if stopped := [k for k in (leader, *rivals) if not evidence.sums[0, -2:, k].any()]:
-        return (
-            f"More traffic cannot settle it without {_names(evidence, stopped)}, which the latest "
-            "periods lack; --where COLUMN!=NAME leaves a variant out."
-        )
+    if _has_ended(evidence) or (evidence.leads.overdispersion[leader, rivals] > 1).any():
+        return ""
     multiple = evidence.traffic_to_settle(leader)
-    if rule.planned_periods and multiple * evidence.n_periods > rule.planned_periods:
-        return (
-            f"A lead of this size would not win within the planned {rule.planned_periods} periods."
-        )
+    if planned is not None:
+        verb = "would not" if math.isinf(multiple) else "would"
+        return f"If that lead holds, it {verb} win within the planned {planned:,} periods."
     if math.isinf(multiple):
         remedy = "" if evidence.is_binary else " If a few amounts are huge, --cap would help."
         return (
             f"Its lead over {evidence.names[rivals[0]]} would take over {MOST_TRAFFIC} times the "
             f"traffic to settle.{remedy}"
         )
-    more, periods = (multiple - 1) * evidence.sums[0].sum(), ""
-    if rule.by_period:
+    traffic = evidence.traffic[:, evidence.is_running].sum()
+    more, periods = (multiple - 1) * traffic, ""
+    if evidence.n_periods > 1:
         n_periods = math.ceil((multiple - 1) * evidence.n_periods)
-        more = n_periods * evidence.sums[0].sum() / evidence.n_periods
+        more = n_periods * traffic / evidence.n_periods
         periods = f" ({counted(n_periods, 'period')} like those so far)"
     rounded = max(float(f"{more:.2g}"), 1)
     return f"If that holds, about {rounded:,.0f} more visitors{periods} would settle it."
@@ -126,56 +142,71 @@ def caveats(evidence: Evidence) -> list[str]:
     """Return the paragraphs that qualify the decision."""
     if evidence.has_mismatch:
         return []
-    sentences = [*_other_variants(evidence), *_disagreement(evidence)]
-    leader = evidence.leader
-    if evidence.clear_best is None and leader is not None and evidence.may_be_misdated(leader):
-        sentences.append(f"No winner can be named as things stand: {_dating(evidence)}")
-    if evidence.planned_split is None and evidence.is_uneven:
-        sentences.append(
-            f"The split is uneven: {_split(evidence)}. If it was meant to be even, visitors were "
-            "lost or misassigned, and the result cannot be trusted. Give the intended split, as in "
-            "--planned-split even, to check it."
-        )
-    paragraphs = [" ".join(sentences)] if sentences else []
-    rule = evidence.rule
-    if evidence.clear_best is None and not rule.final and rule.planned_periods is None:
-        planned = ", or --planned-periods N for a test of N periods" if rule.by_period else ""
-        paragraphs.append(
-            "A more powerful rule applies only if you fixed the test's size before it began: give "
-            f"--final for a single look once that size is reached{planned}. Choosing the size "
-            "after seeing the results finds false winners."
-        )
-    return paragraphs
+    qualified = [_beaten(evidence), _retired(evidence), _disagreement(evidence), _uneven(evidence)]
+    return list(filter(None, [_joined(qualified), _other_rules(evidence)]))
 
 
-def _other_variants(evidence: Evidence) -> list[str]:
-    leader, sentences = evidence.leader, []
+def _beaten(evidence: Evidence) -> str:
+    """Name those that a leader which has not won is already known to beat."""
+    leader, k = evidence.leader, len(evidence.names)
     if leader is None or evidence.clear_best is not None or evidence.may_be_misdated(leader):
-        return []
-    if len(beaten := np.flatnonzero(evidence.beats[leader])):
-        sentences.append(f"{evidence.names[leader]} does better than {_names(evidence, beaten)}.")
-    if len(better := np.flatnonzero(evidence.beats_control)):
-        sentences.append(
-            f"Allowing for the number of variants, {evidence.names[evidence.control]} is beaten by "
-            f"{_names(evidence, better)}."
-        )
-    little = [k for k in _rivals(evidence, leader) if evidence.has_little_data[k]]
-    if little and len(little) < len(_rivals(evidence, leader)):
-        sentences.append(f"There is too little data to judge {_names(evidence, little)}.")
-    return sentences
+        return ""
+    # The data chose the leader, so any pair of variants could have been the one compared.
+    beaten = evidence.beaten_by(leader, k * (k - 1) // 2)
+    beaten[_counterpart(evidence, leader)] = False  # the lift's interval has said that
+    if not beaten.any():
+        return ""
+    return f"{evidence.names[leader]} does better than {_names(evidence, np.flatnonzero(beaten))}."
 
 
-def _disagreement(evidence: Evidence) -> list[str]:
-    # Only the leader's comparison is tested, since among many some would differ by chance.
-    first = evidence.control if evidence.leader is None else evidence.leader
-    second = next(k for k in np.argsort(evidence.pairs.z[first], kind="stable") if k != first)
-    if not evidence.periods_disagree(first, second):
-        return []
-    factor = math.sqrt(evidence.pairs.dispersion[first, second])
-    return [
-        f"The periods disagree about {_names(evidence, [first, second])} by more than chance. The "
-        f"verdict and the intervals allow for that, with errors {factor:.1f} times as large."
-    ]
+def _retired(evidence: Evidence) -> str:
+    retired, leader = np.flatnonzero(~evidence.is_running), evidence.leader
+    if not len(retired):
+        return ""
+    verb, them = ("counts", "it") if len(retired) == 1 else ("count", "them")
+    text = f"{_names(evidence, retired)} {verb} as retired, since the latest period lacks {them}."
+    if leader is not None and (ahead := [k for k in retired if evidence.leads.z[k, leader] > 0]):
+        text += f" While both ran, {evidence.names[leader]} was behind {_names(evidence, ahead)}."
+    return text
+
+
+def _disagreement(evidence: Evidence) -> str:
+    # Only the leader's comparisons are named, since among many some would differ by chance.
+    leader = evidence.control if evidence.leader is None else evidence.leader
+    others = [_counterpart(evidence, leader), *_unbeaten(evidence, leader)]
+    other = max(others, key=evidence.leads.overdispersion[leader].item)
+    if (factor := math.sqrt(evidence.leads.overdispersion[leader, other])) > 1:
+        consequence = f"the errors were made {factor:.1f} times as large"
+    elif evidence.is_binary and evidence.pair([other], leader).periods_disagree.item():
+        consequence = "the lift is an average over the visitors so far"
+    else:
+        return ""
+    return (
+        f"The periods disagree about {_names(evidence, [leader, other])} by more than chance, so "
+        f"{consequence}. Look for what differed between them, such as a promotion."
+    )
+
+
+def _uneven(evidence: Evidence) -> str:
+    if evidence.planned_split is not None or not evidence.is_uneven:
+        return ""
+    is_even_overall = np.ptp(percentages(evidence.traffic.sum(axis=0))) < 1
+    return (
+        f"The split is uneven{' within periods' if is_even_overall else f': {_split(evidence)}'}. "
+        "If it was meant to be even, visitors were lost or misassigned, and the result cannot be "
+        "trusted. Give the intended split, as in --planned-split even, to check it."
+    )
+
+
+def _other_rules(evidence: Evidence) -> str:
+    rule = evidence.rule
+    if evidence.clear_best is not None or rule.final or rule.planned_periods is not None:
+        return ""
+    planned = ", or --planned-periods N for a test of N periods" if evidence.n_periods > 1 else ""
+    return (
+        "A more powerful rule applies only if you fixed the test's size before it began: give "
+        f"--final for a single look once that size is reached{planned}."
+    )
 
 
 def method(evidence: Evidence, periods: Sequence[str]) -> str:
@@ -186,13 +217,13 @@ def method(evidence: Evidence, periods: Sequence[str]) -> str:
     elif rule.planned_periods is not None:
         text = (
             f"This is period {evidence.n_periods:,} of a planned {rule.planned_periods:,}, with "
-            "O'Brien and Fleming's boundary at 5%."
+            "Lan and DeMets' boundary at 5%."
         )
         if later := periods[evidence.n_periods :]:
             text += f" Later periods were left out: {listed(later, most=3)}."
     else:
         text = "However often you check, equal variants give a false winner in at most 5% of tests."
-    if rule.by_period:
+    if periods or evidence.n_periods > 1:
         text += (
             " Variants are compared within each period, so a changing split and a drifting rate do "
             "not pass for a difference."
