@@ -2,7 +2,6 @@ import csv
 import json
 import math
 import os
-import re
 import subprocess
 import sys
 import textwrap
@@ -100,17 +99,6 @@ def script(folder, source, **environment):
 def case(name):
     """One of the small synthetic tables."""
     return ROOT / "tests" / "cases" / name
-
-
-def suggested(message, **words):
-    """The options that an error suggests, with its placeholders filled in."""
-    options = re.findall(
-        r"(--[a-z-]+)(?: (''|[A-Z!=,]{3,}[A-Z]|\d|zero|skip|visit|even|cp1252))?", message
-    )
-    return [
-        [option, words.get(value, value.strip("'"))] if value else [option]
-        for option, value in options
-    ]
 
 
 def taught(agent, history):

@@ -53,7 +53,7 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-RELEASE = "5606377"
+RELEASE = "62f699c"
 
 
 def released_pages():

@@ -66,7 +66,7 @@ MAY_IMPORT = {
     "agents": ["core", "stats"],
     "worlds": ["core", "stats"],
     "envs": ["core", "worlds"],
-    "data": ["core", "worlds"],
+    "data": ["core", "stats", "worlds"],
     "sb3": ["core", "worlds", "envs", "agents"],
     "run": ["core", "stats", "agents", "worlds", "envs", "sb3"],
     "experiments": ["core", "stats", "agents", "worlds", "run", "data", "sb3"],

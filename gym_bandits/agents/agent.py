@@ -98,6 +98,8 @@ class Agent(AgentBlock):
         outcomes, delay = feedback.of_step(arm, reward, info, skipped), 0
         if self.needs_each_outcome and (each := feedback.of_each(info)) is not None:
             outcomes, delay = each
+        elif self.needs_each_outcome and (pending := feedback.pending(info)) is not None:
+            delay = 2 ** int(pending.max()).bit_length() - 1  # doubling keeps the copying linear
         self.make_room(delay, not outcomes.is_one_per_run)
         if REDRAWN in info and (redrawn := feedback.mask(info, REDRAWN)).any():
             if error := self.reward_error(outcomes):

@@ -1,5 +1,7 @@
 """Exp3."""
 
+import numpy as np
+
 from gym_bandits.agents.memory import Remembering, end_step, slot_of
 from gym_bandits.agents.preferences import PreferenceAgent
 from gym_bandits.agents.rules import with_exploration
@@ -11,9 +13,8 @@ class Exp3(Remembering, PreferenceAgent, name="exp3"):
     """Exponential weights, which assume nothing of how rewards in [0, 1] come about.
 
     Auer, Cesa-Bianchi, Freund and Schapire (2002): p = (1 − γ) softmax(G) + γ/K, and after a reward
-    r from arm a, G[a] += γ r / (K p[a]). On a delayed bandit, p[a] is the probability at which the
-    arm was drawn. A trial does not say which patient an outcome is from, so there it is the present
-    one.
+    r from arm a, G[a] += γ r / (K p[a]). However late the reward, p[a] is the probability at which
+    the arm was drawn. Outcomes that a trial reports together share the mean of their 1/p[a].
 
     Args:
         n_arms: The number of arms.
@@ -29,7 +30,7 @@ class Exp3(Remembering, PreferenceAgent, name="exp3"):
 
     @property
     def memory_width(self) -> int:
-        """A decision's probabilities are kept."""
+        """A decision's probability is kept in its arm's place."""
         return self.n_arms
 
     @staticmethod
@@ -38,22 +39,22 @@ class Exp3(Remembering, PreferenceAgent, name="exp3"):
         return with_exploration(state, state.gamma)
 
     @staticmethod
-    def choose(state: State, view: View, actions: Actions) -> None:
-        """Draw each run's arm, and keep the probabilities."""
-        PreferenceAgent.choose(state, view, actions)
+    def decide(state: State, view: View, actions: Actions) -> None:
+        """Draw each run's arm, and keep its probability, with 0 for the other arms."""
+        PreferenceAgent.decide(state, view, actions)
         slot = slot_of(state, 0)
         for arm in range(state.n_arms):
             for run in range(state.n_runs):
-                state.memory[slot, arm, run] = _probability(state, arm, run)
+                is_drawn = actions.arms[run] == arm
+                state.memory[slot, arm, run] = is_drawn * _probability(state, arm, run)
 
     @staticmethod
     def learn(state: State, outcomes: Outcomes) -> None:
         """Raise the preferences of the arms that paid."""
         PreferenceAgent.learn(state, outcomes)
         for i in range(outcomes.n):
-            arm, run, age = outcomes.arms[i], outcomes.runs[i], outcomes.ages[i]
-            p = state.memory[slot_of(state, age), arm, run] if age else 0.0
-            p = p or _probability(state, arm, run)
+            arm, run = outcomes.arms[i], outcomes.runs[i]
+            p = _drawn_at(state, arm, run, outcomes.ages[i], outcomes.spans[i])
             state.preferences[arm, run] += state.gamma * outcomes.sums[i] / (state.n_arms * p)
         PreferenceAgent.normalise(state)
         end_step(state)
@@ -63,3 +64,16 @@ class Exp3(Remembering, PreferenceAgent, name="exp3"):
 def _probability(state: State, arm: int, run: int) -> float:
     share = state.rules.exploration(state)
     return share / state.n_arms + (1 - share) * state._policy[arm, run]
+
+
+@inlined
+def _drawn_at(state: State, arm: int, run: int, age: int, span: int) -> float:
+    """Return the harmonic mean of an arm's probability, over its draws among some decisions."""
+    if age == 0 and span == 1:
+        return _probability(state, arm, run)
+    n_draws, inverses = 0, 0.0
+    for back in range(np.int64(age), min(np.int64(age + span), len(state.memory))):
+        p = state.memory[slot_of(state, back), arm, run]
+        if p > 0:
+            n_draws, inverses = n_draws + 1, inverses + 1 / p
+    return n_draws / inverses if n_draws else _probability(state, arm, run)

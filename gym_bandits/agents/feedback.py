@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.core.arrays import Bools, Floats
+from gym_bandits.core.arrays import Bools, Floats, Ints
 from gym_bandits.core.checks import MAX_REWARD, shown
 from gym_bandits.core.step import (
     ARRIVALS,
     EACH,
     OURS,
+    PENDING,
     REDRAWN,
     RESET,
     Outcomes,
@@ -75,9 +76,10 @@ class Feedback:
         stale = ended & self.mask(info, REDRAWN)
         if has_arrivals(final := info.get("final_info", {})):
             rows = (ended & ~stale).reshape(*self._shape, 1)
-            return self._of_counts(*(np.where(rows, final[k], info.get(k, 0)) for k in ARRIVALS))
+            tables = (np.where(rows, final[k], info.get(k, 0)) for k in ARRIVALS)
+            return self._of_counts(*tables, pending=self.pending(info))
         if has_arrivals(info):
-            outcomes = self._of_counts(*map(info.get, ARRIVALS))
+            outcomes = self._of_counts(*map(info.get, ARRIVALS), pending=self.pending(info))
             if OURS in info:
                 check_arrivals(_numbers("reward", reward, self._shape), info)
             return outcomes
@@ -99,6 +101,12 @@ class Feedback:
         (outcomes := self._singles[rows.shape[1]]).set_rows(rows)
         return outcomes, int(rows[..., 0].max())
 
+    def pending(self, info: Mapping[str, Any]) -> Ints | None:
+        """Return each run's patients who still await their outcome, in one of our trials."""
+        if OURS not in info or PENDING not in info:
+            return None
+        return _numbers(PENDING, info[PENDING], self._shape).reshape(self._size).astype(np.int64)
+
     def ends(self, done: Any) -> Bools:
         """Return the runs whose episode has just ended."""
         return _numbers("done", done, self._shape).astype(bool)
@@ -117,13 +125,14 @@ class Feedback:
     def _of_runs(self, pulls: Outcomes, kept: Bools) -> Outcomes:
         groups = self._groups
         groups.n = n = int(kept.sum())
-        for name in ("runs", "arms", "counts", "sums", "deviations"):
+        for name in ("runs", "arms", "counts", "sums", "deviations", "ages", "spans"):
             getattr(groups, name)[:n] = getattr(pulls, name)[kept]
         return groups
 
-    def _of_counts(self, *given: Any) -> Outcomes:
+    def _of_counts(self, *given: Any, pending: Ints | None = None) -> Outcomes:
         groups = self._groups
-        groups.set_tables(*map(self._by_arm, ARRIVALS, given))
+        counts, sums, deviations = map(self._by_arm, ARRIVALS, given)
+        groups.set_tables(counts, sums, deviations, pending)
         counts, deviations = groups.counts[: groups.n], groups.deviations[: groups.n]
         whole = (counts >= 1) & (counts < 2**53) & (counts == np.floor(counts))
         if not (whole & (deviations >= 0) & (deviations < np.inf)).all():

@@ -6,18 +6,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from gym_bandits.cli.common import (
-    Common,
-    Encoding,
-    Sheets,
-    Specs,
-    Where,
-    column,
-    given,
-    items,
-    simulation,
-    values,
-)
+from gym_bandits.cli.common import Common, Specs, column, given, items, simulation, values
+from gym_bandits.cli.tables import Many, TableOptions
 
 
 @simulation(runs=1000)
@@ -25,7 +15,7 @@ def ab(
     common: Common,
     files: Annotated[
         list[Path] | None,
-        Argument(metavar="[FILE]...", help="A CSV or .xlsx table, or one for each variant."),
+        Argument(metavar="[FILE]...", help="A table, or one for each variant."),
     ] = None,
     rates: Annotated[
         str | None, Option(metavar="P,P", help="Plan a test with these rates, without a file.")
@@ -51,8 +41,11 @@ def ab(
     failures_column: Annotated[str | None, column("Events of which fewer is better.")] = None,
     value_column: Annotated[str | None, column("An amount per visitor, such as revenue.")] = None,
     squares_column: Annotated[str | None, column("The sum of squared amounts.")] = None,
-    period_column: Annotated[str | None, column("The period or timestamp; '' to pool.")] = None,
+    period_column: Annotated[str | None, column("The period or timestamp; '' if none.")] = None,
     id_column: Annotated[str | None, column("Identifies the visitor; '' if none does.")] = None,
+    within: Annotated[
+        Many, column("Compare within these segments; '' to ignore the others.")
+    ] = None,
     cumulative: Annotated[
         bool | None, Option(help="Whether the counts are running totals.")
     ] = None,
@@ -60,14 +53,14 @@ def ab(
         bool, Option("--lower-is-better", help="A lower amount is better.")
     ] = False,
     cap: Annotated[
-        float | None, Option(metavar="AMOUNT", help="The most that one visitor counts for.")
+        float | None,
+        Option(metavar="AMOUNT", help="The most that one visitor or refund counts for."),
     ] = None,
     empty: Annotated[
         str | None, Option(metavar="zero|skip", help="What to do with an empty outcome.")
     ] = None,
-    sheet: Sheets = None,
-    where: Where = None,
-    encoding: Encoding = "utf-8",
+    *,
+    table: TableOptions,
     visitors: Annotated[int | None, Option(help="Traffic to come.  [default: 100000]")] = None,
     batches: Annotated[int | None, Option(help="Times it is reallocated.  [default: 20]")] = None,
     floor: Annotated[float | None, Option(help="Least share of a batch.  [default: 0.2/K]")] = None,
@@ -94,8 +87,8 @@ def ab(
         lower_is_better=lower_is_better or None,
         cap=cap,
         empty=empty,
-        sheet=sheet or None,
-        where=where or None,
+        within=within or None,
+        **table.given,
     )
     plan = given(
         control=control,
@@ -114,7 +107,7 @@ def ab(
         return
     from gym_bandits.data import read_counts
 
-    counts = read_counts(files, encoding=encoding, **reading) if files else None
+    counts = read_counts(files, **reading) if files else None
     study = partial(
         analyse_ab, counts, None if rates is None else values(rates), agent or None, **plan
     )

@@ -28,15 +28,6 @@ Specs = Annotated[
         help="name:key=value,... or module.Class:key=value,...; repeatable.",
     ),
 ]
-Encoding = Annotated[str, Option(help="The file's text encoding.")]
-Sheets = Annotated[
-    list[str] | None,
-    Option("--sheet", metavar="NAME", help="A workbook's sheet; repeat it for one per group."),
-]
-Where = Annotated[
-    list[str] | None,
-    Option(metavar="COLUMN=VALUE", help="Keep these rows, or with != the others; repeatable."),
-]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 Verbose = Annotated[bool, Option("--verbose", help="Print every table and note.")]
 Out = Annotated[

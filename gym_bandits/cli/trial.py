@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from gym_bandits.cli.common import Common, Specs, column, simulation, values
-from gym_bandits.cli.records import Many, Reading, show_other_outcomes
+from gym_bandits.cli.tables import Many, RecordOptions, show_other_outcomes
 
 Alpha = Annotated[float, Option(help="The significance level.")]
 
@@ -24,7 +24,7 @@ def trial(
         Option(metavar="FILE", help="Your table of patients; repeat it for a file per arm."),
     ] = None,
     *,
-    reading: Reading,
+    reading: RecordOptions,
     days_column: Annotated[str | None, column("Days in treatment, for retention.")] = None,
     adverse_column: Annotated[Many, column("Counts adverse events; repeatable.")] = None,
     score_column: Annotated[Many, column("A score to average; repeatable.")] = None,
@@ -52,7 +52,7 @@ def trial(
 
     source: Any = cohort
     if not records:
-        if reading.is_given or days_column or adverse_column or score_column:
+        if reading.given or days_column or adverse_column or score_column:
             raise ValueError("the options about columns and values need --records FILE")
     elif cohort is not None:
         raise ValueError("give --records or --cohort, not both")
@@ -104,6 +104,12 @@ def analyse(
             help="Whether results could have ended the trial early; required.",
         ),
     ] = None,
+    looks: Annotated[
+        int | None, Option(metavar="N", help="The planned looks, if it could stop early.")
+    ] = None,
+    fixed_allocation: Annotated[
+        bool, Option("--fixed-allocation", help="The allocation never changed; no order is needed.")
+    ] = False,
     order_column: Annotated[
         str | None, column("Numbers or dates that order the patients; '' if the rows do.")
     ] = None,
@@ -122,7 +128,7 @@ def analyse(
         float | None, Option(help="With --agent: days until an outcome was known.")
     ] = None,
     *,
-    reading: Reading,
+    reading: RecordOptions,
 ) -> None:
     """Estimate the effect from one finished adaptive trial.
 
@@ -130,20 +136,23 @@ def analyse(
     """
     from gym_bandits.experiments import analyse_trial
 
-    if could_stop_early is None:
+    if could_stop_early is None and looks is None:
         raise ValueError(
             "could the results have ended this trial early? Give --could-stop-early or --fixed-size"
         )
     if delay_days is not None and order_column == "":
         raise ValueError("--delay-days needs a column of days or dates; without one, give --lag")
-    records = reading.read(
-        files, in_order=True, order_column=order_column, batch_column=batch_column
+    order: dict[str, Any] = (
+        {} if fixed_allocation else {"in_order": True, "order_column": order_column}
     )
+    records = reading.read(files, batch_column=batch_column, **order)
     timing: dict[str, Any] = {"rule": agent, "lag": lag, "delay_days": delay_days}
     study = partial(
         analyse_trial,
         records,
-        could_stop_early,
+        could_stop_early is not False,
+        looks=looks,
+        fixed_allocation=fixed_allocation,
         control=control,
         block_size=block_size,
         alpha=alpha,

@@ -16,6 +16,7 @@ RESET = "reset"  # this info came from a reset: no arm was pulled
 REDRAWN = "redrawn"  # this episode's bandit is a new one
 ARRIVALS = ("counts", "sums", "squared_deviations")  # per arm, of the outcomes that just arrived
 EACH = "outcomes"  # the same one by one, oldest first, as rows of (age, arm, reward)
+PENDING = "pending"  # a trial's latest patients, whose outcomes have yet to arrive
 
 # The blocks of a sequential trial's observation, each with a number per arm.
 TRIAL_FEATURES = ("remains", "is control", "chance of being best", "observed", "mean")
@@ -63,6 +64,8 @@ class Outcomes(Struct):
         deviations: Their squared deviations from their own mean.
         ages: In an agent that needs each outcome by itself, how many decisions were made after
             the one that caused it.
+        spans: Where a group's decisions are known only to lie among several in a row, how many
+            those are. ``ages`` is then that of the latest.
         scratch: Room for one number per group, for a rule's own use.
     """
 
@@ -84,15 +87,21 @@ class Outcomes(Struct):
         names = "runs", "arms", "counts", "sums", "deviations"
         fields = dict(zip(names, arrays, strict=True), scratch=np.zeros(len(arrays[0])))
         fields["ages"] = np.zeros(len(arrays[0]), np.uint32)
+        fields["spans"] = np.ones(len(arrays[0]), np.uint32)
         return cls(None, n=np.array(n), is_one_per_run=is_one_per_run, **fields)
 
-    def set_tables(self, counts: Floats | Ints, sums: Floats, deviations: Floats) -> None:
-        """Take the groups from three ``(n_runs, n_arms)`` arrays."""
+    def set_tables(
+        self, counts: Floats | Ints, sums: Floats, deviations: Floats, pending: Any = None
+    ) -> None:
+        """Take the groups from three ``(n_runs, n_arms)`` arrays, and a trial's ``PENDING``."""
         cells = np.nonzero(np.logical_or(counts, sums))
         self.n = n = len(cells[0])
         self.runs[:n], self.arms[:n] = cells
         self.counts[:n], self.sums[:n] = counts[cells], sums[cells]
         self.deviations[:n] = deviations[cells]
+        self.ages[:n], self.spans[:n] = 0, 1
+        if pending is not None:
+            self.ages[:n], self.spans[:n] = pending[cells[0]], counts.sum(axis=1)[cells[0]]
 
     def set_rows(self, rows: Floats) -> None:
         """Take single outcomes from ``(n_runs, n, 3)`` rows of ``EACH``. Arm −1 means none."""

@@ -3,5 +3,6 @@
 from gym_bandits.data.counts import Counts, read_counts
 from gym_bandits.data.labelled import read_labelled
 from gym_bandits.data.records import read_records
+from gym_bandits.data.table import Reading
 
-__all__ = ["Counts", "read_counts", "read_labelled", "read_records"]
+__all__ = ["Counts", "Reading", "read_counts", "read_labelled", "read_records"]

@@ -1,36 +1,10 @@
 """Decides which column holds what. Where a table could mean two things, it asks."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 
+from gym_bandits.data.roles import Role
 from gym_bandits.data.table import ORIGIN, Table
-from gym_bandits.data.text import folded, listing
-
-
-@dataclass(frozen=True)
-class Role:
-    """What a column can be for.
-
-    Attributes:
-        noun: What it holds.
-        option: The option that names it.
-        usual: A pattern for the whole of its usual titles.
-    """
-
-    noun: str
-    option: str
-    usual: str = "(?!)"
-
-    def is_usual(self, title: str) -> bool:
-        """Return whether a title is one of the usual ones."""
-        return bool(re.fullmatch(self.usual, re.sub(r"[\s.-]+", " ", folded(title))))
-
-
-def known_titles(given: Mapping[Role, str | None], *more: str) -> Callable[[str], bool]:
-    """Return a test for the titles by which the header is recognised."""
-    named = {folded(name) for name in (*given.values(), *more) if name}
-    return lambda title: title in named or any(role.is_usual(title) for role in given)
+from gym_bandits.data.text import listing
 
 
 class Columns:
@@ -39,22 +13,27 @@ class Columns:
     Args:
         table: The table.
         given: The title that the user gave for each role: None if none, and "" for "no column".
+
+    Attributes:
+        also_used: Further columns that were read.
     """
 
     def __init__(self, table: Table, given: Mapping[Role, str | None]) -> None:
-        self._table, self._given = table, given
-        self.roles = {role: table.find(name) for role, name in given.items() if name}
+        self.table, self.given = table, given
+        self.roles = {r: table.find(name) for r, name in given.items() if name not in (None, "")}
+        self.also_used: list[int] = []
         if len(set(self.roles.values())) < len(self.roles):
             raise ValueError("the same column is given for two things")
 
     @property
     def free(self) -> list[int]:
-        """The columns without a role."""
-        return [column for column in self._table.titles if column not in self.roles.values()]
+        """The columns that are not used."""
+        used = {*self.roles.values(), *self.also_used, ORIGIN}
+        return [column for column in self.table.titles if column not in used]
 
     def optional(self, role: Role) -> int | None:
         """Return a role's column: as given, or the only one with a usual title."""
-        if self._given[role] is None and role not in self.roles:
+        if self.given[role] is None and role not in self.roles:
             if len(usual := self.usual(role)) > 1:
                 raise self.question(role, usual)
             if usual:
@@ -69,36 +48,38 @@ class Columns:
 
     def labels(self, role: Role) -> int:
         """Return the column that names the variants or arms. Several sources name their own."""
-        if self.optional(role) is None and self._table.has_origins:
+        is_named = role in self.roles or any(map(self.table.varies, self.usual(role)))
+        if ORIGIN in self.table.titles and not is_named:
             self.roles[role] = ORIGIN
         return self.required(role)
 
     def usual(self, role: Role) -> list[int]:
         """Return the free columns that have one of a role's usual titles."""
-        return [column for column in self.free if role.is_usual(self._table.titles[column])]
+        usual = [column for column in self.free if role.is_usual(self.table.titles[column])]
+        varying = usual if role.if_constant == "take" else list(filter(self.table.varies, usual))
+        return varying if varying or role.if_constant == "skip" else usual
 
     def question(self, role: Role, candidates: Iterable[int], advice: str = "") -> ValueError:
         """Return the error that asks which column has a role."""
-        titles = [self._table.titles[column] for column in candidates]
-        if not titles:
-            found = listing(self._table.titles.values())
-            return ValueError(f"no column can hold the {role.noun}; the header has {found}")
-        return ValueError(
-            f"which column holds the {role.noun}? The candidates are {listing(titles)}. "
-            f"Give {advice or f'{role.option} COLUMN'.replace('= ', '=')}."
+        titles = listing(self.table.titles[column] for column in candidates)
+        text = (
+            f"which column holds the {role.noun}? The candidates are {titles}. "
+            f"Give {advice or f'{role.option} COLUMN'}."
         )
+        if titles == listing([]):
+            found = listing(self.table.titles.values())
+            text = f"no column can hold the {role.noun}; the header has {found}."
+        return ValueError(f"{text} {role.shape}".strip())
 
-    def note(self, also_used: Iterable[int] = ()) -> str:
+    def note(self) -> str:
         """Say what was read from where, and what was not used."""
-        table = self._table
+        titles = self.table.titles
         read = [
             f"the {role.noun} from "
-            + ("the name of each file or sheet" if c == ORIGIN else repr(table.titles[c]))
+            + ("the name of each file or sheet" if c == ORIGIN else repr(titles[c]))
             for role, c in sorted(self.roles.items(), key=lambda pair: pair[1])
         ]
-        text = f"Read {', '.join(read)}."
-        if table.conditions:
-            text += f" Kept the rows where {', '.join(table.conditions)}."
-        if unused := [table.titles[c] for c in self.free if c not in {*also_used, *table.filtered}]:
-            text += f" Columns not used: {listing(unused)}."
-        return text
+        unused = (
+            [f"Columns not used: {listing(titles[c] for c in self.free)}."] if self.free else []
+        )
+        return " ".join([f"Read {', '.join(read)}.", *unused, *self.table.notes])

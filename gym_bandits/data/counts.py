@@ -4,26 +4,31 @@ import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Ints
-from gym_bandits.data import periods, roles
-from gym_bandits.data.columns import Columns, Role, known_titles
-from gym_bandits.data.roles import CONVERSIONS, FAILURES, ID, NAME, PERIOD, VALUE, VISITORS
-from gym_bandits.data.summaries import add_summaries
-from gym_bandits.data.table import ORIGIN, Sources, Table, Where
-from gym_bandits.data.tally import Tally
-from gym_bandits.data.text import folded, listing
+from gym_bandits.data import roles, running
+from gym_bandits.data.columns import Columns
+from gym_bandits.data.entries import Entries
+from gym_bandits.data.roles import CONVERSIONS, FAILURES, ID, NAME, PERIOD, VALUE, VISITORS, Role
+from gym_bandits.data.summaries import NO_VALUE, read_summaries
+from gym_bandits.data.table import Reading, Sources, Table, read_table
+from gym_bandits.data.text import FAILED, FLAGS, as_list, folded
 from gym_bandits.data.values import numbers
-from gym_bandits.data.visitors import add_visitors
+from gym_bandits.data.visitors import read_visitors
+
+_WORDS = {
+    CONVERSIONS: FLAGS | {"success": 1.0} | dict.fromkeys(FAILED, 0.0),
+    FAILURES: FLAGS | {"success": 0.0} | dict.fromkeys(FAILED, 1.0),
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """An A/B test's data. Arrays are ``(n_periods, n_variants)``; without periods there is one row.
+    """An A/B test's data. Arrays have a row per period, or one, and a column per variant.
 
     Attributes:
         names: The variants' names.
@@ -34,6 +39,7 @@ class Counts:
         squares: For amounts, the sums of the visitors' squared amounts.
         lower_is_better: Whether the best variant has the lowest rate.
         dated_by: "visit" if the table itself shows that conversions are dated by the visit.
+        period_starts: If a period has a row for each of its segments, each period's first row.
     """
 
     names: tuple[str, ...]
@@ -58,13 +64,12 @@ def read_counts(
     squares_column: str | None = None,
     period_column: str | None = None,
     id_column: str | None = None,
+    within: Any = None,
     cumulative: bool | None = None,
     lower_is_better: bool = False,
     cap: float | None = None,
     empty: str | None = None,
-    sheet: Any = None,
-    where: Where = None,
-    encoding: str = "utf-8",
+    **reading: Unpack[Reading],
 ) -> Counts:
     """Read a table with a row per variant, per variant and period, or per visitor.
 
@@ -72,8 +77,7 @@ def read_counts(
     could fill its role. An empty name, such as ``period_column=""``, says that there is none.
 
     Args:
-        source: A text file, an .xlsx file or a DataFrame. For one per variant, give a list of files
-            or a dict by name.
+        source: A file or a DataFrame. For one per variant, give a list of files or a dict by name.
         name_column: Names the variant.
         visitors_column: Counts visitors. Without one, each row is a visitor.
         conversions_column: Counts or marks events of which more is better.
@@ -82,13 +86,13 @@ def read_counts(
         squares_column: Where amounts are summed, the sum of the visitors' squared amounts.
         period_column: Names the period. Visitors' timestamps are grouped by day.
         id_column: Identifies a visitor, who then counts once however many rows they have.
+        within: The column or columns of segments, within which variants are compared as within
+            periods. "" says to ignore the others.
         cumulative: Whether the counts are running totals. It is needed where they look so.
         lower_is_better: Whether a lower amount is better.
-        cap: The most that one visitor's amount counts for. Choose it before seeing the results.
-        empty: "zero" or "skip", for visitors without an outcome.
-        sheet: The sheet of a workbook, or a list with one per variant.
-        where: The rows to keep: ``{column: value}``, ``"COLUMN=VALUE"`` or ``"COLUMN!=VALUE"``.
-        encoding: The encoding of a text file.
+        cap: The most that one visitor's amount or refund counts for. Choose it before the test.
+        empty: "zero" or "skip", for rows without an outcome.
+        **reading: See ``Reading``.
 
     Raises:
         ValueError: If the table could mean two things, or a value is unreadable or impossible.
@@ -103,136 +107,170 @@ def read_counts(
         PERIOD: period_column,
         ID: id_column,
     }
-    table = Table(source, known_titles(given), sheet, where, encoding)
-    columns = Columns(table, given)
-    name, period = columns.labels(NAME), columns.optional(PERIOD)
-    per_visitor = _has_row_per_visitor(table, columns, visitors_column)
-    metric = _metric(table, columns, per_visitor)
-    if (lower_is_better or cap is not None) and metric is not VALUE:
+    columns = Columns(table := read_table(source, reading), given)
+    _find_variants(columns)
+    has_periods, per_visitor = columns.optional(PERIOD) is not None, _has_row_per_visitor(columns)
+    metric, segments = _metric(columns, per_visitor), list(map(str, as_list(within)))
+    outcome, is_binary = columns.roles[metric], metric is not VALUE
+    checks.one_of("empty", empty, [None, "zero", "skip"])
+    if (lower_is_better or cap is not None) and is_binary:
         raise ValueError("--lower-is-better and --cap go with --value-column")
-    if cumulative if per_visitor else (cap is not None or empty is not None):
-        raise ValueError("--cap and --empty need a row per visitor, and --cumulative needs counts")
-    tally = Tally(is_binary=metric is not VALUE)
+    if cumulative if per_visitor else cap is not None:
+        raise ValueError("--cap needs a row per visitor, and --cumulative needs counts")
     if per_visitor:
         most = math.inf if cap is None else checks.number("cap", cap, 1e-9)
-        checks.one_of("empty", empty, [None, "zero", "skip"])
-        tally.notes += [] if cap is None else [f"Amounts were capped at {most:,g}."]
-        add_visitors(
-            tally, table, columns, columns.roles[metric], empty, 1 if tally.is_binary else most
+        table.notes.extend([] if cap is None else [f"Amounts were capped at ±{most:,g}."])
+        values = _outcomes(table, outcome, metric, empty)
+        entries, cumulative = (
+            read_visitors(columns, values, segments, 1 if is_binary else most),
+            False,
         )
     else:
-        add_summaries(tally, table, columns, columns.roles[metric], pool=period_column == "")
-        if cumulative is None and re.match(
-            roles.CUMULATIVE, folded(table.titles[columns.roles[VISITORS]])
-        ):
-            cumulative = True
-    grid, labels = _by_period(tally, False if per_visitor else cumulative)
-    names = tally.variants.names
-    # The order of visitors' rows is chance, so it must not decide which variant is the control.
-    order = np.argsort(list(map(folded, names))) if per_visitor and name != ORIGIN else slice(None)
-    grid = grid[:, :, order] if period is not None else grid[:, :, order].sum(1, keepdims=True)
+        entries = read_summaries(columns, outcome, is_binary, segments, empty)
+        if re.match(roles.CUMULATIVE, folded(table.titles[columns.roles[VISITORS]])):
+            cumulative = cumulative is not False
+    grid, labels = _by_period(entries, cumulative, is_binary)
+    table.notes.extend(["The counts were taken as running totals."] if cumulative else [])
+    grid = grid if has_periods else grid.sum(axis=1, keepdims=True)
+    grid = grid.reshape(3, -1, entries.n_segments, len(entries.names))
+    period_of, _ = np.nonzero(is_shown := grid.any(axis=(0, 3)))
+    kept, starts = np.unique(period_of, return_index=True)
+    visitors, totals, squares = grid[:, is_shown]
     counts = Counts(
-        names=tuple(np.array(names, dtype=object)[order]),
-        visitors=grid[0].astype(np.int64),
-        conversions=grid[1].astype(np.int64) if tally.is_binary else grid[1],
-        note=" ".join([columns.note(), *tally.notes]),
-        periods=labels,
-        squares=None if tally.is_binary else grid[2],
+        names=tuple(entries.names),
+        visitors=visitors.astype(np.int64),
+        conversions=totals.astype(np.int64) if is_binary else totals,
+        note=columns.note(),
+        periods=tuple(labels[period] for period in kept) if has_periods else (),
+        squares=None if is_binary else squares,
         lower_is_better=lower_is_better or metric is FAILURES,
         dated_by="visit" if per_visitor else None,
+        period_starts=tuple(starts.tolist()) if entries.n_segments > 1 else None,
     )
     _check_variants(counts)
     return counts
 
 
-def _has_row_per_visitor(table: Table, columns: Columns, visitors_column: str | None) -> bool:
-    if visitors_column is not None:
-        return not visitors_column
+def _find_variants(columns: Columns) -> None:
+    """Give the variants their column. A question offers only those that could hold names."""
+    try:
+        columns.labels(NAME)
+    except ValueError:
+        table, others = columns.table, columns.usual(PERIOD)
+        is_counts = [
+            (n > 1).all() and n.max() > 20 for n in (_counts_in(table, c) for c in columns.free)
+        ]
+        could = [
+            c for c, no in zip(columns.free, is_counts, strict=True) if not no and c not in others
+        ]
+        raise columns.question(NAME, columns.usual(NAME) or could) from None
+
+
+def _has_row_per_visitor(columns: Columns) -> bool:
+    table = columns.table
+    if columns.given[VISITORS] is not None:
+        return not columns.given[VISITORS]
     if ID in columns.roles or any(folded(table.titles[c]) != "id" for c in columns.usual(ID)):
         return True
-    if columns.optional(VISITORS) is not None:
+    usual = columns.usual(VISITORS)
+    if any(table.varies(c) or _counts_in(table, c)[0] > 1 for c in usual):
+        columns.required(VISITORS)
         return False
     # Counts have one row for each variant in each period, or a few where the period is not known.
-    rows = table.sample
-    counts = [c for c in columns.free if (_numbers_in(table, c) > 1).all()]
-    outcomes = [c for c in rows.titles if np.isin(_numbers_in(table, c), (0, 1)).all()]
-    repeats = rows.frame[columns.labels(NAME)].duplicated().any()
-    if repeats and (outcomes or not counts or VALUE in columns.roles or columns.usual(VALUE)):
+    values = {c: _counts_in(table, c) for c in [*columns.free, *columns.roles.values()]}
+    counts = [c for c in columns.free if (values[c] > 1).all()]
+    has_flags = any(each.min() == 0 and each.max() == 1 for each in values.values())
+    has_amounts = (
+        VALUE in columns.roles or columns.usual(VALUE) or not any(map(table.varies, counts))
+    )
+    if len(table.distinct(columns.roles[NAME])[1]) < len(table) and (has_flags or has_amounts):
         return True
     raise columns.question(VISITORS, counts or columns.free)
 
 
-def _numbers_in(table: Table, column: int) -> Floats:
+def _counts_in(table: Table, column: int) -> Floats:
     """Return the known values of a column of counts or of yes and no, and otherwise NaN."""
     with suppress(ValueError):
-        values = numbers(table.sample, column, whole=True, words=True)
+        for rows in (table.only(np.arange(len(table)) < 100), table):  # most fail at once
+            values = numbers(rows, column, whole=True, words=_WORDS[CONVERSIONS])
         if not np.isnan(values).all():
             return np.nan_to_num(values)
-    return np.full(len(table.sample), np.nan)
+    return np.array([np.nan])
 
 
-def _metric(table: Table, columns: Columns, per_visitor: bool) -> Role:
+def _metric(columns: Columns, per_visitor: bool) -> Role:
     """Return which kind of outcome the table has, and give its column that role."""
+    table, usual = columns.table, columns.usual(CONVERSIONS)
     given = [role for role in (CONVERSIONS, FAILURES, VALUE) if role in columns.roles]
     if len(given) > 1:
         raise ValueError("give one of --conversions-column, --failures-column and --value-column")
     if given:
         return given[0]
-    most = 1 if per_visitor else _numbers_in(table, columns.roles[VISITORS])
-    usual, ids = columns.usual(CONVERSIONS), columns.usual(ID) + columns.usual(VALUE)
-    could = [c for c in columns.free if c in usual or np.all(_numbers_in(table, c) <= most)]
-    could = [column for column in could if column not in ids + table.filtered]
-    says_so = len(usual) == 1 and folded(table.titles[usual[0]]).startswith("conver")
-    if says_so or (len(usual) == 1 and could == usual):
+    if len(usual) == 1 and table.varies(usual[0]) and "conver" in folded(table.titles[usual[0]]):
         columns.required(CONVERSIONS)
         return CONVERSIONS
-    if per_visitor and not could and columns.optional(VALUE) is not None:
-        return VALUE
-    advice = (
-        "--conversions-column COLUMN if more is better, or --failures-column COLUMN if fewer is"
-    )
-    if per_visitor and not could:
-        raise columns.question(VALUE, [column for column in columns.free if column not in ids])
-    if not could and not per_visitor:
+    most = 1 if per_visitor else _counts_in(table, columns.roles[VISITORS])
+    others = [c for c in columns.free if c not in columns.usual(ID) + columns.usual(VALUE)]
+    could = [
+        c
+        for c in others
+        if c in usual or (table.varies(c) and np.all(_counts_in(table, c) <= most))
+    ]
+    if len(could) == 1 and (usual or "success" in map(folded, table.distinct(could[0])[1])):
+        columns.roles[CONVERSIONS] = could[0]
+        return CONVERSIONS
+    if could:
+        advice = (
+            "--conversions-column COLUMN if more is better, or --failures-column COLUMN if fewer is"
+        )
+    elif not per_visitor:
         advice = "a column that counts them, not a rate; for a total amount, use --value-column"
+    elif columns.optional(VALUE) is None:
+        raise columns.question(VALUE, others)
+    else:
+        return VALUE
     raise columns.question(CONVERSIONS, could or columns.free, advice)
 
 
-def _by_period(tally: Tally, cumulative: bool | None) -> tuple[Floats, tuple[str, ...]]:
-    """Return each period's own counts, and the periods' labels, in order of time."""
-    labels = np.array(tally.periods.names, dtype=object)
-    order = (
-        periods.time_order(tally.periods.names) if len(labels) else np.arange(tally.grid.shape[1])
+def _outcomes(table: Table, column: int, metric: Role, empty: str | None) -> Floats:
+    values = numbers(table, column, words=_WORDS.get(metric))
+    problem = "is not 0 or 1, or yes or no; for an amount per visitor, use --value-column"
+    table.refuse(
+        (abs(values - 0.5) != 0.5) & ~np.isnan(values) & (metric is not VALUE), column, problem
     )
-    order = order[order < tally.grid.shape[1]]
-    grid = tally.grid[:, order]
-    if cumulative is None and periods.look_cumulative(grid):
+    table.refuse(np.isnan(values) & (empty is None), column, NO_VALUE)
+    return np.nan_to_num(values) if empty == "zero" else values
+
+
+def _by_period(
+    entries: Entries, cumulative: bool | None, is_binary: bool
+) -> tuple[Floats, list[str]]:
+    """Return each period's own counts, and the periods' labels."""
+    grid = entries.summed()
+    labels = entries.periods or [str(period + 1) for period in range(grid.shape[1])]
+    if cumulative is None and running.look_cumulative(grid):
         raise ValueError(
             "the counts only rise, from the first period to the last or the reverse, as running "
-            "totals do: "
-            "give --cumulative if that is what they are, or --no-cumulative if not"
+            "totals do: give --cumulative if that is what they are, or --no-cumulative if not"
         )
     if cumulative:
-        grid, kept = periods.own_counts(
-            grid, [*(labels[order] if len(labels) else map(str, order + 1))], tally.variants.names
-        )
-        order = order[kept]
-        tally.notes.append("The counts were taken as running totals.")
-    periods.credit_late_conversions(grid, tally.is_binary)
-    shown = grid.any(axis=(0, 2))
-    return grid[:, shown], tuple(labels[order[shown]]) if len(labels) else ()
+        grid, kept = running.own_counts(grid, labels, entries.names * entries.n_segments)
+        labels = [labels[period] for period in kept]
+    running.credit_late_conversions(grid, is_binary)
+    return grid, labels
 
 
 def _check_variants(counts: Counts) -> None:
-    names = np.array(counts.names, dtype=object)
-    if len(names) < 2:
-        raise ValueError(f"a test needs at least 2 variants, but the table has {listing(names)}")
     over = (counts.conversions > counts.visitors) & (counts.squares is None)
     problems = {
         "has no visitors": counts.visitors.sum(axis=0) == 0,
         "has more conversions than it has had visitors": over.any(axis=0),
-        "has a negative total, so it has no lift": counts.conversions.sum(axis=0) < 0,
+        "has a negative mean. A lift is a ratio, so it needs positive means: compare an amount "
+        "that is positive on average, such as revenue in place of profit": counts.conversions.sum(
+            axis=0
+        )
+        < 0,
     }
     for problem, bad in problems.items():
         if bad.any():
-            raise ValueError(f"the variant {names[bad][0]!r} {problem}")
+            raise ValueError(f"the variant {counts.names[bad.argmax()]!r} {problem}")

@@ -1,19 +1,30 @@
 """``read_labelled``: a table with a class in each row, as a contextual bandit."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from gym_bandits.core.arrays import Floats, Ints
-from gym_bandits.data.columns import Columns, known_titles
-from gym_bandits.data.roles import LABEL, ROW_ID
-from gym_bandits.data.table import Rows, Sources, Table, Where
-from gym_bandits.data.text import UNKNOWN, as_list, as_text, code, is_number, listing
+from gym_bandits.data.columns import Columns
+from gym_bandits.data.labels import in_order, read_labels
+from gym_bandits.data.roles import ANY_ID, LABEL
+from gym_bandits.data.table import Reading, Sources, Table, read_table
+from gym_bandits.data.text import (
+    BROKEN,
+    UNKNOWN,
+    as_list,
+    as_text,
+    code,
+    folded,
+    is_number,
+    listing,
+)
 from gym_bandits.data.values import numbers
 from gym_bandits.kernels import Parameter
 from gym_bandits.worlds.contextual import MAX_FEATURES, Classification, LabelledTable
@@ -28,9 +39,7 @@ def read_labelled(
     *,
     drop: Any = None,
     categorical: Any = None,
-    sheet: Any = None,
-    where: Where = None,
-    encoding: str = "utf-8",
+    **reading: Unpack[Reading],
 ) -> LabelledTable:
     """Read a table whose rows each have a class, for ``Bandit-Table-v0``.
 
@@ -38,29 +47,33 @@ def read_labelled(
     encoded. If there is no such column, a constant 1 is added as an intercept.
 
     Args:
-        source: A text file, an .xlsx file or a DataFrame.
+        source: A file or a DataFrame.
         label: The column of classes. It is needed unless its title is label, class or target.
         drop: Columns to leave out, such as ids.
         categorical: Columns of numbers that are codes, and so are one-hot encoded.
-        sheet: The sheet of a workbook.
-        where: The rows to keep: ``{column: value}``, ``"COLUMN=VALUE"`` or ``"COLUMN!=VALUE"``.
-        encoding: The encoding of a text file.
+        **reading: See ``Reading``.
 
     Raises:
         ValueError: If a column looks like an id, or there are too many classes or features.
     """
-    given = {LABEL: None if label is None else str(label)}
-    table = Table(source, known_titles(given), sheet, where, encoding)
-    columns = Columns(table, given)
-    target = columns.required(LABEL)
-    dropped, coded = ([table.find(name) for name in _names(each)] for each in (drop, categorical))
-    used = [column for column in columns.free if column not in dropped]
+    try:
+        columns = Columns(read_table(source, reading), {LABEL: label})
+        return _encoded_table(columns, _names(drop), _names(categorical))
+    except ValueError as error:  # no command reads such a table, so options are named as keywords
+        keywords = re.sub(r"--([a-z-]+) ", lambda m: f"{m[1].replace('-', '_')}=", str(error))
+        raise ValueError(keywords) from None
+
+
+def _encoded_table(columns: Columns, drop: list[str], categorical: list[str]) -> LabelledTable:
+    rows, target = columns.table, columns.required(LABEL)
+    dropped, coded = (list(map(rows.find, names)) for names in (drop, categorical))
+    columns.also_used = used = [column for column in columns.free if column not in dropped]
     if not 1 <= len(used) <= MAX_FEATURES:
         raise ValueError(f"a table needs from 1 to {MAX_FEATURES:,} features, got {len(used):,}")
-    rows = table.whole(MAX_CELLS // len(table.titles))
-    labels, classes = _categories(rows, target)
-    rows.refuse(rows.parsed(target, code) == "", target, "names no class")
-    if not 2 <= len(classes) <= min(MAX_CLASSES, max(len(rows) / 2, _FEW_ROWS)):
+    if rows.frame.size > MAX_CELLS:
+        raise ValueError(f"the table has more than the limit of {MAX_CELLS:,} cells")
+    labels, classes = in_order(*read_labels(rows, [target], "class", MAX_CLASSES), _by_number)
+    if len(classes) > max(len(rows) / 2, _FEW_ROWS):
         raise ValueError(
             f"the label must have from 2 to {MAX_CLASSES} classes, each in several rows, but "
             f"{rows.titles[target]!r} has {len(classes):,} values in {len(rows):,} rows"
@@ -90,7 +103,7 @@ def read_labelled(
     done.append(f"{'An' if features[-1] == 'intercept' else 'No'} intercept was added.")
     note = (
         f"The table has {len(rows):,} rows, which are drawn with replacement, and gives "
-        f"{len(features):,} features. Its arms are {listing(classes)}. {columns.note(used)}"
+        f"{len(features):,} features. Its arms are {listing(classes)}. {columns.note()}"
     )
     arrays = labels.astype(np.uint32), np.column_stack(places).astype(np.uint32)
     return LabelledTable(
@@ -102,18 +115,18 @@ def _names(columns: Any) -> list[str]:
     return columns.split(",") if isinstance(columns, str) else list(map(str, as_list(columns)))
 
 
-def _categories(rows: Rows, column: int) -> tuple[Ints, list[str]]:
+def _by_number(name: str) -> tuple[float, str]:
+    return float(code(name)) if is_number(folded(name)) else np.inf, folded(name)
+
+
+def _categories(rows: Table, column: int) -> tuple[Ints, list[str]]:
     """Return each row's category, and their names in order."""
-    codes, distinct = pd.factorize(rows.parsed(column, code))
-    order = sorted(
-        range(len(distinct)),
-        key=lambda i: (float(distinct[i]) if is_number(distinct[i]) else np.inf, distinct[i]),
-    )
-    firsts = np.unique(codes, return_index=True)[1][order]
-    return np.argsort(order)[codes], [as_text(cell) for cell in rows.frame[column].iloc[firsts]]
+    codes = pd.factorize(rows.parsed(column, folded))[0]
+    firsts = rows.frame[column].iloc[np.unique(codes, return_index=True)[1]]
+    return in_order(codes, list(map(as_text, firsts)), _by_number)
 
 
-def _numeric(rows: Rows, column: int) -> Floats | None:
+def _numeric(rows: Table, column: int) -> Floats | None:
     """Return a column's numbers, or None for categories. A slip among numbers is refused."""
     cells = rows.frame[column]
     if pd.api.types.is_datetime64_any_dtype(cells):
@@ -123,13 +136,15 @@ def _numeric(rows: Rows, column: int) -> Floats | None:
     with suppress(ValueError):
         return values if not np.isnan(values := numbers(rows, column)).all() else None
     known = [text for text in map(code, rows.distinct(column)[1][:1000]) if text not in UNKNOWN]
-    if len(known) > 10 and np.mean([*map(is_number, known)]) > 0.8:
+    if any(map(BROKEN.match, known)) or (
+        len(known) > 10 and np.mean([*map(is_number, known)]) > 0.8
+    ):
         numbers(rows, column)  # names the cell
     return None
 
 
 def _encoded(
-    rows: Rows, column: int, numeric: Floats | None
+    rows: Table, column: int, numeric: Floats | None
 ) -> Iterator[tuple[list[str], Any, Any]]:
     """Yield a column's feature names, with each row's offset among them and its value."""
     title, n = rows.titles[column], len(rows)
@@ -139,7 +154,7 @@ def _encoded(
     else:
         n_distinct = len(np.unique(numeric))
         is_count = np.all(numeric % 1 == 0) and np.ptp(numeric) < 1.5 * n
-        is_id = bool(n_distinct == n and (is_count or ROW_ID.is_usual(title)))
+        is_id = bool(n_distinct == n and (is_count or ANY_ID.is_usual(title)))
     if is_id and n >= _FEW_ROWS:
         raise ValueError(
             f"{title!r} looks like an id, with {n_distinct:,} different values in {n:,} rows: "
@@ -177,8 +192,7 @@ class TableBandit(Classification):
         label: The column of classes.
         drop: Columns to leave out.
         categorical: Columns of numbers that are codes.
-        sheet: The sheet of a workbook.
-        encoding: The encoding of a text file.
+        sheet, where, merge, encoding, header_row, separator, decimal: See ``Reading``.
         horizon: The pulls in an episode.
         delay: The steps by which each reward is late.
 
@@ -189,8 +203,13 @@ class TableBandit(Classification):
     label: Any = Parameter()
     drop: Any = Parameter()
     categorical: Any = Parameter()
-    sheet: Any = Parameter()
-    encoding: Any = Parameter()
+    sheet, where, merge, encoding = (
+        Parameter[Any](),
+        Parameter[Any](),
+        Parameter[Any](),
+        Parameter[Any](),
+    )
+    header_row, separator, decimal = Parameter[Any](), Parameter[Any](), Parameter[Any]()
 
     def configure(self) -> dict[str, Any]:
         """Read the table."""
@@ -208,4 +227,4 @@ class TableBandit(Classification):
         return {"table": self.table, **dict.fromkeys(_OPTIONS)}
 
 
-_OPTIONS = ("label", "drop", "categorical", "sheet", "encoding")
+_OPTIONS = [name for name, value in vars(TableBandit).items() if isinstance(value, Parameter)]

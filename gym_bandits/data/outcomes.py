@@ -7,15 +7,25 @@ from typing import Any, NamedTuple
 from gym_bandits.core.arrays import Ints
 from gym_bandits.core.checks import shown
 from gym_bandits.data.roles import GOOD_OUTCOMES
-from gym_bandits.data.table import Rows
-from gym_bandits.data.text import NO, UNKNOWN, YES, as_list, code, folded, is_number, listing
+from gym_bandits.data.table import Table
+from gym_bandits.data.text import (
+    BROKEN,
+    FAILED,
+    NO,
+    UNKNOWN,
+    YES,
+    as_list,
+    code,
+    folded,
+    is_number,
+    listing,
+)
 
 FAILURE, SUCCESS, MISSING = range(3)
-_FAILED = frozenset({"failure", "fail", "failed"})
 _SHOWN = 20
 
 
-class Outcomes(NamedTuple):
+class CodedOutcomes(NamedTuple):
     """Each row's kind of outcome, and sentences on how they were read. See ``Cohort``."""
 
     kinds: Ints
@@ -24,9 +34,11 @@ class Outcomes(NamedTuple):
     others: str
 
 
-def read_outcomes(rows: Rows, column: int, success: Any, failure: Any, missing: Any) -> Outcomes:
+def read_outcomes(
+    table: Table, column: int, success: Any, failure: Any, missing: Any
+) -> CodedOutcomes:
     """Sort a column's values into failures, successes and missing outcomes."""
-    title, values = rows.titles[column], rows.parsed(column, code)
+    title, values = table.titles[column], table.parsed(column, code)
     counts = Counter(values)
     given = [{code(value) for value in as_list(each)} for each in (failure, success, missing)]
     if twice := [v for v, times in Counter(v for each in given for v in each).items() if times > 1]:
@@ -38,20 +50,21 @@ def read_outcomes(rows: Rows, column: int, success: Any, failure: Any, missing: 
     # With --success alone all other values are failures, but a word among numbers is a slip.
     takes_words = not all(map(is_number, given[SUCCESS]))
     is_open = bool(given[SUCCESS]) and not given[FAILURE]
-    usual = _FAILED | (NO if successes & YES or not successes & NO else YES)
+    usual = FAILED | (NO if successes & YES or not successes & NO else YES)
 
     def kind(cell: Any) -> int:
         value = code(cell)
         for meaning, members in [*enumerate(given), (MISSING, unknown), (SUCCESS, successes)]:
             if value in members:
                 return meaning
-        if value in (failures or usual) or (is_open and (takes_words or is_number(value))):
+        is_other = is_open and (takes_words or is_number(value)) and not BROKEN.match(value)
+        if value in (failures or usual) or is_other:
             return FAILURE
         raise ValueError(
             "is not a known outcome: name the values with --success, --failure or --missing"
         )
 
-    kinds = rows.parsed(column, kind, int)
+    kinds = table.parsed(column, kind, int)
     by_value = dict(zip(values, kinds, strict=True))
     seen = [Counter({v: counts[v] for v in counts if by_value[v] == each}) for each in range(3)]
     if not seen[SUCCESS] and not successes & (YES | NO):
@@ -62,11 +75,11 @@ def read_outcomes(rows: Rows, column: int, success: Any, failure: Any, missing: 
     others = Counter({v: n for v, n in seen[FAILURE].items() if v not in named and not _is_code(v)})
     failed = [_tally(seen[FAILURE] - others)] if seen[FAILURE] - others or not others else []
     failed += [f"other values ({others.total():,})"] if others else []
-    return Outcomes(
+    return CodedOutcomes(
         kinds,
         f"{title} = {' or '.join(sorted(seen[SUCCESS] or given[SUCCESS] or {'1'}))}",
         f"Counted as success: {_tally(seen[SUCCESS])}. As failure: {', '.join(failed)}. "
-        f"As missing, and so as failure: {_tally(seen[MISSING])}.",
+        f"As missing: {_tally(seen[MISSING])}.",
         f"The other values counted as failure are {_tally(others)}." if others else "",
     )
 

@@ -1,47 +1,78 @@
 """The roles of columns, with their usual titles."""
 
-from gym_bandits.data.columns import Role
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from gym_bandits.data.text import folded
+
+
+@dataclass(frozen=True)
+class Role:
+    """What a column can be for.
+
+    Attributes:
+        noun: What it holds.
+        option: The option that names it.
+        usual: A pattern for the whole of its usual titles.
+        if_constant: What is done with a column that has such a title and only one value.
+        shape: What a question about it adds, on the table's layout.
+    """
+
+    noun: str
+    option: str
+    usual: str = "(?!)"
+    if_constant: Literal["take", "take last", "skip"] = "take last"
+    shape: str = ""
+
+    def is_usual(self, title: str) -> bool:
+        """Return whether a title is one of the usual ones."""
+        return bool(re.fullmatch(self.usual, re.sub(r"[\s.-]+", " ", folded(title))))
+
 
 CUMULATIVE = r"(cum|cumulative|running( total)?( of)?) "
+GOOD_OUTCOMES = "success(ful)?|cured?|recovered|respon(se|ded|der)|survived|alive|improved|healed"
 _COUNT = rf"({CUMULATIVE})?((total|unique|n|num|number of|# of) )?"
 _PEOPLE = "(visitors|users|sessions|recipients)"
-
-NAME = Role(
-    "variant",
-    "--name-column",
-    r"name|headline|subject( line)?|treatment|label|ad|creative"
-    r"|((test|ab|experiment) )?(variant|variation|version|arm|group|bucket)( name)?",
+_NAMES = (
+    "name|headline|subject( line)?|treatment|label|ad|creative"
+    "|((test|ab|experiment) )?(variant|variation|version|arm|group|bucket)( name)?"
 )
-VISITORS = Role(
-    "visitors",
-    "--visitors-column",
-    rf"{_COUNT}({_PEOPLE}|visits|impressions|views|sent|trials|exposures)",
+_LONG = (
+    "The table needs a row per variant, per variant and period, or per visitor, with a column that "
+    "names the variant. Reshape one that has separate columns for each variant."
 )
-CONVERSIONS = Role(
-    "conversions",
-    "--conversions-column",
+_VISITORS = rf"{_COUNT}({_PEOPLE}|visits|impressions|views|sent|trials|exposures)"
+_CONVERSIONS = (
     rf"{_COUNT}(conversions?|converted( {_PEOPLE})?|click(s|ed)?|success(es)?|orders"
-    r"|purchase[sd]?|sign ?ups)",
+    r"|purchase[sd]?|sign ?ups)"
 )
+_PERIODS = "period|day|date|week|month|batch|time ?stamp|date ?time"
+_SEGMENTS = (
+    "segment|(device|platform)( type| category)?|browser|os|country|region|market|channel|source"
+    "|site|cent(re|er)|hospital|stratum"
+)
+_PATIENTS = "((patient|subject|participant|u?subj) ?)?id|patient|participant|subject"
+_ORDERS = (
+    "order|sequence|date|day|(enrol?lment|randomi[sz]ation)( (order|date|day|number))?|enrolled"
+)
+
+NAME = Role("variant", "--name-column", _NAMES, shape=_LONG)
+VISITORS = Role("visitors", "--visitors-column", _VISITORS, "take")
+CONVERSIONS = Role("conversions", "--conversions-column", _CONVERSIONS, "take")
 FAILURES = Role("failures", "--failures-column")
 VALUE = Role("amount", "--value-column", "revenue")
 SQUARES = Role("sum of squares", "--squares-column", "sum of squares")
-PERIOD = Role(
-    "period", "--period-column", "period|day|date|week|month|batch|time ?stamp|date ?time"
+PERIOD = Role("period", "--period-column", _PERIODS)
+SEGMENT = Role("segment", "--within", _SEGMENTS, "skip")
+ID = Role(
+    "visitor's id", "--id-column", "((user|visitor|customer|client|u) ?)?id|user|visitor", "skip"
 )
-ID = Role("visitor's id", "--id-column", "((user|visitor|customer|client|u) ?)?id|user|visitor")
 
 ARM = Role("arm", "--arm-column", "arm|treatment|group|treatment (arm|group)|allocation")
-GOOD_OUTCOMES = "success(ful)?|cured?|recovered|respon(se|ded|der)|survived|alive|improved|healed"
 OUTCOME = Role("outcome", "--outcome-column", f"outcome|result|{GOOD_OUTCOMES}")
-PATIENT = Role(
-    "patient's id", "--id-column", "((patient|subject|participant|u?subj) ?)?id|patient|participant"
-)
+PATIENT = Role("patient's id", "--id-column", _PATIENTS, "skip")
+ORDER = Role("order of enrolment", "--order-column", _ORDERS, "skip")
 
-LABEL = Role("class", "label=", "label|class|target")
-ROW_ID = Role("id", "drop=", r"(.* )?(id|index|key)|\w+id")
-ORDER = Role(
-    "order of enrolment",
-    "--order-column",
-    "order|sequence|date|day|(enrol?lment|randomi[sz]ation)( (order|date|day|number))?|enrolled",
-)
+LABEL = Role("class", "--label", "label|class|target")
+ANY_ID = Role("id", "--drop", r"(.* )?(id|index|key)|\w+id")

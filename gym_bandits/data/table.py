@@ -1,52 +1,93 @@
-"""A user's table: one or more sources under one header, read in chunks."""
+"""A user's table: one or more sources under one header."""
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
 import pandas as pd
 
+from gym_bandits.core import checks
 from gym_bandits.core.arrays import Bools
-from gym_bandits.core.checks import shown
-from gym_bandits.data.sources import IsKnown, Sheet, Source, open_sheets
-from gym_bandits.data.text import as_list, as_text, code, folded, listing
+from gym_bandits.data.header import SAMPLE, is_word
+from gym_bandits.data.load import MAX_ROWS, PACKED, Sheet, from_frame, load
+from gym_bandits.data.text import as_list, as_text, folded, listing
 
-MAX_ROWS = 25_000_000
-_SAMPLE = 20_000
-ORIGIN = -1  # the column that names each row's file or sheet
+ORIGIN = -1  # the column that names each row's file or sheet, where there are several
 
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Sources: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
-Where: TypeAlias = str | Sequence[str] | Mapping[str, Any] | None
+
+
+class Reading(TypedDict, total=False):
+    """How any table is read. The last four are needed only where the reader asks for them.
+
+    Attributes:
+        sheet: The sheet of a workbook, or a list with one per variant or arm.
+        where: The rows to keep: ``{column: value}``, ``"COLUMN=VALUE"`` or ``"COLUMN!=VALUE"``.
+            Several values for one column are alternatives.
+        merge: Labels of variants, arms or classes that count as others: ``{old: new}`` or
+            ``"OLD=NEW"``. ``"COLUMN:OLD"`` means that label in one column.
+        encoding: The encoding of a text file: UTF-8 unless given.
+        header_row: The row of the titles, counted from 1; 0 says that there is none.
+        separator: The character between cells, or "tab" or "space".
+        decimal: The decimal mark, "." or ",".
+        date_format: The layout of dates, such as "%d/%m/%Y"; "" says that the rows are in order.
+    """
+
+    sheet: Any
+    where: Any
+    merge: Any
+    encoding: str
+    header_row: int | None
+    separator: str | None
+    decimal: str | None
+    date_format: str | None
 
 
 @dataclass(frozen=True)
-class Rows:
-    """Some of a table's rows. The frame's columns are positions in ``titles``, and ``ORIGIN``."""
+class Table:
+    """Rows under one header. A column is a key of ``titles``."""
 
     frame: pd.DataFrame
     titles: Mapping[int, str]
-    separator: str
+    reading: Reading
+    notes: list[str]
+    _distinct: dict[int, Any] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.frame)
 
-    def only(self, kept: Bools) -> "Rows":
+    def find(self, name: Any) -> int:
+        """Return the column with this title."""
+        found = [i for i, title in self.titles.items() if folded(title) == folded(name)]
+        if len(found) > 1:
+            raise ValueError(f"{len(found)} columns are named {name!r}")
+        if not found:
+            titles = listing(self.titles.values())
+            raise ValueError(f"there is no column {name!r}; the columns are {titles}")
+        return found[0]
+
+    def only(self, kept: Bools) -> "Table":
         """Return the rows that are marked."""
-        return self if kept.all() else Rows(self.frame[kept], self.titles, self.separator)
+        return self if kept.all() else replace(self, frame=self.frame[kept])
 
     def distinct(self, column: int) -> tuple[np.ndarray, Any]:
         """Return each row's place among a column's distinct cells, and those cells."""
-        try:
-            return pd.factorize(self.frame[column], use_na_sentinel=False)
-        except TypeError:
-            raise ValueError(
-                f"column {self.titles[column]!r} must hold one value per cell"
-            ) from None
+        if column not in self._distinct:
+            try:
+                self._distinct[column] = pd.factorize(self.frame[column], use_na_sentinel=False)
+            except TypeError:  # a list or a dict
+                self._distinct[column] = pd.factorize(self.frame[column].map(str))
+        return self._distinct[column]
+
+    def varies(self, column: int) -> bool:
+        """Return whether a column has more than one value."""
+        is_mixed = len(set(map(as_text, self.frame[column].head(20)))) > 1
+        return is_mixed or len(self.distinct(column)[1]) > 1
 
     def parsed(self, column: int, parse: Callable[[Any], Any], dtype: Any = object) -> np.ndarray:
         """Parse each distinct cell once. A ValueError from ``parse`` gets the row and column."""
@@ -65,148 +106,118 @@ class Rows:
             text = as_text(self.frame[column].iloc[bad.argmax()])
             raise ValueError(
                 f"{self.place(int(bad.argmax()))}, column {self.titles[column]!r}: "
-                f"{shown(text) if text else 'the empty cell'} {problem}"
+                f"{checks.shown(text) if text else 'the empty cell'} {problem}"
             )
 
     def place(self, row: int) -> str:
         """Return where the user finds a row."""
-        origin = self.frame[ORIGIN].iloc[row]
-        return f"row {self.frame.index[row]}" + (f" of {origin!r}" if origin else "")
+        origin = f" of {self.frame[ORIGIN].iloc[row]!r}" if ORIGIN in self.titles else ""
+        return f"row {self.frame.index[row]}{origin}"
 
 
-class Table:
-    """Rows under one header, without empty rows and titles.
-
-    Args:
-        sources: A file or a DataFrame, or several with the same columns, as a list or by name.
-        is_known: Whether a folded text is a title that the reader looks for.
-        sheet: The sheet of a workbook, or several.
-        where: The rows to keep, as ``"COLUMN=VALUE"``, ``"COLUMN!=VALUE"`` or ``{column: value}``.
-            Several values for one column are alternatives.
-        encoding: The encoding of text files.
-    """
-
-    def __init__(
-        self, sources: Sources, is_known: IsKnown, sheet: Any, where: Where, encoding: str
-    ) -> None:
-        self._sheets: dict[str, Sheet] = {}
-        named = _named(sources)
-        for name, source in named.items():
-            sheets = open_sheets(source, as_list(sheet), is_known, encoding)
-            for title, opened in sheets.items():
-                parts = [name if len(named) > 1 else "", title if len(sheets) > 1 else ""]
-                self._sheets[" ".join(filter(None, parts))] = opened
-        self.has_origins = len(self._sheets) > 1
-        first = next(iter(self._sheets.values()))
-        self.titles = {i: title for i, title in enumerate(first.titles) if title}
-        self._filters: dict[tuple[int, bool], set[str]] = {}
-        self.conditions = _conditions(where)
-        for condition in self.conditions:
-            title, _, value = condition.partition("=")
-            key = self.find(title.removesuffix("!")), not title.endswith("!")
-            self._filters.setdefault(key, set()).add(code(value))
-
-    def find(self, name: str) -> int:
-        """Return the position of the column with this title."""
-        found = [i for i, title in self.titles.items() if folded(title) == folded(name)]
-        if len(found) > 1:
-            raise ValueError(f"{len(found)} columns are named {name!r}")
-        if not found:
-            titles = listing(self.titles.values())
-            raise ValueError(f"there is no column {name!r}; the columns are {titles}")
-        return found[0]
-
-    @property
-    def filtered(self) -> list[int]:
-        """The columns that ``where`` names."""
-        return [column for column, _ in self._filters]
-
-    @cached_property
-    def sample(self) -> Rows:
-        """The first rows, by which columns are judged."""
-        first = next(self.chunks())
-        return first.only(np.arange(len(first)) < _SAMPLE)
-
-    def whole(self, limit: int) -> Rows:
-        """Return all rows at once."""
-        chunks = list(self.chunks(limit))
-        return replace(chunks[0], frame=pd.concat([rows.frame for rows in chunks]))
-
-    def chunks(self, limit: int = MAX_ROWS) -> Iterator[Rows]:
-        """Yield the rows that ``where`` keeps, and refuse more than ``limit`` of them."""
-        count, seen = 0, {key: set[str]() for key in self._filters}
-        for name, sheet in self._sheets.items():
-            order = self._order(name, sheet)
-            for chunk in sheet.chunks():
-                frame = _filled(chunk, sheet.titles).iloc[:, order].set_axis(self.titles, axis=1)
-                frame.insert(0, ORIGIN, pd.Categorical([name]).repeat(len(frame)))
-                rows = Rows(frame, {**self.titles, ORIGIN: "file or sheet"}, sheet.separator)
-                kept = np.ones(len(rows), dtype=bool)
-                for (column, is_wanted), values in self._filters.items():
-                    codes = pd.Series(rows.parsed(column, code), dtype=object)
-                    seen[column, is_wanted].update(codes.unique())
-                    kept &= codes.isin(values).to_numpy() == is_wanted
-                if (count := count + int(kept.sum())) > limit:
-                    raise ValueError(f"the table has more than the limit of {limit:,} rows")
-                if kept.any():
-                    yield rows.only(kept)
-        for key, values in self._filters.items():
-            if absent := values - seen[key]:
-                raise ValueError(
-                    f"no row has {min(absent)!r} in {self.titles[key[0]]!r}, whose values are "
-                    f"{listing(sorted(seen[key]))}"
-                )
-        if not count:
-            cause = "that meet --where" if self._filters else "under its header"
-            raise ValueError(f"the table has no rows {cause}")
-
-    def _order(self, name: str, sheet: Sheet) -> list[int]:
-        """Return where a source has each of the table's columns."""
-        own = {i: folded(title) for i, title in enumerate(sheet.titles) if title}
-        wanted = [folded(title) for title in self.titles.values()]
-        if sorted(own.values()) != sorted(wanted):
-            raise ValueError(
-                f"{name!r} has the columns {listing(filter(None, sheet.titles))}, but the first "
-                f"table has {listing(self.titles.values())}"
-            )
-        places = {title: i for i, title in own.items()}
-        return list(own) if list(own.values()) == wanted else [places[title] for title in wanted]
+def read_table(sources: Sources, reading: Reading, limit: int = MAX_ROWS) -> Table:
+    """Return the rows that ``where`` keeps, without empty ones and copies of the header."""
+    checks.known_parameters("the reader", reading, Reading.__annotations__)
+    checks.one_of("decimal", reading.get("decimal") or ".", ".,")
+    sheets = _sheets(sources, reading)
+    first = next(iter(sheets.values()))
+    titles = {i: title for i, title in enumerate(first.titles) if title}
+    frames = [_aligned(name, sheet, titles) for name, sheet in sheets.items()]
+    frame, notes = frames[0], []
+    if len(frames) > 1:
+        origins = pd.Categorical(list(sheets)).repeat(list(map(len, frames)))
+        frame, titles[ORIGIN] = pd.concat(frames), "file or sheet"
+        frame[ORIGIN] = origins
+    if hidden := sum(sheet.hidden_rows for sheet in sheets.values()):
+        notes.append(f"Hidden rows, which were read like the others: {hidden:,}.")
+    blank = (i for i, title in enumerate(first.titles) if not title)
+    if untitled := [i + 1 for i in blank if any(map(as_text, pd.unique(first.cells[i])))]:
+        notes.append(f"Columns that have no title and were not used: {listing(untitled)}.")
+    table = _selected(Table(frame, titles, reading | {"separator": first.separator}, notes))
+    if len(table) > limit:
+        raise ValueError(f"the table has more than the limit of {limit:,} rows")
+    return table
 
 
-def _named(sources: Sources) -> Mapping[str, Source]:
-    if isinstance(sources, Mapping):
-        return sources
-    each = as_list(sources)
-    if not all(isinstance(source, str | os.PathLike | pd.DataFrame) for source in each):
-        raise ValueError(f"a table must be a file or a DataFrame, got {type(sources).__name__}")
-    named = {"" if isinstance(s, pd.DataFrame) else Path(s).stem: s for s in each}
-    if not each or len(named) < len(each):
+def _sheets(sources: Sources, reading: Reading) -> dict[str, Sheet]:
+    each = list(sources.values()) if isinstance(sources, Mapping) else as_list(sources)
+    if not each or not all(isinstance(s, str | os.PathLike | pd.DataFrame) for s in each):
+        raise ValueError(f"a table must be a file or a DataFrame, got {checks.shown(sources)}")
+    names = [
+        "" if isinstance(s, pd.DataFrame) else Path(re.sub(PACKED, "", str(s))).stem for s in each
+    ]
+    if len(set(names := list(map(str, sources)) if isinstance(sources, Mapping) else names)) < len(
+        each
+    ):
         raise ValueError("give one table, files with different names, or a dict of tables by name")
-    return named
+    if (row := reading.get("header_row")) is not None:
+        row = checks.whole("header_row", row, 0, 10_000)
+    options = (
+        as_list(reading.get("sheet")),
+        reading.get("encoding", "utf-8"),
+        reading.get("separator"),
+    )
+    sheets = {}
+    for name, source in zip(names, each, strict=True):
+        is_frame = isinstance(source, pd.DataFrame)
+        loaded = {"": from_frame(source)} if is_frame else load(Path(source), *options, row)
+        for title, sheet in loaded.items():
+            parts = [name if len(each) > 1 else "", title if len(loaded) > 1 else ""]
+            sheets[" ".join(parts).strip()] = sheet
+    return sheets
 
 
-def _conditions(where: Where) -> list[str]:
+def _aligned(name: str, sheet: Sheet, titles: Mapping[int, str]) -> pd.DataFrame:
+    """Return a sheet's rows of data, with its columns in the table's order."""
+    own = {i: folded(title) for i, title in enumerate(sheet.titles) if title}
+    wanted = {i: folded(title) for i, title in titles.items()}
+    if sorted(own.values()) != sorted(wanted.values()):
+        raise ValueError(
+            f"{name!r} has the columns {listing(filter(None, sheet.titles))}, but the first "
+            f"table has {listing(titles.values())}"
+        )
+    cells = sheet.cells[list(own)]
+    cells = cells[~_rows_of(cells, dict.fromkeys(own, ""))]
+    # A copy of the header is no data only if it puts a word into a column that has none otherwise.
+    if (copies := _rows_of(cells, own)).any():
+        others = cells[~copies].head(SAMPLE)
+        if any(is_word(own[i]) and not any(map(is_word, others[i])) for i in own):
+            cells = cells[~copies]
+    places = dict(
+        zip(sorted(own, key=own.__getitem__), sorted(wanted, key=wanted.__getitem__), strict=True)
+    )
+    return cells.rename(columns=places)[list(titles)]
+
+
+def _rows_of(cells: pd.DataFrame, texts: Mapping[int, str]) -> Bools:
+    """Return which rows hold just these folded texts. Columns with few values narrow them first."""
+    found = np.ones(len(cells), dtype=bool)
+    for i in sorted(texts, key=lambda i: len(set(map(str, cells[i].head(SAMPLE))))):
+        rows = Table(cells.loc[found, [i]], {}, {}, [])
+        found[found] = rows.parsed(i, lambda cell, text=texts[i]: folded(cell) == text, bool)  # type: ignore[misc]
+    return found
+
+
+def _selected(table: Table) -> Table:
+    where = table.reading.get("where")
     if isinstance(where, Mapping):
-        return [f"{title}={value}" for title in where for value in as_list(where[title])]
-    if bad := [
-        condition for condition in as_list(where) if not re.match(r"[^=]*[^=<>]=", condition)
-    ]:
-        raise ValueError(f"--where takes COLUMN=VALUE or COLUMN!=VALUE, got {bad[0]!r}")
-    return as_list(where)
-
-
-def _filled(chunk: pd.DataFrame, titles: Sequence[str]) -> pd.DataFrame:
-    """Drop empty rows and copies of the header, and refuse cells to the right of the header."""
-    width = max((i + 1 for i, title in enumerate(titles) if title), default=0)
-    kept = np.ones(len(chunk), dtype=bool)
-    for pattern in ([""] * width, titles[:width]):
-        rows = np.arange(len(chunk))
-        for i, text in enumerate(pattern):
-            cells = chunk.iloc[rows, i]
-            rows = rows[(cells.isin([text, f"{text} "]) | cells.isna()).to_numpy()]
-        kept[rows] = False
-    for i in range(width, chunk.shape[1]):
-        cells = chunk.iloc[:, i]
-        if extra := [cell for cell in cells.unique() if as_text(cell)]:
-            raise ValueError(f"row {(cells == extra[0]).idxmax()} has more cells than the header")
-    return chunk if kept.all() else chunk[kept]
+        where = [f"{title}={as_text(value)}" for title in where for value in as_list(where[title])]
+    values: dict[tuple[int, bool], set[str]] = {}
+    for condition in as_list(where):
+        if not (parts := re.fullmatch(r"([^=]*[^=<>!])(!?)=(.*)", str(condition))):
+            raise ValueError(f"--where takes COLUMN=VALUE or COLUMN!=VALUE, got {condition!r}")
+        values.setdefault((table.find(parts[1]), not parts[2]), set()).add(folded(parts[3]))
+    kept = np.ones(len(table), dtype=bool)
+    for (column, is_wanted), wanted in values.items():
+        codes, cells = table.distinct(column)
+        texts = pd.Index(list(map(folded, cells)), dtype=object)
+        if absent := wanted.difference(texts):
+            raise ValueError(
+                f"no row has {min(absent)!r} in {table.titles[column]!r}, whose values are "
+                f"{listing(sorted(set(texts)))}"
+            )
+        kept &= texts.isin(wanted)[codes] == is_wanted
+    if not kept.any():
+        raise ValueError(f"the table has no rows {'that meet --where' if values else 'of data'}")
+    table.notes.extend([f"Kept the rows where {', '.join(as_list(where))}."] if values else [])
+    return table.only(kept)

@@ -7,15 +7,19 @@ from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from gym_bandits.core.checks import shown
 
+TEXT = pd.ArrowDtype(pa.string())  # pandas reads it without a Python object per cell
 YES = frozenset({"1", "yes", "y", "true"})
 NO = frozenset({"0", "no", "n", "false"})
+FAILED = frozenset({"failure", "fail", "failed"})
+FLAGS = dict.fromkeys(YES, 1.0) | dict.fromkeys(NO, 0.0)
 UNKNOWN = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "missing", ".", "-", "?"})
 
+BROKEN = re.compile(r"#[a-z/0]+[!?]")  # a spreadsheet's error, such as #REF!
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
-_LISTED = 30
 
 
 def as_text(cell: Any) -> str:
@@ -35,7 +39,7 @@ def folded(cell: Any) -> str:
 
 
 def code(cell: Any) -> str:
-    """Return the form under which coded values are the same, so that 1.0 is 1 and YES is yes."""
+    """Return the form under which outcomes are the same, so that 1.0 is 1 and YES is yes."""
     text = folded(cell).replace("−", "-")
     return f"{float(text.replace(',', '.')):z.15g}" if is_number(text) else text
 
@@ -53,8 +57,8 @@ def as_list(values: Any) -> list[Any]:
     return [values] if is_one else list(values)
 
 
-def listing(texts: Iterable[Any]) -> str:
+def listing(texts: Iterable[Any], most: int = 30) -> str:
     """Return the first few texts, quoted, for a message."""
     texts = list(texts)
-    more = [f"{len(texts) - _LISTED:,} more"] if len(texts) > _LISTED else []
-    return ", ".join([*map(shown, texts[:_LISTED]), *more]) or "none"
+    more = [f"{len(texts) - most:,} more"] if len(texts) > most else []
+    return ", ".join([*map(shown, texts[:most]), *more]) or "none"

@@ -1,6 +1,6 @@
 """Reads a column of numbers. Typed values are taken as they are, and only text is parsed."""
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from numbers import Real
 
 import numpy as np
@@ -8,61 +8,70 @@ import pandas as pd
 
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.checks import MAX_MAGNITUDE
-from gym_bandits.data.table import Rows
-from gym_bandits.data.text import NO, UNKNOWN, YES, code, folded
+from gym_bandits.data.table import Reading, Table
+from gym_bandits.data.text import UNKNOWN, code, folded
 
 MAX_COUNT = 10**10
 
 
 def numbers(
-    rows: Rows, column: int, unknown: Set[str] = UNKNOWN, whole: bool = False, words: bool = False
+    table: Table,
+    column: int,
+    unknown: Set[str] = UNKNOWN,
+    whole: bool = False,
+    words: Mapping[str, float] | None = None,
 ) -> Floats:
     """Return a column's numbers, with NaN where a cell is one of ``unknown``.
 
     Args:
-        rows: The rows.
+        table: The table.
         column: The column.
         unknown: The codes that mean unknown.
         whole: Whether they are counts.
-        words: Whether yes is 1 and no is 0.
+        words: The words that stand for numbers.
     """
-    codes, distinct = rows.distinct(column)
+    codes, distinct = table.distinct(column)
     cells = np.asarray(distinct, dtype=object)
-    typed = np.array([isinstance(cell, Real | np.bool_) for cell in cells], dtype=bool)
+    typed = np.full(len(cells), pd.api.types.is_numeric_dtype(distinct)) & ~pd.isna(cells)
+    if distinct.dtype in (object, "category"):
+        typed = np.array([isinstance(cell, Real | np.bool_) for cell in cells], dtype=bool)
     values = np.full(len(cells), np.nan)
     values[typed] = cells[typed]
-    values[~typed], rivals = _from_text(cells[~typed], rows.separator, whole)
+    values[~typed], rivals = _from_text(cells[~typed], table.reading, whole)
     doubtful = np.flatnonzero(~typed)[np.abs(rivals - values[~typed]) > 0]
-    problem = "may have decimals or thousands: write numbers without thousands marks"
-    rows.refuse(np.isin(codes, doubtful), column, problem)
+    problem = "may have decimals or thousands: give the decimal mark, --decimal . or --decimal ,"
+    table.refuse(np.isin(codes, doubtful), column, problem)
     unreadable = np.zeros(len(cells), dtype=bool)
     for i in np.flatnonzero(~(values >= 0)):
         if (text := code(cells[i])) in unknown:
             values[i] = np.nan
-        elif words and text in YES | NO:
-            values[i] = text in YES
+        elif words and text in words:
+            values[i] = words[text]
         elif np.isnan(values[i]):
             unreadable[i] = True
             break
     limit = MAX_COUNT if whole else MAX_MAGNITUDE
     values = values[codes]
-    rows.refuse(unreadable[codes], column, "is not a number")
-    rows.refuse(np.abs(values) > limit, column, f"is past the limit of {limit:,.0f}")
+    table.refuse(unreadable[codes], column, "is not a number")
+    table.refuse(np.abs(values) > limit, column, f"is past the limit of {limit:,.0f}")
     if whole:
-        rows.refuse(values < 0, column, "is negative")
-        rows.refuse(values % 1 > 0, column, "is not a whole number")
+        table.refuse(values < 0, column, "is negative")
+        table.refuse(values % 1 > 0, column, "is not a whole number")
     return values
 
 
-def _from_text(cells: np.ndarray, separator: str, whole: bool) -> tuple[Floats, Floats]:
+def _from_text(cells: np.ndarray, reading: Reading, whole: bool) -> tuple[Floats, Floats]:
     """Return the likelier reading of a column, and the other one where that is as plausible."""
     texts = pd.Series(cells, dtype=object)
-    if not whole and separator != ";":
+    separator, decimal = reading.get("separator") or ",", reading.get("decimal")
+    if decimal == "." or not (whole or decimal or separator == ";"):
         plain = pd.to_numeric(texts, errors="coerce").to_numpy(float)
         if all(code(cell) in UNKNOWN for cell in cells[~np.isfinite(plain)]):
             return plain, plain
     texts = texts.map(folded).astype(object).str.replace("−", "-").str.strip("$€£¥ ")
     point, comma = _reading(texts, ".", ","), _reading(texts, ",", ".")
+    if decimal:
+        return (point, point) if decimal == "." else (comma, comma)
     if (fewer := np.isnan(point).sum() - np.isnan(comma).sum()) != 0:
         return (comma, comma) if fewer > 0 else (point, point)
     # Only cells such as 1,250 and 1.250 can differ. A count has no decimals, so 3.052 is 3,052,

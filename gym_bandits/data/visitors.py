@@ -1,99 +1,76 @@
-"""Adds up a table that has a row for each visitor."""
+"""Reads a table that has a row for each visitor."""
+
+from shlex import quote
 
 import numpy as np
 import pandas as pd
 
 from gym_bandits.core.arrays import Floats
 from gym_bandits.data.columns import Columns
-from gym_bandits.data.periods import days, time_order
-from gym_bandits.data.roles import ID, NAME, PERIOD
-from gym_bandits.data.table import ORIGIN, Rows, Table
-from gym_bandits.data.tally import Tally
+from gym_bandits.data.entries import Entries, entries_of
+from gym_bandits.data.roles import ID, NAME
+from gym_bandits.data.table import ORIGIN, Table
 from gym_bandits.data.text import UNKNOWN
-from gym_bandits.data.values import numbers
+from gym_bandits.data.unused import check_split, repeated_ids
 
 _MOST_CROSSED = 0.1  # the share of ids that may be in several variants, if the ids are real
 
 
-def add_visitors(
-    tally: Tally, table: Table, columns: Columns, outcome: int, empty: str | None, cap: float
-) -> None:
+def read_visitors(columns: Columns, values: Floats, within: list[str], cap: float) -> Entries:
     """Count each visitor once, in the period of their first row.
 
     Args:
-        tally: What to add them to.
-        table: The table.
-        columns: Its columns.
-        outcome: The column of conversions or amounts.
-        empty: "zero" or "skip", for rows without an outcome.
-        cap: The most that one visitor counts for.
+        columns: The table's columns.
+        values: Each row's outcome; NaN where the row is to be skipped.
+        within: The titles of the segments' columns.
+        cap: The most that one visitor counts for, on either side of zero.
     """
-    period, identity = columns.optional(PERIOD), columns.optional(ID)
-    chunks = []
-    for rows in table.chunks():
-        chunk = {
-            "value": _outcomes(rows, outcome, tally.is_binary, empty),
-            "variant": rows.parsed(columns.labels(NAME), tally.variants, np.int16),
-            "period": np.zeros(len(rows), dtype=np.int16),
-        }
-        if period is not None:
-            chunk["period"] = days(rows, period).parsed(period, tally.periods, np.int16)
-        if identity is not None:
-            chunk["id"] = _hashed_ids(rows, identity, columns.labels(NAME) == ORIGIN)
-        chunks.append(pd.DataFrame(chunk))
-    frame = pd.concat(chunks, ignore_index=True)
-    del chunks
-    if skipped := int(frame["value"].isna().sum()):
-        tally.notes.append(f"Rows skipped for having no outcome: {skipped:,}.")
-        frame = frame.dropna()
+    if skipped := np.isnan(values).sum():
+        columns.table.notes.append(f"Rows skipped for having no outcome: {skipped:,}.")
+    table, values = columns.table.only(~np.isnan(values)), values[~np.isnan(values)]
+    identity, entries = columns.optional(ID), entries_of(table, columns, within, is_visitors=True)
+    variants, strata = entries.variants, entries.strata
     if identity is not None:
-        frame = _once_each(frame, tally, table.titles[identity])
-    values = frame["value"].to_numpy().clip(max=cap)
-    tally.add(frame["period"].to_numpy(), frame["variant"].to_numpy(), [1.0, values, values**2])
-
-
-def _outcomes(rows: Rows, column: int, is_binary: bool, empty: str | None) -> Floats:
-    values = numbers(rows, column, words=is_binary)
-    if is_binary:
-        problem = "is not 0 or 1, or yes or no; for an amount per visitor, use --value-column"
-        rows.refuse(~np.isin(values, (0, 1)) & ~np.isnan(values), column, problem)
-    if empty is None:
-        problem = "has no value: give --empty zero to count such visitors, or --empty skip"
-        rows.refuse(np.isnan(values), column, problem)
-    return np.nan_to_num(values) if empty == "zero" else values
-
-
-def _hashed_ids(rows: Rows, column: int, is_per_source: bool) -> np.ndarray:
-    ids = rows.frame[column]
-    problem = "is no id: correct it, or give --id-column '' to take each row as a visitor"
-    rows.refuse((ids.isna() | ids.isin(UNKNOWN | {"NA", "NULL"})).to_numpy(), column, problem)
-    keys = rows.frame[[column, ORIGIN] if is_per_source else [column]]
-    return pd.util.hash_pandas_object(keys, index=False, categorize=False).to_numpy()
-
-
-def _once_each(frame: pd.DataFrame, tally: Tally, title: str) -> pd.DataFrame:
-    """Join the rows that share an id, and leave out visitors who saw several variants."""
-    ids = np.sort(frame["id"].to_numpy())
-    repeats = frame["id"].isin(ids[1:][ids[1:] == ids[:-1]])
-    if not repeats.any():
-        return frame
-    order = time_order(tally.periods.names or [""])
-    rows = frame[repeats].assign(period=lambda rows: order.argsort()[rows["period"]])
-    joined = rows.groupby("id", sort=False).agg(
-        value=("value", "sum"),
-        variant=("variant", "min"),
-        other=("variant", "max"),
-        period=("period", "min"),
-    )
-    joined["period"] = order[joined["period"]].astype(np.int16)
-    crossed = joined.pop("other") != joined["variant"]
-    if crossed.sum() > _MOST_CROSSED * (len(frame) - len(rows) + len(joined)):
+        people = _people(table, identity, columns.labels(NAME) == ORIGIN)
+        if people.max() + 1 < len(table):
+            kept, values, strata = _once_each(table, identity, people, entries, values)
+            table, variants = table.only(kept), variants[kept]
+    ids = list(repeated_ids(table, columns.free, variants))
+    if ids and columns.given[ID] is None:
         raise ValueError(
-            f"{crossed.sum():,} values of {title!r} occur in more than one variant. If each row is "
-            "a different visitor, give --id-column ''"
+            f"{(title := table.titles[ids[0]])!r} looks like an id, and repeats. Give --id-column "
+            f"{quote(title)} to count each visitor once, or --id-column '' if no one repeats"
         )
-    tally.notes.append(
-        f"Visitors with several rows: {len(joined):,}. Of these, {crossed.sum():,} saw more than "
-        "one variant and were left out, and the others count once, in their first period."
+    if "" not in within:
+        check_split(table, [c for c in columns.free if c not in ids], variants, strata, None)
+    values = values.clip(-cap, cap)
+    return entries._replace(variants=variants, strata=strata, measures=(None, values, values**2))
+
+
+def _people(table: Table, column: int, is_per_source: bool) -> np.ndarray:
+    """Number the visitors, in order of appearance."""
+    codes, ids = table.distinct(column)
+    problem = "is no id: correct it, or give --id-column '' to take each row as a visitor"
+    table.refuse((ids.isna() | ids.isin([*UNKNOWN, "NA", "NULL"]))[codes], column, problem)
+    return pd.factorize(codes + len(ids) * table.distinct(ORIGIN)[0])[0] if is_per_source else codes
+
+
+def _once_each(
+    table: Table, column: int, people: np.ndarray, entries: Entries, values: Floats
+) -> tuple[np.ndarray, ...]:
+    """Return a row for each visitor who saw one variant, with their total and first stratum."""
+    is_first = np.diff(np.maximum.accumulate(people), prepend=-1) > 0
+    is_crossed = np.bincount(people, entries.variants != entries.variants[is_first][people]) > 0
+    if is_crossed.mean() > _MOST_CROSSED:
+        raise ValueError(
+            f"{is_crossed.sum():,} values of {table.titles[column]!r} occur in more than one "
+            "variant. If each row is a different visitor, give --id-column ''"
+        )
+    table.notes.append(
+        f"Visitors with several rows: {(np.bincount(people) > 1).sum():,}. Of these, "
+        f"{is_crossed.sum():,} saw more than one variant and were left out, and the others count "
+        "once, in their first period."
     )
-    return pd.concat([frame[~repeats].drop(columns="id"), joined[~crossed]])
+    np.minimum.at(strata := entries.strata[is_first], people, entries.strata)
+    totals = np.bincount(people, values)
+    return is_first & ~is_crossed[people], totals[~is_crossed], strata[~is_crossed]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.core.step import ARRIVALS, EACH, OURS, REDRAWN, RESET
+from gym_bandits.core.step import ARRIVALS, EACH, OURS, PENDING, REDRAWN, RESET
 from gym_bandits.worlds import World
 
 Info = dict[str, Any]
@@ -17,6 +17,8 @@ def reset_info(world: World) -> Info:
         shape = (world.n_runs, world.n_arms)
         nothing = np.zeros(shape, dtype=np.int64), np.zeros(shape), np.zeros(shape)
         info.update(zip(ARRIVALS, nothing, strict=True))
+    if world.pending is not None:
+        info[PENDING] = np.zeros_like(world.pending)
     return info
 
 
@@ -27,6 +29,8 @@ def step_info(world: World, is_first: bool) -> Info:
     if world.reports_arrivals:
         tables = world.result.outcomes.tables(world.n_runs, world.n_arms)
         info.update(zip(ARRIVALS, tables, strict=True), **_flag(world, OURS))
+    if world.pending is not None:
+        info[PENDING] = world.pending.copy()
     if world.single_outcomes is not None:
         info[EACH] = world.single_outcomes.rows(world.n_runs, world.lag)
     return info

@@ -9,7 +9,7 @@ import numpy as np
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.scale import Scale
-from gym_bandits.core.step import ARRIVALS, EACH, check_arrivals, has_arrivals
+from gym_bandits.core.step import ARRIVALS, EACH, PENDING, check_arrivals, has_arrivals
 from gym_bandits.envs.single import SingleEnv
 from gym_bandits.kernels import Actions, Outcomes, Step
 from gym_bandits.worlds import World
@@ -65,12 +65,9 @@ class ForeignWorld(World):
         self.n_features = gym.spaces.flatdim(space) if space.is_np_flattenable else 0
         if inner is not None:
             self.delayed, self.unit, self.note = inner.delayed, inner.unit, inner.note
-            self.redraw = inner.redraw
+            self.redraw, self.lag = inner.redraw, inner.lag
             if inner.single_outcomes is not None:
-                self.lag, self.single_outcomes = (
-                    inner.lag,
-                    Outcomes.with_room(len(envs), inner.lag + 1),
-                )
+                self.single_outcomes = Outcomes.with_room(len(envs), inner.lag + 1)
         super().__init__(len(envs), horizon=horizon)
         self.observations: list[Any] = [None] * len(envs)
         self.transitions: list[Any] = [None] * len(envs)
@@ -151,7 +148,9 @@ class ForeignWorld(World):
             raise ValueError("a wrapper has removed the outcomes from this env's info")
         tables = {key: np.array([info[key] for info in infos]) for key in ARRIVALS}
         check_arrivals(self.result.rewards, tables)
-        self.result.outcomes.set_tables(*tables.values())
+        pending = np.array([info[PENDING] for info in infos]) if PENDING in infos[0] else None
+        counts, sums, deviations = tables.values()
+        self.result.outcomes.set_tables(counts, sums, deviations, pending)
         if self.single_outcomes is not None:
             self.single_outcomes.set_rows(np.array([info[EACH] for info in infos]))
 

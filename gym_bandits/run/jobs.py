@@ -133,7 +133,8 @@ class Job:
     def _result(self, tally: Tally, played: Played) -> Result:
         recommended = self.agent.recommendations(played.agents) if self.curves.arms else None
         extra = tally.by_arm(played.world, recommended, played.agent_seeds)
-        return tally.result(extra | ({} if self.measure is None else self.measure(played)))
+        extra |= {} if self.measure is None else self.measure(played)
+        return tally.result(played.world, extra)
 
 
 def jobs_for(

@@ -97,17 +97,17 @@ class Tally(Declared):
             kept["simple_regret"] = means.max(axis=1) - means[np.arange(len(means)), chosen]
         return kept
 
-    def result(self, extra: dict[str, Floats]) -> Result:
-        """Return the finished block, with further arrays for ``per_run``."""
+    def result(self, world: World, extra: dict[str, Floats]) -> Result:
+        """Return the block that a world has finished, with further arrays for ``per_run``."""
         regret, optimal, reward = self.state.totals
-        pulls = self._world.pulls_after(self.state.marks[:-1])
+        pulls = world.pulls_after(self.state.marks[:-1])
         between = np.diff(pulls, prepend=0).astype(float)[:, None, None].clip(min=1)
         moments = self.state.moments.copy()
         moments[:, :3] /= between ** np.array([1, 2])
         per_run = {
             "total_regret": regret,
             "total_reward": reward,
-            "optimal_share": optimal / self._world.pulls_made(),
+            "optimal_share": optimal / world.pulls_made(),
         }
         if self._curves.by_run:
             per_run.update(zip(CURVES[3:], self.state.paths.transpose(0, 2, 1), strict=True))

@@ -15,7 +15,7 @@ _DECAY = (1 - np.cos(2 * np.pi * np.fft.rfftfreq(_CELLS))) / _WIDTH**2
 _NEGLIGIBLE = 1e-9  # a probability that rounding on the grid would spoil
 
 
-def mixture_bound(information: ArrayLike, tuning: float, level: float) -> Floats:
+def mixture_bound(information: ArrayLike, tuning: float | Floats, level: float) -> Floats:
     """Return Robbins' normal mixture bound, which holds at any number of looks.
 
     Args:

@@ -101,7 +101,7 @@ class Pair:
 
     @cached_property
     def _residuals(self) -> tuple[Floats, Floats, Floats]:
-        """Each period's e and v, and by what factor v is too small if the variants' spreads differ."""
+        """Each period's e and v, and the factor by which v is too small if spreads differ."""
         is_finite = np.isfinite(self.log_ratio)
         terms = self._terms(np.where(is_finite, self.log_ratio, 0))
         u, g_a, g_b = (self._by_period(each) * is_finite[..., None] for each in terms)

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from scipy import optimize, special
+from scipy import optimize, sparse, special
 
-from gym_bandits.core.arrays import Bools, Floats
+from gym_bandits.core.arrays import Bools, Floats, Ints
 
 MISMATCH = 1000  # an e-value that a correct split ever reaches with probability 0.1%
 _LEVEL = 0.001
@@ -51,6 +51,36 @@ def still_running(visitors: Floats) -> Bools:
     usual_share = visitors.sum(axis=0) / np.maximum(traffic @ is_shown, 1)
     running = usual_share * (traffic @ is_over) < _MISSED
     return running | (running.sum() < 2)
+
+
+def split_differs(groups: Ints, variants: Ints, strata: Ints, visitors: Floats | None) -> bool:
+    """Return whether the split differs between groups of rows within strata, at the 0.1% level.
+
+    A grouping that only describes the variants, with one group for each, does not count.
+    """
+    weights = np.ones(len(groups)) if visitors is None else visitors
+    observed = sparse.csr_array((weights, (groups, variants))).toarray()
+    if np.all((observed > 0).sum(axis=0) <= 1):
+        return False
+    shares = sparse.csr_array((weights, (strata, variants))).toarray()
+    shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1)
+    expected = sparse.csr_array((weights, (groups, strata))) @ shares
+    counted = expected >= 5
+    statistic = ((observed - expected)[counted] ** 2 / expected[counted]).sum()
+    return bool(
+        special.chdtrc(max(counted.sum() - counted.all(axis=1).sum(), 1), statistic) < _LEVEL
+    )
+
+
+def are_assigned_together(groups: Ints, variants: Ints) -> bool:
+    """Return whether a group's rows nearly always share their variant, and not by chance."""
+    sizes, shares = np.bincount(groups), np.bincount(variants) / len(variants)
+    (any_one := np.zeros(len(sizes), dtype=variants.dtype))[groups] = variants
+    is_mixed = np.bincount(groups, variants != any_one[groups]) > 0
+    distinct, places = np.unique(sizes.clip(1, 100), return_inverse=True)
+    by_chance = (shares ** distinct[:, None]).sum(axis=1)[places]
+    is_unlikely = np.log(by_chance[~is_mixed]).sum() < math.log(_LEVEL / 10)
+    return bool(is_unlikely and is_mixed.sum() <= 0.1 * (1 - by_chance).sum())
 
 
 def visitors_for_power(means: Floats, variances: Floats, power: float = 0.8) -> float:

@@ -18,7 +18,8 @@ class Cohort:
         names: The arms' names.
         arm: The index of the patient's arm.
         success: Whether the outcome was a success.
-        missing: Whether it is unknown, and so counts as a failure.
+        missing: Whether it is unknown.
+        missing_as: Whether such a patient is "excluded" or counts as a "failure".
         days: Days in treatment; NaN where unknown.
         daily_adverse: Adverse effects on each day from the first, ``(patients, days)``.
         measures: Scores and counts of adverse events by name; NaN where unknown.
@@ -28,6 +29,7 @@ class Cohort:
             be free text about a patient, so they are shown but never saved.
         enrolled: If the patients are in order of enrolment, the number or day of each.
         batches: Each one's allocation batch, from 0, if that is known.
+        uneven_by: The title of a column, such as the site, by which the allocation differs.
     """
 
     names: tuple[str, ...]
@@ -42,6 +44,8 @@ class Cohort:
     other_outcomes: str = ""
     enrolled: Floats | None = None
     batches: Ints | None = None
+    missing_as: str = "failure"
+    uneven_by: str = ""
 
     def __repr__(self) -> str:
         arms = zip(
@@ -56,9 +60,14 @@ class Cohort:
         return np.bincount(arms, minlength=len(self.names))
 
     @property
+    def counted(self) -> Bools:
+        """Which patients count towards rates."""
+        return ~self.missing | (self.missing_as == "failure")
+
+    @property
     def rates(self) -> Floats:
         """Each arm's share of successes."""
-        return self.count(self.success) / self.count(True)
+        return self.count(self.success) / self.count(self.counted)
 
     @property
     def has_details(self) -> bool:
@@ -71,6 +80,7 @@ class Cohort:
         for array in (
             self.arm,
             self.success,
+            self.counted,
             self.days,
             self.daily_adverse,
             *self.measures.values(),
@@ -81,6 +91,7 @@ class Cohort:
             "patients": self.count(True).tolist(),
             "successes": self.count(self.success).tolist(),
             "missing": self.count(self.missing).tolist(),
+            "missing_as": self.missing_as,
             "note": self.note,
             "outcome": self.outcome,
             "digest": digest.hexdigest()[:16],
@@ -92,7 +103,9 @@ class Cohort:
             (True, highest > 0, "success"),
             (False, lowest < 1, "failure"),
         ]:
-            if (lacking := needed & (self.count(self.success == outcome) == 0)).any():
+            if (
+                lacking := needed & (self.count(self.counted & (self.success == outcome)) == 0)
+            ).any():
                 raise ValueError(
                     f"the records of {self.names[lacking.argmax()]!r} have no {kind} to draw days "
                     "or scores from, so its rate cannot be changed; leave those columns out"
@@ -100,7 +113,7 @@ class Cohort:
 
     def draw(self, arms: Ints, successes: Bools, uniforms: Floats) -> Ints:
         """Return, for each patient, one of the records with that arm and outcome."""
-        strata = 2 * self.arm + self.success
+        strata = np.where(self.counted, 2 * self.arm + self.success, 2 * len(self.names))
         sizes = np.bincount(strata, minlength=2 * len(self.names))
         wanted = 2 * arms + successes
         places = (sizes.cumsum() - sizes)[wanted] + (uniforms * sizes[wanted]).astype(np.int64)

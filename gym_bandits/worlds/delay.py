@@ -34,7 +34,9 @@ class DelayedWorld(World):
         """Make room for the patients, with a trial for each run."""
         checks.fits("patients × runs", self.horizon, self.n_runs)
         checks.fits("arms × runs", self.n_arms, self.n_runs)
+        self.lag, self.pending = self.horizon - 1, np.zeros(self.n_runs, dtype=np.int64)
         return {
+            "pending": self.pending,
             "arms": np.zeros((self.horizon, self.n_runs), dtype=np.uint16),
             "trials": np.arange(self.n_runs, dtype=np.uint32),
             "n_known": np.zeros((0, 0), dtype=np.uint32),
@@ -50,8 +52,10 @@ class DelayedWorld(World):
         for run in range(state.n_runs):
             trial = state.trials[run]
             first, stop = np.uint64(before[trial]), np.uint64(after[trial])
+            state.pending[run] = t + 1 - np.int64(stop)
             if first == stop:
                 continue
+            outcomes.ages[n], outcomes.spans[n] = state.pending[run], stop - first
             if stop - first == 1:  # the commonest case needs no pass over the arms
                 its_arm, won = arms[first, run], np.int64(state.outcomes[first, trial])
                 state._table[its_arm, run] += 1 + _SUCCESS * won
@@ -66,6 +70,7 @@ class DelayedWorld(World):
                 state._table[arm, run] += cell
                 count, wins = float(cell & (_SUCCESS - 1)), float(cell >> 32)
                 result.rewards[run] += wins
+                outcomes.ages[n], outcomes.spans[n] = state.pending[run], stop - first
                 n = put_binary_group(outcomes, n, run, arm, count, wins)
         outcomes.n = n
 

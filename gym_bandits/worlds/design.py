@@ -15,6 +15,7 @@ CALIBRATE, OFF = "calibrate", "off"
 MAX_ARMS, MAX_LOOKS, MAX_PATIENTS = 20, 500, 10**7
 SUPERIOR, INFERIOR, EQUIVALENT, FUTILE = range(4)  # the rows of ``Design.thresholds``
 OWN_RULES = ("thompson", "equal", "blocks")
+_CONTROL_RULES = ("root", "match", "adaptive")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,15 +34,17 @@ class Design:
         superiority: The probability above which an arm is superior. "calibrate" finds the value
             that gives a type I error of ``alpha``.
         inferiority: The probability below which an arm is dropped: 1 − superiority unless given.
-        alpha: The type I error to calibrate to.
+        alpha: The type I error to calibrate to, on both sides together. So a control that is as
+            good as the other arms is beaten in alpha/2, or in alpha if ``inferiority`` is given.
         boundary: The shape of a calibrated threshold: "constant" or "obrien-fleming".
         statistic: "stratified" compares arms within the stretches between looks, and so withstands
             drift. "pooled" uses the posteriors of all data, as the R package adaptr does.
         allocation: ``{"rule": "thompson"}`` allocates in proportion to P(best) ** ``power``, within
             ``minimum`` and ``maximum`` for arms other than the control. ``rescale`` widens those
-            shares as arms are dropped. ``control`` is "root", "match" or a share. The rule may also
-            be "equal", "blocks" for permuted blocks, or the spec of an agent that splits batches.
-            The default is Thompson with a power of 0.5, a minimum of 0.4/K and the root rule.
+            shares as arms are dropped. ``control`` is "root", "match", "adaptive" or a share. Keys
+            that are left out keep their defaults: a power of 0.5, a minimum of 0.4/K and the root
+            rule. The rule may also be "equal", "blocks" for permuted blocks, or the spec of an
+            agent that splits batches.
         equivalence: ``probability`` and ``margin``, and optionally ``first_control_only``.
         futility: The same, for dropping arms that fail to beat the control by the margin.
     """
@@ -106,6 +109,24 @@ class Design:
         """Whether a threshold for superiority has yet to be found."""
         return CALIBRATE in self._per_look(self.superiority)
 
+    @property
+    def is_one_sided(self) -> bool:
+        """Whether stopping for harm has a threshold of its own, and so uses none of ``alpha``."""
+        return self.control is not None and self.inferiority is not None
+
+    @property
+    def level(self) -> float:
+        """How often an equal control may be beaten, or without one a tied arm be found superior."""
+        return self.alpha if self.control is None or self.is_one_sided else self.alpha / 2
+
+    @property
+    def adapts(self) -> bool:
+        """Whether the shares of the remaining arms depend on the outcomes."""
+        allocation = self.allocation
+        has_fixed_control = allocation.get("control") not in (None, "match")
+        is_even = allocation["rule"] in ("equal", "blocks") or allocation.get("power") == 0
+        return not (is_even or (has_fixed_control and len(self.arms) == 2))
+
     def calibrated(self, z: float) -> "Design":
         """Return the design with the threshold Φ(z), which a boundary applies to the last look."""
         shares = np.array(self.looks) / self.looks[-1] if self.boundary != "constant" else 1.0
@@ -163,34 +184,37 @@ class Design:
         return values
 
     def _allocation(self) -> dict[str, Any]:
-        usual: dict[str, Any] = {"power": 0.5, "minimum": round(0.4 / len(self.arms), 4)}
-        usual |= {} if self.control is None else {"control": "root"}
-        given = usual if self.allocation is None else self.allocation
+        given = {} if self.allocation is None else self.allocation
         given = {"rule": given} if isinstance(given, str) else _table("allocation", given)
-        rule = str(given.get("rule", "thompson"))
-        defaults: dict[str, Any] = {
-            "rule": rule,
-            **({"control": None} if rule in OWN_RULES else {}),
-        }
+        rule, rivals = (
+            str(given.get("rule", "thompson")),
+            len(self.arms) - (self.control is not None),
+        )
+        kept: dict[str, Any] = {"rule": rule, **({"control": None} if rule in OWN_RULES else {})}
         if rule == "thompson":
-            defaults |= {"power": 1.0, "minimum": 0.0, "maximum": 1.0, "rescale": False}
-        checks.known_parameters(f"allocation by {rule}", given, defaults)
-        kept = defaults | given
+            kept |= {"power": 0.5, "minimum": None, "maximum": 1.0, "rescale": False}
+            kept["control"] = None if self.control is None else "root"
+        checks.known_parameters(f"allocation by {rule}", given, kept)
+        kept |= given
+        room = 1 / rivals  # the largest minimum that the control's share leaves
+        if (share := kept.get("control")) == "adaptive":
+            kept["control"] = None
+        elif share is not None and self.control is None:
+            raise ValueError("allocation.control needs a control: set control to an arm's name")
+        elif isinstance(share, str):
+            checks.one_of("allocation.control, unless a share,", share, _CONTROL_RULES)
+        elif share is not None:
+            kept["control"] = checks.number("allocation.control", share, 0.01, 0.99)
+            room *= 1 - kept["control"]
         if rule == "thompson":
-            rivals = len(self.arms) - (self.control is not None)
             kept["power"] = checks.number("allocation.power", kept["power"], 0, 10)
-            kept["minimum"] = checks.number("allocation.minimum", kept["minimum"], 0, 1 / rivals)
-            least = kept["minimum"] if self.control else 1 / rivals
+            least = 1 / rivals if self.control is None else 0
             kept["maximum"] = checks.number("allocation.maximum", kept["maximum"], least, 1)
+            room = min(room, kept["maximum"])
+            usual = min(round(0.4 / len(self.arms), 4), room)
+            minimum = given.get("minimum", usual)
+            kept["minimum"] = checks.number("allocation.minimum", minimum, 0, room)
             checks.flag("allocation.rescale", kept["rescale"])
-        if (share := kept.get("control")) is not None:
-            if self.control is None:
-                raise ValueError("allocation.control needs a control: set control to an arm's name")
-            if isinstance(share, str):
-                checks.one_of("allocation.control, unless a share,", share, ["root", "match"])
-            else:
-                most = min(1 - kept.get("minimum", 0) * (len(self.arms) - 1), 0.99)
-                kept["control"] = checks.number("allocation.control", share, 0.01, most)
         return kept
 
     def _margin_rule(self, name: str) -> dict[str, Any] | None:

@@ -60,8 +60,9 @@ class World(Declared):
     redraw: Any = False  # whether each episode has new means
     names: Any = ()
     binary = False
-    lag = 0  # the steps by which every outcome is late, if that is fixed
-    single_outcomes: Outcomes | None = None  # with such a lag, those of the last step one by one
+    lag = 0  # the most steps by which an outcome is late
+    single_outcomes: Outcomes | None = None  # if all are equally late, the last step's one by one
+    pending: Ints | None = None  # if they are not, each run's pulls that still await theirs
     note = ""
 
     def __init__(self, n_runs: int, /, **parameters: Any) -> None:

@@ -64,7 +64,7 @@ def test_periods(read):
             "row 2, column 'conversions': '4000' is more than its 3,052",
         ),
         (CLEAN.replace("12000", "-5"), "row 3, column 'visitors': '-5' is negative"),
-        (CLEAN.replace("New", "OLD"), "row 3, column 'name': 'OLD' repeats row 2"),
+        (CLEAN + "old,9,1", "row 4, column 'name': 'old' repeats row 2"),
         (CLEAN.replace("150", "0.05"), "row 2, .* not a whole number"),
         (CLEAN.replace("150", ""), "row 2, column 'conversions': the empty cell"),
         (CLEAN.replace("12000", "12.000"), "row 3, .* decimals or thousands"),
@@ -75,12 +75,12 @@ def test_periods(read):
         ('name,users,clicks,note\nA,9,1,\nB,9,1,"new\nC,9,1,\n', "row 3 opens a quote"),
         (CLEAN.replace("visitors", "failures"), "which column holds the visitors.*failures"),
         ("name,users,sessions,orders\nA,1,2,0\nB,1,2,0", "candidates are 'users', 'sessions'"),
-        (CLEAN.partition("\n")[2], "which column holds the variant"),
-        (CLEAN.rpartition("New")[0], "at least 2 variants"),
+        (CLEAN.partition("\n")[2], "row 1 looks like data"),
+        (CLEAN.rpartition("New")[0], "from 2 to 200 variant names"),
         (CLEAN.replace("150", "12.375"), "row 2, .* decimals or thousands"),
         (CLEAN.replace("150", "1,5,7"), "row 2 has more cells"),
         (CLEAN.replace("New", '"New'), "row 3 opens a quote"),
-        (CLEAN + "".join(f"v{k},9,1\n" for k in range(200)), "limit of 200 variants"),
+        (CLEAN + "".join(f"v{k},9,1\n" for k in range(200)), "limit of 200 variant names"),
     ],
 )
 def test_what_cannot_be_read_is_named(read, text, message):
@@ -122,10 +122,11 @@ def test_running_totals_are_never_summed(name, expected, form):
         frame = frame.sort_values("day", ascending=False, kind="stable")
     if form == "labels without order":
         frame["day"] = frame["day"].map(lambda day: "x" * day)
-    for options in ({}, {"period_column": ""}):
+    order = {"date_format": ""} if form == "labels without order" else {}
+    for options in (order, {"period_column": "", "within": ""}):
         with pytest.raises(ValueError, match="--cumulative"):
             read_counts(frame, **options)
-    counts = read_counts(frame, cumulative=True)
+    counts = read_counts(frame, cumulative=True, **order)
     assert tuple(each[:2] for each in totals(counts)) == expected
     assert (counts.conversions <= counts.visitors).all()
 
@@ -211,7 +212,7 @@ def test_a_workbook(tmp_path):
         counts = read_counts(path, sheet=sheet)
         assert (content(counts), counts.periods) == (content(expected), expected.periods)
     path.write_text(CLEAN)
-    with pytest.raises(ValueError, match="not an Excel workbook"):
+    with pytest.raises(ValueError, match="not what its name says"):
         read_counts(path)
 
 

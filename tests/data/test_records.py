@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from helpers import case, real_data
 
-from gym_bandits.data import read_records, sources
+from gym_bandits.data import load, read_records
 
 # Synthetic patients.
 CLEAN = """arm,cured,days,bleed,score
@@ -55,7 +55,7 @@ def test_a_clean_file(read):
         [2, 1],
         [0, 1],
     ]
-    assert "As failure: '0' (2). As missing, and so as failure: empty (1)." in cohort.note
+    assert "As failure: '0' (2). As missing: empty (1)." in cohort.note
     assert sorted(cohort.days[cohort.success]) == [3, 14, 14]  # leaving early changes no outcome
     assert (cohort.measures["bleed"].sum(), np.nansum(cohort.measures["score"])) == (2, 18.75)
 
@@ -113,7 +113,7 @@ def test_crossed_and_merged_arms_with_coded_outcomes(read):
             {},
             "no column 'cured'; the columns are 'arm', 'outcome'",
         ),
-        (CLEAN.replace("Placebo", "drug"), {}, "from 2 to 100 arms, found 1"),
+        (CLEAN.replace("Placebo", "drug"), {}, "from 2 to 100 arm names"),
         (CLEAN, {"merge": {"Sham": "Drug"}}, "cannot merge 'Sham'"),
         ("arm,cured\n", {}, "no rows"),
         ("\n", {}, "is empty"),
@@ -126,7 +126,7 @@ def test_what_cannot_be_read_is_named(read, text, options, message):
 
 def test_a_file_past_the_limit(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as sparse:
-        sparse.truncate(sources.MAX_BYTES + 1)
+        sparse.truncate(load.MAX_BYTES + 1)
     with pytest.raises(ValueError, match="limit of 2 GB"):
         read_records(tmp_path / "huge.csv")
 

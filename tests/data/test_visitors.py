@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from helpers import case
 
-from gym_bandits.data import read_counts, sources
+from gym_bandits.data import read_counts
 
 RNG = np.random.default_rng(0)
 VISITS = pd.DataFrame(
@@ -41,8 +41,7 @@ def content(counts):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_visitors_are_counted_by_day(form, tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "_CELLS_PER_CHUNK", 1000)
+def test_visitors_are_counted_by_day(form, tmp_path):
     frame = VISITS.assign(**FORMS[form])
     frame.to_csv(tmp_path / "visits.csv")
     assert content(read_counts(frame)) == content(read_counts(tmp_path / "visits.csv")) == EXPECTED
@@ -70,7 +69,9 @@ def test_a_visitor_counts_once_and_one_who_saw_both_variants_not_at_all():
 
 
 def test_two_columns_of_outcomes_are_a_question():
-    frame = VISITS.rename(columns={"converted": "clicked"}).assign(retained=True, rounds=7)
+    frame = VISITS.rename(columns={"converted": "clicked"}).assign(
+        retained=VISITS.index < 99, rounds=7
+    )
     with pytest.raises(ValueError, match="candidates are 'clicked', 'retained'\\."):
         read_counts(frame)
 

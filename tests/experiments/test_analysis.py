@@ -6,13 +6,16 @@ import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import episode, near
+from helpers import case, episode, near
 
 from gym_bandits.agents import ThompsonBeta
 from gym_bandits.data import read_records
 from gym_bandits.experiments import analyse_trial, load, simulate_trial
+from gym_bandits.experiments.trial.analysis import known_outcomes
 from gym_bandits.report import report_of
 from gym_bandits.stats.blocks import block_effect
+from gym_bandits.stats.runs import look_sorted
+from gym_bandits.worlds.cohort import Cohort
 
 
 def trials(rates, drift=0, floor=0.1, n_runs=4000):
@@ -34,36 +37,134 @@ def blocks(arms, outcomes):
     return given.sum(axis=2), (given * outcomes.reshape(len(arms), -1, 20, 1)).sum(axis=2)
 
 
+def test_a_worked_example():
+    patients = np.array([[10, 10], [5, 15], [2, 18], [3, 17]])
+    effect = block_effect(patients, np.array([[6, 9], [3, 14], [1, 17], [2, 16]]))
+    assert effect == pytest.approx((0.330605, 0.105175, 0.570096, 4), abs=1e-6)
+
+
+def covers(effect, truth):
+    return (effect.low <= truth) & (truth <= effect.high)
+
+
 @pytest.mark.parametrize(
     ("rates", "drift", "floor", "coverage"),
     [
-        ([0.3, 0.3], 0, 0.1, 0.949),
-        ([0.3, 0.3], 0.25, 0.1, 0.952),
-        ([0.3, 0.5], 0.25, 0.1, 0.962),
-        ([0.3, 0.3], 0, 0.01, 0.93),
+        ([0.8, 0.95], 0, 0.1, 0.953),
+        ([0.3, 0.3], 0, 0.1, 0.942),
+        ([0.3, 0.3], 0, 0.01, 0.930),
+        ([0.3, 0.3], 0, 0, 0.922),
+        ([0.3, 0.3], 0.25, 0.1, 0.942),
+        ([0.3, 0.5], 0.25, 0.1, 0.95),
     ],
 )
 def test_the_interval_has_the_references_coverage(rates, drift, floor, coverage):
     patients, successes = blocks(*trials(rates, drift, floor))
-    effect, truth = block_effect(patients, successes, False), rates[1] - rates[0]
-    assert near((effect.low <= truth) & (truth <= effect.high), coverage, 0.004)
+    truth = rates[1] - rates[0]
+    assert near(covers(block_effect(patients, successes), truth), coverage, 0.004)
     if drift:  # the ordinary interval falls far short
-        n = patients.sum(axis=1)
-        p = successes.sum(axis=1) / n
-        assert (
-            np.mean(abs(p[:, 1] - p[:, 0] - truth) <= 1.96 * np.sqrt((p * (1 - p) / n).sum(axis=1)))
-            < 0.9
-        )
+        pooled = (each.sum(axis=1, keepdims=True) for each in (patients, successes))
+        assert covers(block_effect(*pooled), truth).mean() < 0.92
 
 
-def test_the_early_stopping_interval_holds_wherever_a_trial_stops():
-    patients, successes = blocks(*trials([0.3, 0.3]))
+def randomised(rates, shares, n_patients=360):
+    rng = np.random.default_rng(0)
+    arms = rng.choice(len(rates), (4000, n_patients), p=shares)
+    return arms, rng.random(arms.shape) < np.array(rates)[arms]
 
-    def ever_misses(early):
-        effects = [block_effect(patients[:, :n], successes[:, :n], early) for n in range(3, 19)]
-        return np.any([(e.low > 0) | (e.high < 0) for e in effects], axis=0).mean()
 
-    assert ever_misses(True) < 0.05 < ever_misses(False)
+def test_the_coverage_under_a_fixed_allocation_of_two_to_one():
+    patients, successes = blocks(*randomised([0.8, 0.95], [1 / 3, 2 / 3]))
+    assert near(covers(block_effect(patients, successes), 0.15), 0.948, 0.004)
+    pooled = (each.sum(axis=1, keepdims=True) for each in (patients, successes))
+    assert near(covers(block_effect(*pooled), 0.15), 0.95)
+
+
+def test_the_intervals_of_four_equal_arms_hold_together():
+    def excludes_zero(arm, success):
+        cohort = Cohort(tuple("abcd"), arm, success, arm < 0, enrolled=np.arange(360.0))
+        return not all(covers(e, 0) for e in analyse_trial(cohort, False).effects.values())
+
+    arms, outcomes = randomised([0.3] * 4, [0.25] * 4)
+    assert np.mean([*map(excludes_zero, arms[:600], outcomes)]) < 0.05 + 4 * np.sqrt(0.0475 / 600)
+
+
+def test_the_early_stopping_intervals_hold_wherever_a_trial_stops():
+    patients, successes = blocks(*randomised([0.3, 0.3], [0.5, 0.5], 1000))
+
+    def ever_misses(looks, ends):
+        effects = [block_effect(patients[:, :n], successes[:, :n], looks) for n in ends]
+        return ~np.all([covers(effect, 0) for effect in effects], axis=0)
+
+    assert ever_misses(None, range(3, 51)).mean() < 0.05 < ever_misses(1, range(3, 51)).mean()
+    assert near(ever_misses(5, range(10, 51, 10)), 0.05)
+
+
+def test_declared_looks_narrow_the_interval(command, refusal):
+    arguments = ["analyse", case("sorted_by_arm.csv"), "--fixed-allocation", "--json"]
+    plans = ["--fixed-size"], ["--looks", "1"], ["--looks", "5"], ["--could-stop-early"]
+    rows = [json.loads(command(*arguments, *plan))["tables"]["effects"][0] for plan in plans]
+    widths = [row["effect_high"] - row["effect_low"] for row in rows]
+    assert widths[0] == widths[1] < widths[2] < widths[3]
+    assert [rows[0]["effect_low"], rows[0]["effect_high"]] == pytest.approx(
+        [-0.47, -0.105], abs=0.005
+    )
+    assert "not one of fixed size" in refusal(*arguments, "--fixed-size", "--looks", "5")
+    assert "leave out --agent" in refusal(*arguments, "--fixed-size", "--agent=uniform", "--lag=0")
+
+
+@pytest.mark.parametrize("by", [["arm"], ["cured"], ["cured", "arm"], ["site", "arm", "cured"]])
+def test_sorted_patients_are_refused(by):
+    patients = frame([0.3, 0.5]).assign(site=np.arange(360) % 4).sort_values(by, kind="stable")
+    for order in ("", "n"):
+        records = read_records(patients.assign(n=range(360)), order_column=order)
+        with pytest.raises(ValueError, match=r"not in order of enrolment.*--fixed-allocation"):
+            analyse_trial(records, False)
+
+
+def test_a_true_order_is_not_taken_for_a_sorted_one():
+    rng = np.random.default_rng(0)
+    for rates in (np.linspace(0.1, 0.9, 1000), np.full(30, 0.5), np.full(1000, 0.002)):
+        assert sum(look_sorted(rng.random((2, len(rates))) < rates) for _ in range(300)) == 0
+    assert look_sorted([np.arange(50) < 3] * 2)
+
+
+DEATHS = [case("deaths.csv"), "--outcome-column", "death", "--success", "0"]
+
+
+def test_missing_outcomes_are_left_out_and_their_range_is_given(command):
+    printed = json.loads(command("analyse", *DEATHS, "--fixed-size", "--json"))
+    drug, placebo = printed["tables"]["effects"]
+    assert [1 - drug["rate"], 1 - placebo["rate"]] == pytest.approx([0.145, 0.118], abs=5e-4)
+    assert drug["effect"] == pytest.approx(-0.027, abs=0.01)
+    assert "16 on drug and 75 on placebo" in printed["answer"][1]
+    assert "from -7.2 to +11.0 points for drug" in printed["answer"][1]
+    assert "+7.8 points" in command("analyse", *DEATHS, "--fixed-size", "--missing-as", "failure")
+
+
+def test_a_simulated_trial_leaves_missing_outcomes_out_too():
+    patients = pd.read_csv(case("deaths.csv")).assign(lost=lambda rows: rows["death"].isna())
+    options = {"outcome_column": "death", "success": 0, "adverse_columns": "lost"}
+    quick = {"designs": "uniform", "delay_days": 1, "reruns": 19, "n_runs": 20}
+    excluded, failed = (
+        simulate_trial(read_records(patients, missing_as=how, **options), **quick)
+        for how in ("excluded", "failure")
+    )
+    setup, answer = excluded.config.trials["trial"], report_of(excluded).answer[0]
+    assert [*setup.rates, setup.pooled_rate] == pytest.approx([414 / 484, 375 / 425, 789 / 909])
+    assert failed.config.trials["trial"].rates == pytest.approx([414 / 500, 375 / 500])
+    assert "favour placebo" in answer
+    assert "82.8% to 86.0% on drug and 75.0% to 90.0% on placebo" in answer
+    lost = [study.results()["uniform"].estimate("mean lost").mean for study in (excluded, failed)]
+    assert lost[0] == 0 < lost[1]
+
+
+def test_the_reruns_wait_for_outcomes_as_the_trial_did():
+    patients = pd.DataFrame({"day": [0, 1, 2, 3, 9, 10], "arm": list("ababab")})
+    records = read_records(patients.assign(cured=[1, None, 0, 1, 1, 0]), in_order=True)
+    assert known_outcomes(records, 0, None).ravel().tolist() == [0, 1, 2, 3, 4, 5]
+    assert known_outcomes(records, 1, None).ravel().tolist() == [0, 1, 1, 2, 3, 5]
+    assert known_outcomes(records, None, 3).ravel().tolist() == [0, 0, 1, 3, 3, 5]
 
 
 def frame(rates, run=0):
@@ -92,8 +193,7 @@ def test_the_command_orders_the_patients_and_tests(command, tmp_path):
         command("analyse", tmp_path / "p.csv", *options, "--json", "--out", tmp_path / "o")
     )
     expected = block_effect(
-        *blocks((patients["arm"] == "drug").to_numpy()[None], patients["cured"].to_numpy()[None]),
-        False,
+        *blocks((patients["arm"] == "drug").to_numpy()[None], patients["cured"].to_numpy()[None])
     )
     assert printed["tables"]["effects"][0]["effect"] == pytest.approx(expected.estimate[0])
     assert "the arms differ" in printed["answer"][1]
@@ -119,10 +219,11 @@ def test_what_cannot_be_analysed_is_named():
         read_records(patients.assign(date=["01/02/2024", "02/01/2024"] * 180), in_order=True)
     with pytest.raises(ValueError, match="fixed size"):
         analyse_trial(read_records(patients, order_column=""), True, rule="thompson", lag=0)
-    with pytest.raises(ValueError, match="no block has both"):
-        analyse_trial(
-            read_records(patients.assign(arm=["a"] * 180 + ["b"] * 180), order_column=""), False
-        )
+    apart = read_records(patients.assign(site=patients["arm"]), batch_column="site")
+    with pytest.raises(ValueError, match="no block has outcomes of both"):
+        analyse_trial(apart, False)
+    with pytest.raises(ValueError, match="in_order=True"):
+        analyse_trial(read_records(patients), False)
 
 
 def test_designs_at_equal_power():

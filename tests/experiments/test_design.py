@@ -6,7 +6,7 @@ from dataclasses import replace
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import ROOT, near
+from helpers import ROOT, case, near
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import ndtri
@@ -19,10 +19,13 @@ from gym_bandits.experiments import (
     Scenario,
     compare_designs,
     load,
+    read_designs,
     save,
     simulate_design,
 )
+from gym_bandits.experiments.design.calibration import type_one_errors
 from gym_bandits.report import report_of
+from gym_bandits.run.jobs import Job
 
 ID = "ClinicalTrial-Sequential-v0"
 D1 = Design(
@@ -32,7 +35,7 @@ D1 = Design(
     lag=100,
     superiority=0.9814318,
     statistic="pooled",
-    allocation={"rule": "thompson", "minimum": 0.2},
+    allocation={"rule": "thompson", "power": 1, "minimum": 0.2},
     equivalence={"probability": 0.9, "margin": 0.05},
 )
 D2 = Design(
@@ -81,33 +84,113 @@ def test_drift_breaks_the_pooled_statistic_and_its_report_says_so():
     assert "takes drift for an effect" in report_of(result).answer[0]
 
 
-def holds(error):
-    return error.mean <= 0.05 + 4 * np.sqrt(0.05 * 0.95 / error.n)
+def holds(error, level=0.05):
+    return error.mean <= level + 4 * np.sqrt(level * (1 - level) / error.n)
 
 
 @pytest.mark.parametrize(
     ("n_arms", "control"),
     [
         (2, None),
-        (3, None),
         (3, "0"),
-        *(pytest.param(4, c, marks=pytest.mark.thorough) for c in (None, "0")),
+        *(pytest.param(k, c, marks=pytest.mark.slow) for k, c in [(4, None), (4, "0")]),
     ],
 )
 def test_the_default_holds_its_level_under_drift_and_the_pooled_rule_does_not(n_arms, control):
     design = Design(arms=list("0123")[:n_arms], better="higher", control=control, looks=TWO.looks)
-    result = simulate_design(design, [0.4] * n_arms, n_runs=20_000)
+    result, level = (
+        simulate_design(design, [0.4] * n_arms, n_runs=20_000),
+        0.025 if control else 0.05,
+    )
     errors = [
         result.type_one_error(check=c) for c in ("no drift", "upward drift", "downward drift")
     ]
-    assert all(map(holds, errors))
-    assert near(errors[0], 0.05, 0.0011)
-    assert holds(Estimate.of(result.status == "superiority"))
-    if control is None:
-        pooled = simulate_design(
-            replace(design, statistic="pooled"), [0.4] * n_arms, drift=0.25, n_runs=4000
-        )
-        assert not holds(Estimate.of(pooled.status == "superiority"))
+    assert all(holds(error, level) for error in errors)
+    assert near(errors[0], level, errors[0].error)
+    assert holds(Estimate.of(type_one_errors(design, result.result)), level)
+    if n_arms == 2:
+        pooled = replace(result.design, statistic="pooled")
+        assert not holds(simulate_design(pooled, [0.4] * 2).type_one_error(check="upward drift"))
+
+
+FIVE = replace(TWO, looks=range(200, 1001, 200), superiority="calibrate", allocation=None)
+Z_ERROR = 4 * 0.013  # four standard errors of the difference between two calibrations
+
+
+@pytest.mark.parametrize(
+    ("arms", "control", "rate", "z"),
+    [("ab", "a", 0.3, 2.417), ("abc", "a", 0.3, 2.67), ("abc", None, 0.35, 2.419)],
+)
+def test_the_thresholds_of_five_looks(arms, control, rate, z):
+    design = replace(FIVE, arms=list(arms), control=control, allocation=None)
+    found = simulate_design(design, [rate] * len(arms), n_runs=10).design.superiority
+    assert ndtri(found) == pytest.approx(z, abs=Z_ERROR)
+
+
+@pytest.mark.parametrize(
+    "statistic", ["stratified", pytest.param("pooled", marks=pytest.mark.slow)]
+)
+@pytest.mark.parametrize("n_arms", [3, 4])
+def test_one_of_two_tied_best_arms_is_seldom_superior(n_arms, statistic):
+    design = replace(FIVE, arms=list("abcd")[:n_arms], statistic=statistic, allocation=None)
+    result = simulate_design(design, [0.35, 0.35, 0.05, 0.05][:n_arms])
+    assert near(result.status == "superiority", 0.05, 0.0011)
+
+
+def test_futility_is_not_taken_as_binding():
+    design = replace(FIVE, control="a", allocation="equal")
+    eager = replace(design, futility={"probability": 0.6, "margin": 0.03})
+    plain, futile = (simulate_design(each, [0.3, 0.3], n_runs=4000) for each in (design, eager))
+    assert futile.design.superiority == plain.design.superiority
+    assert futile.result.estimate("control_beaten").mean < futile.type_one_error().mean
+
+
+def test_the_strictest_threshold_over_the_scenarios_is_taken():
+    design = replace(FIVE, control="a", looks=range(20, 101, 20), allocation="blocks")
+    rare, common = Scenario([0.03, 0.2]), Scenario([0.5, 0.5])
+    study = compare_designs(design, {"rare": rare, "common": common})
+    assert study.config.nulls["design"].means == [0.5, 0.5]
+    assert holds(study.at(scenario="common").result.estimate("control_beaten"), 0.025)
+    lax = simulate_design(design, rare.means, n_runs=10).design
+    assert not holds(simulate_design(lax, common.means).result.estimate("control_beaten"), 0.025)
+
+
+def test_a_stop_for_harm_is_no_error():
+    study = compare_designs(*read_designs(case("harm_only.toml")))
+    assert ndtri(study.design.superiority[1]) == pytest.approx(1.96, abs=Z_ERROR)
+    # An error of 0.01 in z moves the power by 0.0035.
+    assert near(study.result.per_run["control_beaten"], 0.705, 0.0045)
+    assert near(study.type_one_error(), 0.025, 0.0008)
+
+
+def test_a_calibration_that_misses_its_level_is_refused():
+    loose = replace(FIVE, looks=[100, 200], superiority=[0.9, "calibrate"], allocation="equal")
+    with pytest.raises(ValueError, match=r"cannot be calibrated.*fixed thresholds alone give"):
+        simulate_design(loose, [0.3, 0.4])
+    with pytest.raises(ValueError, match=r"cannot be calibrated.*too few patients or events"):
+        simulate_design(replace(loose, superiority="calibrate"), [0, 0])
+
+
+def test_calibration_never_sees_the_reported_trials(monkeypatch):
+    seeds, play = [], Job.play
+    monkeypatch.setattr(Job, "play", lambda job, *a: (seeds.append(job.seed), play(job, *a))[1])
+    simulate_design(replace(FIVE, looks=[100], allocation="equal"), [0.3, 0.4], n_runs=10, seed=7)
+    assert seeds[0] != 7 == seeds[-1]
+
+
+def test_keys_of_the_allocation_that_are_left_out_keep_their_defaults():
+    usual = Design(arms=list("abc"), control="a", better="higher", looks=[100])
+    assert replace(usual, allocation={"maximum": 0.9}).allocation == usual.allocation | {
+        "maximum": 0.9
+    }
+    assert replace(usual, allocation={"control": "adaptive"}).allocation["control"] is None
+    assert replace(usual, allocation={"control": 0.9}).allocation["minimum"] == pytest.approx(0.05)
+
+
+def test_equivalence_and_futility_have_their_own_margins():
+    rules = {"equivalence": {"probability": 0.9, "margin": 0.001}}
+    design = replace(TWO, control="a", futility={"probability": 0.9, "margin": 0.4}, **rules)
+    assert np.mean(simulate_design(design, [0.3, 0.3], n_runs=200).status == "futility") > 0.9
 
 
 def test_the_power_of_the_stratified_statistic():
@@ -258,9 +341,14 @@ def test_the_example_is_reported_beside_its_comparators_and_resumes(command, tmp
     arguments = ["design", ROOT / "examples" / "design.toml", "--runs=500", "--jobs=1", "--json"]
     printed = command(*arguments, "--out", tmp_path)
     errors = {row["agent"]: row for row in json.loads(printed)["tables"]["type_one_error"]}
-    assert list(errors) == ["adaptive", "adaptive, pooled", "fixed size", "O'Brien–Fleming"]
+    twins = ["adaptive (equal split)", "adaptive, pooled (equal split)"]
+    assert list(errors) == ["adaptive", "adaptive, pooled", *twins, "fixed size", "O'Brien–Fleming"]
+    assert all(abs(row["no_drift"] - 0.025) < 6 * row["no_drift_error"] for row in errors.values())
     assert errors["adaptive, pooled"]["downward_drift"] > 0.3
-    assert "calibrated to a type I error of 5%" in (tmp_path / "report.html").read_text("utf-8")
+    answer, sizes = json.loads(printed)["answer"][0], json.loads(printed)["tables"]["summary"]
+    assert f"the mean size by {sizes[0]['size'] - sizes[2]['size']:+.0f} ±" in answer
+    assert "A useless arm beats the control in 2." in answer
+    assert "calibrated to a type I error of 2.5%" in (tmp_path / "report.html").read_text("utf-8")
     played.clear()
     assert (command(*arguments, "--out", tmp_path), played) == (printed, [])
 

@@ -30,7 +30,7 @@ def test_saving_and_loading_from_python(tmp_path, monkeypatch):
         load(__file__)
 
 
-STORED = sorted(ROOT.glob("tests/stored/studies-1/*.npz"))
+STORED = sorted(ROOT.glob("tests/stored/studies-1/**/*.npz"))
 
 
 def holds(new, old):
@@ -40,11 +40,11 @@ def holds(new, old):
     return new == old
 
 
-@pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_studies_of_format_1_open_whole_and_redraw(path, tmp_path):
     study, raw = load(path), np.load(path)
     header = json.loads(raw["header"].tobytes())
-    assert (study.kind, study.versions) == (path.stem, header["versions"])
+    assert (study.kind, study.versions) == (path.name.partition(".")[0], header["versions"])
     assert holds(study.settings, header["settings"])
     for i, entry in enumerate(header["results"]):
         result = study.parts[entry["part"]][entry["label"]]
@@ -56,12 +56,18 @@ def test_studies_of_format_1_open_whole_and_redraw(path, tmp_path):
     assert load(tmp_path).config == study.config
 
 
+def test_a_design_of_version_0_2_is_not_said_to_have_the_present_calibration():
+    report = report_of(load(ROOT / "tests/stored/studies-1/0.2.0/design.npz"))
+    assert "run the study again" in report.answer[0]
+    assert not any("was calibrated" in getattr(item, "text", "") for item in report.items())
+
+
 def test_a_config_is_frozen():
     with pytest.raises(AttributeError):
         compare(ID, "ucb1", SHORT, 2).config.seed = 1
 
 
-@pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_the_terminal_output_fits_two_screens_of_100_columns(path, command):
     short, verbose = (command("report", path, *more).splitlines() for more in ([], ["--verbose"]))
     assert len(short) <= 90

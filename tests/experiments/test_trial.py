@@ -2,22 +2,29 @@ import json
 import math
 import re
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from helpers import near
 from scipy import stats
 
-from gym_bandits.agents import UCB1
-from gym_bandits.experiments import simulate_trial
+from gym_bandits.agents import UCB1, Exp3
+from gym_bandits.core.streams import Purpose, derive_table, keys_for
+from gym_bandits.experiments import compare, simulate_trial
 from gym_bandits.experiments.trial.measures import TrialMeasures
 from gym_bandits.experiments.trial.setup import trial_env
+from gym_bandits.experiments.trial.verdict import replay
 from gym_bandits.report import report_of
 from gym_bandits.run.jobs import TOTALS, jobs_for
 from gym_bandits.run.registry import suitable_agents
+from gym_bandits.run.seeds import as_seeds
+from gym_bandits.stats.contingency import pearson
 
 
-def verdicts(design, n_runs, reruns=199, **kwargs):
-    job = jobs_for(trial_env(**kwargs), design, n_runs, 0, TOTALS, TrialMeasures(reruns))[design]
+def verdicts(design, n_runs, reruns=199, details=False, **kwargs):
+    job = jobs_for(trial_env(**kwargs), design, n_runs, 0, TOTALS, TrialMeasures(reruns, details))[
+        design
+    ]
     return job.play(range(n_runs))
 
 
@@ -62,7 +69,7 @@ def test_power_agrees_with_an_independent_simulation(design, kwargs, power, succ
 
 
 def test_a_verdict_does_not_depend_on_the_block():
-    few, many = (verdicts("ucb1", n, 99, **SMALL).per_run for n in (7, 120))
+    few, many = (verdicts("ucb1", n, 99, True, **SMALL).per_run for n in (7, 120))
     assert all(np.array_equal(few[name], many[name][:7]) for name in ("rejects", "cannot_tell"))
 
 
@@ -136,3 +143,66 @@ def test_no_successes_and_an_arm_without_patients(command, tmp_path):
 )
 def test_bad_options(refusal, arguments, named):
     assert named in refusal("trial", *arguments)
+
+
+def test_cannot_tell_is_what_all_reruns_would_give():
+    env = trial_env(success_rates=[0.3, 0.5], n_patients=30)
+    job = jobs_for(env, "uniform", 300, 0, TOTALS, _WithAllReruns(199, details=True))["uniform"]
+    result = job.play(range(300)).per_run
+    assert result["cannot_tell"].mean() > 0.2
+    assert np.array_equal(result["cannot_tell"], result["ties"] >= 10)
+    assert np.array_equal(result["rejects"], result["at least"] < 10)
+
+
+class _WithAllReruns(TrialMeasures):
+    def __call__(self, played):
+        state, n = played.world.state, played.world.n_runs
+        keys = derive_table(keys_for(played.agent_seeds, Purpose.RERUN), range(199))
+        setup = played.job.agent, None, 2, state.n_known, state.outcomes
+        reruns = np.array([replay(*setup, np.arange(n), seeds) for seeds in as_seeds(keys)])
+        own = pearson(played.world.patients, played.world.successes)
+        ties = np.isclose(reruns, own)
+        counts = {"ties": ties.sum(axis=0), "at least": (ties | (reruns > own)).sum(axis=0)}
+        return super().__call__(played) | counts
+
+
+PENDING = {"success_rates": [0.3, 0.5], "delay_days": 70}
+
+
+def test_exp3_weights_a_late_outcome_by_the_probability_at_its_draw():
+    env, agent = gym.make("ClinicalTrial-Inpatient-v0", **PENDING), Exp3(2, gamma=0.3, seed=1)
+    env.reset(seed=0)
+    waiting, gains = [[], []], np.zeros(2)
+    for _ in range(360):
+        probabilities, arm = agent.probabilities(), agent.act()
+        waiting[arm].append(1 / probabilities[arm])
+        *_, info = step = env.step(arm)
+        agent.update(arm, step[1], info)
+        for k in np.flatnonzero(info["counts"]):
+            gains[k] += 0.3 / 2 * info["sums"][k] * np.mean(waiting[k][: info["counts"][k]])
+            del waiting[k][: info["counts"][k]]
+        assert info["pending"] == sum(map(len, waiting))
+    assert agent.preferences == pytest.approx(gains)
+
+
+def test_exp3_helps_as_many_patients_however_it_is_played():
+    results = compare("ClinicalTrial-Inpatient-v0", ["exp3", "uniform"], PENDING, n_runs=2000)
+    assert near(results["uniform"].minus(results["exp3"]), 9.8, 0.2)
+    plain = {"exp3": lambda n_arms, seed: Exp3(n_arms, seed=seed)}
+    regrets = compare("ClinicalTrial-Inpatient-v0", plain, PENDING, n_runs=3)["exp3"].total_regret
+    assert regrets == pytest.approx(results["exp3"].total_regret[:3])
+
+
+def test_an_agent_that_resets_a_stopped_trial_has_its_first_episode_scored():
+    class Resets:
+        def __init__(self, n_arms, seed):
+            pass
+
+        def play(self, env):
+            env.reset()
+            while not env.step(np.array([0.0, 0.0, 1.0]))[2]:
+                pass
+            env.reset()
+
+    result = compare("ClinicalTrial-Sequential-v0", {"own": Resets}, n_runs=3)["own"]
+    assert result.optimal_share.tolist() == [1, 1, 1]

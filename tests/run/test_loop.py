@@ -22,7 +22,7 @@ def played(env, name, compiled, observation="constant"):
     player = spec.player(spec.build(world.n_arms, seeds), world, None)
     play(world, player._replace(observation=observation), tally, shares.append, compiled)
     assert sum(shares) == pytest.approx(1)
-    result = tally.result({})
+    result = tally.result(world, {})
     return result.per_run, result.moments
 
 

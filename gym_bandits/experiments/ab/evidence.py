@@ -258,7 +258,7 @@ class Evidence:
         z, visitors = self.leads.z, self.sums[0]
         via_control = (z[:, [self.control]] - z[:, self.control]) / np.sqrt(2)
         logs = np.full(len(z), -np.inf)
-        for k in np.flatnonzero(self.is_running):
+        for k in np.flatnonzero(self.is_running).tolist():
             shared = (visitors > 0) & (visitors[:, [k]] > 0)
             pooled = shared * (visitors + visitors[:, [k]])
             own = ratio((shared * visitors).sum(axis=0), pooled.sum(axis=0)).clip(0.01, 0.99)

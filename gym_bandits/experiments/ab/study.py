@@ -72,7 +72,7 @@ class AbStudy(Study[AbConfig]):
 
     @property
     def next_split(self) -> Floats:
-        """Each variant's share of the next batch: Thompson sampling with a floor, or 0 if retired."""
+        """Each running variant's share of the next batch: Thompson sampling with a floor."""
         floors = self.config.floor * self.evidence.is_running
         return floors + (1 - floors.sum()) * self.evidence.chances
 

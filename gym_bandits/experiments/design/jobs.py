@@ -13,7 +13,6 @@ from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.jobs import TOTALS, Job, Played, jobs_for
 from gym_bandits.stats.estimate import ratio
 from gym_bandits.worlds.design import OWN_RULES, Design
-from gym_bandits.worlds.looks import SUPERIORITY
 from gym_bandits.worlds.sequential import SequentialTrial
 
 ENV_ID = "ClinicalTrial-Sequential-v0"
@@ -34,22 +33,13 @@ class Scenario:
     sigma: Any = None
     drift: float = 0.0
 
-    def with_equal_arms(self, design: Design, direction: int = 0) -> "Scenario":
-        """Return it with all arms at the control's mean, or else at the average one.
-
-        With a ``direction`` of ±1 they drift around that: rates by up to 0.25, and means by σ/2.
-        """
-        has_control = design.control is not None
-        mean = (
-            self.means[design.arms.index(str(design.control))]
-            if has_control
-            else np.mean(self.means)
-        )
+    def drifting(self, direction: int) -> "Scenario":
+        """Return it with a drift of −1, 0 or 1 times 0.25 for rates, if that fits, or else σ/2."""
         if self.sigma is None:
-            drift = direction * min(0.25, 2 * mean, 2 * (1 - mean))
+            drift = min(0.25, 2 * min(self.means), 2 * (1 - max(self.means)))
         else:
-            drift = direction * 0.5 * np.mean(self.sigma)
-        return Scenario((float(f"{mean:.12g}"),) * len(self.means), self.sigma, float(drift))
+            drift = 0.5 * float(np.mean(self.sigma))
+        return replace(self, drift=float(direction * drift))
 
 
 @dataclass(frozen=True)
@@ -59,7 +49,7 @@ class _Measures:
     passes = 1
 
     def width(self, n_arms: int) -> int:
-        return n_arms + 9
+        return n_arms + 8
 
     def __call__(self, played: Played) -> dict[str, Floats]:
         world: SequentialTrial = played.world
@@ -68,7 +58,6 @@ class _Measures:
         # Under drift, the truth is an arm's mean over the time that the trial ran.
         elapsed = (size[:, None] - 1) / max(world.horizon - 1, 1)
         errors = ratio(sums, patients) - np.asarray(world.means) - world.drift * (elapsed - 1) / 2
-        is_beaten = world.controls != first
         effect = errors[runs, selected] - errors[:, first]
         measures = {
             "size": size,
@@ -76,8 +65,7 @@ class _Measures:
             "selected": selected,
             "patients": patients,
             "total_outcome": sums.sum(axis=1),
-            "control_beaten": is_beaten,
-            "false_claim": is_beaten | (world.status == SUPERIORITY),
+            "control_beaten": world.controls != first,
             "estimate_error": errors[runs, selected],
             "effect_error": np.where((first >= 0) & (selected != first), effect, np.nan),
         }

@@ -9,10 +9,16 @@ import numpy as np
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Ints
 from gym_bandits.experiments.config import StudyConfig, from_json
-from gym_bandits.experiments.design.calibration import calibrate, calibration_runs, type_one_errors
+from gym_bandits.experiments.design.calibration import (
+    calibrate,
+    calibration_runs,
+    least_favourable,
+    type_one_errors,
+)
 from gym_bandits.experiments.design.jobs import Scenario, design_job
 from gym_bandits.experiments.study import Study
 from gym_bandits.run.identity import plain
+from gym_bandits.run.jobs import Job
 from gym_bandits.run.results import Result
 from gym_bandits.run.runner import Execution, Runner
 from gym_bandits.stats.estimate import Estimate
@@ -20,17 +26,25 @@ from gym_bandits.worlds.design import OFF, Design
 from gym_bandits.worlds.looks import STATUSES
 
 FIXED_SIZE, OBRIEN_FLEMING = "fixed size", "O'Brien–Fleming"
+EQUAL_ALLOCATION = " (equal split)"  # ends the name of a design's twin that does not adapt
 CHECKS = {"no drift": 0, "upward drift": 1, "downward drift": -1}
 _EQUAL = "equal arms, "
 
 
 @dataclass(frozen=True, kw_only=True)
 class DesignConfig(StudyConfig):
-    """The designs as they were given, the scenarios, and the designs with their thresholds."""
+    """What was asked for, and what calibration found.
+
+    Attributes:
+        designs: The designs as they were given.
+        calibrated: The same with their thresholds.
+        nulls: The scenario without an effect in which each design's type I error was measured.
+    """
 
     designs: dict[str, Design]
     scenarios: dict[str, Scenario]
     calibrated: dict[str, Design] = field(default_factory=dict)
+    nulls: dict[str, Scenario] = field(default_factory=dict)
 
 
 class DesignStudy(Study[DesignConfig]):
@@ -81,15 +95,23 @@ class DesignStudy(Study[DesignConfig]):
         return self.result.per_run["selected"].astype(np.int64)
 
     def equal_arms(self, design: str, check: str = "no drift") -> Result:
-        """Return a design's trials of equal arms in one of ``CHECKS``."""
+        """Return the trials behind a design's type I error, in one of ``CHECKS``."""
         results = self.parts[_EQUAL + checks.one_of("check", check, CHECKS)]
         return results[checks.one_of("design", design, results)]
 
     def type_one_error(self, design: str | None = None, check: str = "no drift") -> Estimate:
-        """Return how often equal arms give a claim, on trials that had no part in calibration."""
+        """Return how often an equal control is beaten, or without one a tied arm is superior.
+
+        Futility and equivalence are off in these trials, which had no part in calibration.
+        """
         design = next(iter(self.config.designs)) if design is None else design
         result = self.equal_arms(design, check)
         return Estimate.of(type_one_errors(self.config.designs[design], result))
+
+    def with_equal_allocation(self, design: str) -> str | None:
+        """Return the name of the design that differs from an adaptive one only by not adapting."""
+        designs = self.config.designs
+        return _name_of(_twin(designs[checks.one_of("design", design, designs)]), designs)
 
     def to_frame(self) -> Any:
         """Return a row for each design, scenario and trial."""
@@ -136,15 +158,16 @@ def compare_designs(
     seed: int = 0,
     **execution: Unpack[Execution],
 ) -> DesignStudy:
-    """Simulate designs side by side, with two usual trials of the first design's largest size.
+    """Simulate designs side by side, with the trials that they must do better than.
 
-    Both of those randomise in permuted blocks and are calibrated to the same ``alpha``. One has a
-    single look, and the other the design's looks with O'Brien and Fleming's boundary.
+    Each design that adapts gets a twin with equal allocation. Two more trials have the first
+    design's largest size and ``alpha``, and randomise in permuted blocks: one has a single look,
+    and the other the design's looks with O'Brien and Fleming's boundary.
 
     Args:
         designs: A design, or several by name with the same arms and outcome.
-        scenarios: What may be true, by name. Thresholds are calibrated at the first one's control
-            mean, or without a control at its average mean.
+        scenarios: What may be true, by name. A calibrated threshold holds at the control's mean in
+            each, or without a control at the average of the two best means.
         n_runs: The number of trials of each design in each scenario.
         seed: The random seed.
         **execution: See ``Execution``.
@@ -154,7 +177,7 @@ def compare_designs(
     shared = {
         name: getattr(first, name) for name in ("arms", "better", "outcome", "control", "alpha")
     }
-    if first.inferiority == OFF:  # a one-sided design gets one-sided comparators
+    if first.is_one_sided:  # a one-sided design gets one-sided comparators
         shared["inferiority"] = OFF
     usual = {
         FIXED_SIZE: Design(**shared, looks=first.looks[-1:], allocation="blocks"),
@@ -166,8 +189,19 @@ def compare_designs(
             boundary="obrien-fleming",
         ),
     }
+    for name, design in list(named.items()):
+        if (twin := _twin(design)) is not None and _name_of(twin, named) is None:
+            named.setdefault(name + EQUAL_ALLOCATION, twin)
     usual = {name: design for name, design in usual.items() if name not in named}
     return _simulate(named | usual, scenarios, n_runs, n_runs, seed, execution)
+
+
+def _twin(design: Design) -> Design | None:
+    return replace(design, allocation="equal") if design.adapts else None
+
+
+def _name_of(design: Design | None, designs: Mapping[str, Design]) -> str | None:
+    return next((name for name, each in designs.items() if each == design), None)
 
 
 def _first(designs: Mapping[str, Design]) -> Design:
@@ -196,21 +230,14 @@ def _simulate(
     ]:
         raise ValueError(f"the scenario name {taken[0]!r} is kept for the check of type I error")
     scenarios = from_json(dict[str, Scenario], plain(scenarios))
-    base = next(iter(scenarios.values()))
 
-    def plan(ready: Mapping[str, Design]) -> dict[str, Any]:
-        parts: dict[str, Any] = {name: {} for name in [*scenarios, *(_EQUAL + c for c in CHECKS)]}
-        for label, design in ready.items():
-            for name, scenario in scenarios.items():
-                try:
-                    parts[name][label] = design_job(design, scenario, n_runs, seed)
-                except ValueError as error:
-                    raise ValueError(f"in the scenario {name!r}: {error}") from None
-            for check, direction in CHECKS.items():
-                confirms = designs[label].needs_calibration and not direction
-                runs = max(n_checks, calibration_runs(design)) if confirms else n_checks
-                equal = base.with_equal_arms(design, direction)
-                parts[_EQUAL + check][label] = design_job(design, equal, runs, seed)
+    def plan(ready: Mapping[str, Design]) -> dict[str, dict[str, Job]]:
+        parts = {}
+        for name, scenario in scenarios.items():
+            try:
+                parts[name] = {k: design_job(d, scenario, n_runs, seed) for k, d in ready.items()}
+            except ValueError as error:
+                raise ValueError(f"in the scenario {name!r}: {error}") from None
         return parts
 
     trial_plan = plan({name: d.calibrated(2.0) for name, d in designs.items()})  # checks the input
@@ -218,5 +245,14 @@ def _simulate(
         designs=designs, scenarios=dict(scenarios), n_runs=int(n_runs), seed=int(seed)
     )
     runner = Runner(config, trial_plan, execution)
-    calibrated = calibrate(designs, base, seed, runner)
-    return DesignStudy(replace(config, calibrated=calibrated), runner.run(plan(calibrated)))
+    found = calibrate(designs, scenarios, seed, runner)
+    calibrated = {name: each.design for name, each in found.items()}
+    parts = plan(calibrated)
+    for name, (design, null) in found.items():
+        for check, direction in CHECKS.items():
+            confirms = designs[name].needs_calibration and not direction
+            runs = max(n_checks, calibration_runs(design)) if confirms else n_checks
+            job = design_job(least_favourable(design), null.drifting(direction), runs, seed)
+            parts.setdefault(_EQUAL + check, {})[name] = job
+    nulls = from_json(dict[str, Scenario], plain({name: each.null for name, each in found.items()}))
+    return DesignStudy(replace(config, calibrated=calibrated, nulls=nulls), runner.run(parts))

@@ -6,12 +6,13 @@ from typing import Any, Unpack
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Floats
+from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.progress import progress_bar
 from gym_bandits.core.streams import Purpose, derive_table, keys_for, seed_array
 from gym_bandits.experiments.ab.config import control_index
 from gym_bandits.experiments.config import StudyConfig, from_json
 from gym_bandits.experiments.study import Study
+from gym_bandits.experiments.trial.enrolment import blocks_of, check_order
 from gym_bandits.experiments.trial.setup import RecordsSummary, trial_env
 from gym_bandits.experiments.trial.verdict import are_tied, replay
 from gym_bandits.run.jobs import runs_that_fit
@@ -22,6 +23,9 @@ from gym_bandits.stats.blocks import Effect, block_effect
 from gym_bandits.stats.contingency import pearson
 from gym_bandits.worlds.cohort import Cohort
 from gym_bandits.worlds.delay import count_known
+from gym_bandits.worlds.design import MAX_LOOKS
+
+ByBlock = tuple[tuple[int, ...], ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,17 +33,23 @@ class AnalysisConfig(StudyConfig):
     """A finished trial's totals by block and arm, and how it was run. ``n_runs`` counts reruns.
 
     Attributes:
-        block_size: None where the blocks are the trial's own batches.
+        patients: Those who count.
+        left_out: Those who do not, for lack of an outcome.
+        block_size: None where the blocks are the trial's own batches, or one holds everyone.
+        looks: The declared number of looks, if any.
         p_value: That of the re-randomization test, if the rule was given.
         tied: The share of reruns whose χ² equals the trial's.
     """
 
     records: RecordsSummary
     control: int
-    patients: tuple[tuple[int, ...], ...]
-    successes: tuple[tuple[int, ...], ...]
+    patients: ByBlock
+    successes: ByBlock
+    left_out: ByBlock = ()
     block_size: int | None
     could_stop_early: bool
+    looks: int | None = None
+    fixed_allocation: bool = False
     alpha: float
     rule: str | None
     lag: int | None
@@ -55,16 +65,21 @@ class TrialAnalysis(Study[AnalysisConfig]):
 
     @property
     def effects(self) -> dict[str, Effect]:
-        """Each other arm's success rate minus the control's, with its interval."""
-        config, effects = self.config, {}
-        for k, name in enumerate(config.records.arms):
-            if k != config.control:
-                n, won = (
-                    np.array(t)[:, [config.control, k]] for t in (config.patients, config.successes)
-                )
-                effect = block_effect(n, won, config.could_stop_early, config.alpha)
-                effects[name] = Effect(*(each.item() for each in effect))
-        return effects
+        """Each other arm's success rate minus the control's, with intervals that hold together."""
+        return self._effects(np.array(self.config.patients), np.array(self.config.successes))
+
+    @property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """Each effect's lowest and highest estimate, whatever the outcomes that were left out."""
+        config = self.config
+        left_out = np.array(config.left_out or 0)
+        patients, successes = config.patients + left_out, np.array(config.successes)
+        is_control = np.arange(len(config.records.arms)) == config.control
+        lows, highs = (
+            self._effects(patients, successes + left_out * lucky)
+            for lucky in (is_control, ~is_control)
+        )
+        return {arm: (lows[arm].estimate, highs[arm].estimate) for arm in lows}
 
     @property
     def p_value(self) -> float | None:
@@ -77,11 +92,24 @@ class TrialAnalysis(Study[AnalysisConfig]):
 
         return pd.DataFrame([{"arm": arm, **e._asdict()} for arm, e in self.effects.items()])
 
+    def _effects(self, patients: Floats, successes: Floats) -> dict[str, Effect]:
+        config, effects = self.config, {}
+        looks = config.looks if config.could_stop_early else 1
+        alpha = config.alpha / (len(config.records.arms) - 1)
+        for k, name in enumerate(config.records.arms):
+            if k != config.control:
+                pair = [config.control, k]
+                effect = block_effect(patients[:, pair], successes[:, pair], looks, alpha)
+                effects[name] = Effect(*(each.item() for each in effect))
+        return effects
+
 
 def analyse_trial(
     records: Cohort,
     could_stop_early: bool,
     *,
+    looks: int | None = None,
+    fixed_allocation: bool = False,
     control: str | None = None,
     block_size: int = 20,
     alpha: float = 0.05,
@@ -95,12 +123,16 @@ def analyse_trial(
     """Estimate each arm's effect in a way that withstands adaptive allocation and drift.
 
     Args:
-        records: From ``gym_bandits.data.read_records`` with ``in_order=True``.
+        records: From ``gym_bandits.data.read_records``, with ``in_order=True`` unless the
+            allocation was fixed.
         could_stop_early: Whether the results could have ended the trial early, even if they did
             not. The intervals are then wider, and hold wherever it stopped.
+        looks: The number of equally spaced looks that were planned, the last included. It narrows
+            the intervals of a trial that could stop early.
+        fixed_allocation: Whether the allocation never changed, so that no order is needed.
         control: The control's name: by default control or placebo, or else the first arm.
         block_size: The patients in a block, unless the records have the trial's own batches.
-        alpha: One minus the intervals' coverage.
+        alpha: The chance that any interval misses its effect.
         rule: The spec of the agent that allocated the patients, for the re-randomization test.
         lag: For that test, how many earlier patients still awaited their outcome at an allocation.
         delay_days: In place of ``lag``, the days until an outcome was known. The records' order
@@ -109,34 +141,33 @@ def analyse_trial(
         seed: The random seed.
         **execution: See ``Execution``. The reruns are always played in this process.
     """
-    if not isinstance(records, Cohort) or records.enrolled is None:
-        raise ValueError("the records need their order: use read_records(..., in_order=True)")
+    if not isinstance(records, Cohort):
+        raise ValueError("the records must come from gym_bandits.data.read_records")
     if (rule is None) != (lag is None and delay_days is None) or None not in (lag, delay_days):
         lacking = (
             "--agent, the allocation rule" if rule is None else "one of --lag and --delay-days"
         )
         raise ValueError(f"the re-randomization test needs {lacking}")
-    if rule is not None and could_stop_early:
+    if rule is not None and (could_stop_early or fixed_allocation):
         raise ValueError(
-            "the re-randomization test holds only for a trial of fixed size, so leave out --agent; "
-            "the interval allows for stopping early"
+            "the re-randomization test is for an adaptive trial of fixed size, so leave out --agent"
         )
+    if looks is not None and not could_stop_early:
+        raise ValueError("--looks is for a trial that could stop early, not one of fixed size")
     size = checks.whole("block_size", block_size, 4)
-    # Patients of one date share a block, since their order in the file may follow the outcome.
-    starts = np.searchsorted(records.enrolled, records.enrolled) // size
-    blocks = (
-        np.unique(starts, return_inverse=True)[1] if records.batches is None else records.batches
-    )
-    tables = np.zeros((2, blocks.max() + 1, len(records.names)), dtype=np.int64)
-    np.add.at(tables[0], (blocks, records.arm), 1)
-    np.add.at(tables[1], (blocks, records.arm), records.success)
+    blocks = blocks_of(records, size, checks.flag("fixed_allocation", fixed_allocation))
+    if rule is not None and records.enrolled is not None:  # the reruns follow it within batches too
+        check_order(records, records.enrolled)
     config = AnalysisConfig(
         records=from_json(RecordsSummary, records.summary()),
         control=control_index(records.names, control),
-        patients=tuple(map(tuple, tables[0].tolist())),
-        successes=tuple(map(tuple, tables[1].tolist())),
-        block_size=size if records.batches is None else None,
+        patients=_by_block(records, blocks, records.counted),
+        successes=_by_block(records, blocks, records.success),
+        left_out=_by_block(records, blocks, ~records.counted),
+        block_size=size if records.batches is None and not fixed_allocation else None,
         could_stop_early=checks.flag("could_stop_early", could_stop_early),
+        looks=None if looks is None else checks.whole("looks", looks, 1, MAX_LOOKS),
+        fixed_allocation=bool(fixed_allocation),
         alpha=checks.number("alpha", alpha, 1e-6, 0.5),
         rule=rule if rule is None or isinstance(rule, str) else "your agent",
         lag=None if lag is None else checks.whole("lag", lag, 0),
@@ -147,12 +178,11 @@ def analyse_trial(
     for arm, effect in TrialAnalysis(config, {}).effects.items():
         if not effect.n_blocks:
             raise ValueError(
-                f"no block has both {arm!r} and the control, so they cannot be compared; are the "
-                "patients really in order of enrolment?"
+                f"no block has outcomes of both {arm!r} and the control, so they cannot be compared"
             )
     Runner(config, {}, execution)
     if rule is not None:
-        observed = pearson(*tables.sum(axis=1).astype(float))
+        observed = pearson(*np.sum([config.patients, config.successes], axis=1, dtype=float))
         statistics = _reruns(records, rule, config, execution.get("progress", True))
         ties = are_tied(statistics, observed)
         p_value = (1 + np.sum(ties | (statistics > observed))) / (config.n_runs + 1)
@@ -160,23 +190,32 @@ def analyse_trial(
     return TrialAnalysis(config, {})
 
 
+def _by_block(records: Cohort, blocks: Ints, selected: np.ndarray) -> ByBlock:
+    table = np.zeros((blocks.max() + 1, len(records.names)), dtype=np.int64)
+    np.add.at(table, (blocks, records.arm), selected)
+    return tuple(map(tuple, table.tolist()))
+
+
+def known_outcomes(records: Cohort, lag: int | None, delay_days: float | None) -> np.ndarray:
+    """Return how many of the patients who count had an outcome before each of them, and at last."""
+    times, delay = records.enrolled, delay_days or 0.0
+    if lag is not None or times is None:
+        times, delay = np.arange(len(records.arm), dtype=float), (lag or 0) + 1.0
+    return count_known(times[records.counted, None], delay)
+
+
 def _reruns(records: Cohort, rule: Any, config: AnalysisConfig, progress: bool) -> Floats:
-    """Allocate the same patients again and again, and return each χ²."""
-    n, n_arms = len(records.arm), len(records.names)
-    env = trial_env(success_rates=[0.5] * n_arms, n_patients=n)
+    """Allocate the patients who count again and again, and return each χ²."""
+    outcomes, n_arms = records.success[records.counted, None], len(records.names)
+    env = trial_env(success_rates=[0.5] * n_arms, n_patients=len(outcomes))
     spec = resolve("your agent", rule, env)
-    if config.lag is None:
-        n_known = count_known(
-            np.array(records.enrolled, dtype=float)[:, None], float(config.delay_days or 0)
-        )
-    else:
-        n_known = count_known(np.arange(n, dtype=float)[:, None], config.lag + 1.0)
+    n_known = known_outcomes(records, config.lag, config.delay_days)
     keys = keys_for(seed_array(config.seed, 1), Purpose.RERUN)
     seeds = as_seeds(derive_table(keys, range(config.n_runs)))[:, 0]
     size, statistics = runs_that_fit(env.world, spec, 1000), []
     with progress_bar("Re-randomizing", len(seeds), progress) as advance:
         for block in np.split(seeds, range(size, len(seeds), size)):
-            trials, outcomes = np.zeros(len(block), dtype=np.int64), records.success[:, None].copy()
+            trials = np.zeros(len(block), dtype=np.int64)
             statistics.append(replay(spec, None, n_arms, n_known, outcomes, trials, block))
             advance(len(block))
     return np.concatenate(statistics)

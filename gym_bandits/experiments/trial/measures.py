@@ -34,7 +34,7 @@ class TrialMeasures:
 
     Attributes:
         reruns: The reruns of the re-randomization test; 0 leaves the test out.
-        details: Whether to follow successes over time.
+        details: Whether to follow successes over time, and to count the reruns that tie.
         records: Whether to draw records, for retention, adverse effects and scores.
         level: That of both tests.
     """
@@ -69,9 +69,7 @@ class TrialMeasures:
             "chi_squared_rejects": chi_squared_p(patients, successes) <= self.level,
         }
         if self.reruns:
-            measures["rejects"], measures["cannot_tell"] = rerandomize(
-                played, self.reruns, self.level
-            )
+            measures |= rerandomize(played, self.reruns, self.level, self.details)
         if self.details:
             marks = patient_marks(world.horizon)
             measures["successes_so_far"] = world.state.outcomes.cumsum(axis=0)[marks - 1].T

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.core import checks
+from gym_bandits.core.arrays import Floats
 from gym_bandits.experiments.config import from_json
 from gym_bandits.experiments.trial.measures import day_marks
 from gym_bandits.run.env_config import EnvConfig
@@ -34,6 +35,13 @@ class RecordsSummary:
     note: str
     digest: str
     outcome: str = ""
+    missing_as: str = "failure"
+
+    @property
+    def rates(self) -> Floats:
+        """Each arm's share of successes, among the patients who count."""
+        left_out = np.array(self.missing) * (self.missing_as == "excluded")
+        return self.successes / (self.patients - left_out)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +98,8 @@ def scenarios_of(
 ) -> dict[str | int, EnvConfig]:
     """Return the envs with equal arms, and those of the sweep. They need no records."""
     rates = world.true_means[0]
-    pooled = world.records.success.mean() if own_rates and world.records else rates.mean()
+    records = world.records
+    pooled = records.success[records.counted].mean() if own_rates and records else rates.mean()
     start = np.clip(pooled - drift / 2, max(-drift, 0), min(1 - drift, 1))
     sweep: dict[str | int, EnvConfig] = {
         size: variant(world, rates, size) for size in sizes if size != world.horizon

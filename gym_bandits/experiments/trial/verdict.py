@@ -15,16 +15,18 @@ LEVEL = 0.05
 _BLOCK = 2500  # reruns played together
 
 
-def rerandomize(played: Played, reruns: int, level: float = LEVEL) -> tuple[Bools, Bools]:
+def rerandomize(
+    played: Played, reruns: int, level: float = LEVEL, counts_ties: bool = False
+) -> dict[str, Bools]:
     """Run the re-randomization test on each trial of a block.
 
     Each patient keeps their arrival and outcome, and the allocation rule is rerun with fresh seeds.
-    With X the trial's χ², p = (1 + #{X* ≥ X}) / (reruns + 1). Reruns stop once p must exceed the
-    level, unless some have tied with X and it is still open whether too many will.
+    With X the trial's χ², p = (1 + #{X* ≥ X}) / (reruns + 1). A trial's reruns stop once further
+    ones cannot change what is returned.
 
     Returns:
-        Whether each trial rejects equal arms, and whether the test cannot tell because the share
-        of reruns that tie with it exceeds the level.
+        Whether each trial ``rejects`` equal arms. With ``counts_ties``, also whether the test
+        ``cannot_tell``, because the share of reruns that tie with the trial exceeds the level.
     """
     observed = pearson(played.world.patients, played.world.successes)
     keys = keys_for(played.agent_seeds, Purpose.RERUN)
@@ -42,15 +44,12 @@ def rerandomize(played: Played, reruns: int, level: float = LEVEL) -> tuple[Bool
         statistics = replay(*setup, trials.repeat(len(rounds)), seeds.ravel())
         statistics, own = statistics.reshape(seeds.shape), observed[trials, None]
         ties = are_tied(statistics, own)
-        n_exceeding = exceeding[trials, None] + (ties | (statistics > own)).cumsum(axis=1)
-        n_tied = tied[trials, None] + ties.cumsum(axis=1)
-        # Each trial takes its reruns in order, and those after it has stopped do not count.
-        is_open = (n_exceeding < limit) | ((n_tied > 0) & (n_tied < limit))
-        running[trials] = is_open.all(axis=1)
-        last = np.arange(len(trials)), np.where(running[trials], -1, is_open.argmin(axis=1))
-        exceeding[trials], tied[trials] = n_exceeding[last], n_tied[last]
+        exceeding[trials] += (ties | (statistics > own)).sum(axis=1)
+        tied[trials] += ties.sum(axis=1)
         done = rounds.stop
-    return exceeding < limit, tied >= limit
+        undecided = tied if counts_ties else exceeding  # a tie also counts as exceeding
+        running = (undecided < limit) & (exceeding + reruns - done >= limit)
+    return {"rejects": exceeding < limit} | ({"cannot_tell": tied >= limit} if counts_ties else {})
 
 
 def are_tied(statistics: Floats, observed: Floats) -> Bools:

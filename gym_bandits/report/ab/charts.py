@@ -20,7 +20,7 @@ _FAR = 1e3  # where an interval without an end is drawn to
 
 
 def charts(study: AbStudy) -> list[Item]:
-    """Return the lifts and the split over time where there are periods, and the variants side by side."""
+    """Return the lifts and the split over any periods, and the variants side by side."""
     over_time = [*_over_time(study), *_split(study)] if study.evidence.n_periods > 1 else []
     return [*over_time, _side_by_side(study)]
 

@@ -160,7 +160,7 @@ def _beaten(evidence: Evidence) -> str:
 
 
 def _retired(evidence: Evidence) -> str:
-    retired, leader = np.flatnonzero(~evidence.is_running), evidence.leader
+    retired, leader = np.flatnonzero(~evidence.is_running).tolist(), evidence.leader
     if not len(retired):
         return ""
     verb, them = ("counts", "it") if len(retired) == 1 else ("count", "them")

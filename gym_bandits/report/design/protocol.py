@@ -4,21 +4,32 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.experiments import Design
+from gym_bandits.experiments import Design, Scenario
 from gym_bandits.experiments.design.calibration import calibration_runs
 from gym_bandits.report.document import counted, listed
 from gym_bandits.worlds.design import EQUIVALENT, FUTILE, INFERIOR, SUPERIOR
 
 
-def statement(given: Design, design: Design) -> str:
+def statement(given: Design, design: Design, null: Scenario | None) -> str:
     """Describe a design as it was given, with the thresholds of its calibrated form."""
     parts = [_patients(design), _allocation(design), _statistic(design), *_rules(design)]
-    if given.needs_calibration:
+    if given.needs_calibration and null is not None:
+        overruled = [name for name in ("equivalence", "futility") if getattr(given, name)]
         parts.append(
-            f"The threshold was calibrated to a type I error of {100 * given.alpha:g}% on "
-            f"{calibration_runs(given):,} simulated trials with equal arms."
+            f"The threshold was calibrated to a type I error of {100 * given.level:g}% on "
+            f"{calibration_runs(given):,} simulated trials: the chance that {false_claim(given)}, "
+            f"at a mean of {null.means[0]:.3g}."
         )
+        if overruled:
+            parts.append(f"It holds even if stops for {listed(overruled)} are overruled.")
     return " ".join(parts)
+
+
+def false_claim(design: Design) -> str:
+    """Say what a type I error is."""
+    if design.control is None:
+        return "one of two equally good arms is found superior"
+    return "a useless arm beats the control"
 
 
 def _patients(design: Design) -> str:

@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gym_bandits.experiments import DesignStudy, Estimate
-from gym_bandits.experiments.design.calibration import type_one_errors
-from gym_bandits.experiments.design.study import CHECKS, FIXED_SIZE, OBRIEN_FLEMING
+from gym_bandits.experiments import DesignStudy
+from gym_bandits.experiments.design.study import CHECKS
 from gym_bandits.report import figures
-from gym_bandits.report.design import protocol, tables
+from gym_bandits.report.design import answer, protocol, tables
 from gym_bandits.report.document import Chart, Item, Note, Report, Section, counted, listed
 from gym_bandits.report.palette import Palette
 
@@ -23,8 +22,7 @@ _MOST_PANELS = 6
 def design_report(study: DesignStudy) -> Report:
     """Say what each design needs and finds, and whether it keeps its type I error."""
     config, palette = study.config, Palette(study.config.designs)
-    own = [name for name in config.designs if name not in (FIXED_SIZE, OBRIEN_FLEMING)]
-    answer = [f"{_behaviour(study, name)} {_error(study, name)}" for name in own or config.designs]
+    own = answer.own_designs(study)
     truths = ". ".join(
         f"In “{name}”: {listed(f'{mean:g}' for mean in each.means)}"
         + ("" if each.sigma is None else f", with σ = {each.sigma}")
@@ -42,7 +40,10 @@ def design_report(study: DesignStudy) -> Report:
         *tables.selection(study),
     ]
     statements: list[Item] = [
-        Note(f"{name}. {protocol.statement(config.designs[name], design)}", detail=[name] != own)
+        Note(
+            f"{name}. {protocol.statement(config.designs[name], design, config.nulls.get(name))}",
+            detail=[name] != own,
+        )
         for name, design in config.calibrated.items()
     ]
     sections = [
@@ -53,64 +54,10 @@ def design_report(study: DesignStudy) -> Report:
         Section("For the protocol", statements),
     ]
     main_plot = partial(_draw_stopping, study, next(iter(config.scenarios)), palette)
-    return Report(study, "Trial designs with interim looks", answer, sections, palette, main_plot)
-
-
-def _behaviour(study: DesignStudy, name: str) -> str:
-    """Describe a design in the first scenario that has a best arm."""
-    scenarios = list(study.config.scenarios)
-    scenario = next((s for s in scenarios if len(tables.best_arms(study, s)) == 1), scenarios[0])
-
-    def described(design: str, claim: str) -> str:
-        result = study.parts[scenario][design]
-        size = f"{result.estimate('size').mean:,.0f} patients"
-        power = tables.power(study, result, scenario)
-        if power is None and study.config.designs[design].control:
-            power, claim = result.estimate("control_beaten"), "beats the control"
-        return (
-            f"takes {size}"
-            if power is None
-            else f"{claim} in {power.text(percent=True)} of trials, with {size}"
-        )
-
-    best = study.design.arms[tables.best_arms(study, scenario)[0]]
-    text = f"Under “{scenario}”, “{name}” {described(name, f'finds “{best}” superior')} on average."
-    if FIXED_SIZE in study.config.designs and name != FIXED_SIZE:
-        text += f" A trial of fixed size {described(FIXED_SIZE, 'does')}."
-    return text
-
-
-def _error(study: DesignStudy, name: str) -> str:
-    design = study.config.designs[name]
-    steady, *drifting = (study.type_one_error(name, check) for check in CHECKS)
-    worst = max(drifting)
-    text = (
-        f"The design's type I error is {steady.text(percent=True)} without drift, and up to "
-        f"{worst.text(percent=True)} with it."
+    paragraphs = answer.paragraphs(study)
+    return Report(
+        study, "Trial designs with interim looks", paragraphs, sections, palette, main_plot
     )
-    if design.statistic == "pooled" and _exceeds(worst, max(design.alpha, steady.mean)):
-        text += (
-            ' The pooled statistic takes drift for an effect, which statistic = "stratified" '
-            "avoids."
-        )
-    elif not design.needs_calibration and _exceeds(steady, design.alpha):
-        text += f' superiority = "calibrate" would bring it down to {100 * design.alpha:g}%.'
-    for scenario, truth in study.config.scenarios.items():
-        error = Estimate.of(type_one_errors(design, study.parts[scenario][name]))
-        if (
-            len(set(truth.means)) == 1
-            and not truth.drift
-            and _exceeds(error, max(design.alpha, steady.mean))
-        ):
-            text += (
-                f" But under “{scenario}” it is {error.text(percent=True)}: put that scenario "
-                "first to calibrate there."
-            )
-    return text
-
-
-def _exceeds(error: Estimate, level: float) -> bool:
-    return error.mean > level + 3 * error.error
 
 
 def _draw_stopping(study: DesignStudy, scenario: str, palette: Palette, axes: "Axes") -> None:
@@ -142,15 +89,18 @@ def _error_chart(study: DesignStudy, palette: Palette) -> Chart:
         axes, x, width = figure.subplots(), np.arange(len(CHECKS)), 0.8 / len(names)
         for i, name in enumerate(names):
             mean, error, _ = np.array([study.type_one_error(name, check) for check in CHECKS]).T
+            centres, level = x + width * (i + 0.5) - 0.4, study.config.designs[name].level
+            axes.hlines(
+                [level] * len(x), centres - width / 2, centres + width / 2, "black", ":", lw=1
+            )
             axes.bar(
-                x + width * (i + 0.5) - 0.4,
+                centres,
                 mean,
                 0.9 * width,
                 yerr=2 * error,
                 color=palette.colour(name),
                 ecolor=figures.GUIDE,
             )
-        axes.axhline(study.design.alpha, color=figures.GUIDE, linewidth=0.8, linestyle=":")
         axes.set_xticks(x, [check.capitalize() for check in CHECKS])
         axes.set_ylabel("Type I error")
         axes.grid(axis="x", visible=False)

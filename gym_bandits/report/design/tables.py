@@ -7,7 +7,8 @@ import numpy as np
 
 from gym_bandits.experiments import DesignStudy, Estimate, Result
 from gym_bandits.experiments.design.study import CHECKS
-from gym_bandits.report.document import Column, Table
+from gym_bandits.report.design.protocol import false_claim
+from gym_bandits.report.document import Column, Table, listed
 from gym_bandits.worlds.looks import STATUSES
 
 _DESIGN, _SCENARIO = Column("agent", "Design"), Column("scenario", "Scenario")
@@ -47,12 +48,22 @@ def best_arms(study: DesignStudy, scenario: str) -> np.ndarray:
     )
 
 
-def power(study: DesignStudy, result: Result, scenario: str) -> Estimate | None:
-    """Return how often the one best arm is found superior, if there is one."""
+def findings(study: DesignStudy, result: Result, scenario: str) -> np.ndarray | None:
+    """Return in which trials the one best arm is found superior, if there is one."""
     if len(best := best_arms(study, scenario)) > 1:
         return None
     is_superior = result.per_run["status"] == STATUSES.index("superiority")
-    return Estimate.of(is_superior & (result.per_run["selected"] == best[0]))
+    return 1.0 * (is_superior & (result.per_run["selected"] == best[0]))
+
+
+def mean_outcomes(result: Result) -> np.ndarray:
+    """Return each trial's event rate or mean outcome."""
+    return result.per_run["total_outcome"] / result.per_run["size"]
+
+
+def _power(study: DesignStudy, result: Result, scenario: str) -> Estimate | None:
+    found = findings(study, result, scenario)
+    return None if found is None else Estimate.of(found)
 
 
 def summary(study: DesignStudy) -> Table:
@@ -63,37 +74,40 @@ def summary(study: DesignStudy) -> Table:
     )
     measures: dict[Column, Any] = {
         Column("size", "Mean size", 0): lambda r, _: r.estimate("size"),
-        Column("power", "Best arm found superior", percent=True): lambda r, s: power(study, r, s),
-        outcome: lambda r, _: Estimate.of(r.per_run["total_outcome"] / r.per_run["size"]),
+        Column("power", "Best arm found superior", percent=True): lambda r, s: _power(study, r, s),
+        outcome: lambda r, _: Estimate.of(mean_outcomes(r)),
         Column("total_outcome", "Events" if is_binary else "Total outcome", detail=True): (
             lambda r, _: r.estimate("total_outcome")
         ),
     }
-    if study.design.control and len(study.design.arms) > 2:
+    if study.design.control:
         measures[_BEATEN] = lambda r, _: r.estimate("control_beaten")
     return _table(study, "summary", "Patients, power and the patients' outcomes.", measures)
 
 
 def type_one_errors(study: DesignStudy) -> Table:
     """Return the type I error without and with drift."""
+    designs, nulls = study.config.designs, study.config.nulls
     columns = [
         _DESIGN,
+        Column("target", "Target", percent=True),
         *(Column(c.replace(" ", "_"), c.capitalize(), percent=True) for c in CHECKS),
+        Column("mean", "At a mean of"),
+        Column("drift", "Drift", detail=True),
     ]
     rows: list[list[Any]] = [
-        [d, *(study.type_one_error(d, c) for c in CHECKS)] for d in study.config.designs
+        [
+            name,
+            design.level,
+            *(study.type_one_error(name, check) for check in CHECKS),
+            *([nulls[name].means[0], nulls[name].drifting(1).drift] if nulls else [None, None]),
+        ]
+        for name, design in designs.items()
     ]
-    if any(design.control for design in study.config.designs.values()):
-        columns.append(Column("control_beaten", "Control beaten, no drift", percent=True))
-        for row in rows:
-            row.append(study.equal_arms(row[0]).estimate("control_beaten"))
-    base = next(iter(study.config.scenarios.values()))
-    drifting = base.with_equal_arms(study.design, 1)
-    caption = (
-        "Type I error: how often a trial of equal arms, at "
-        f"{base.with_equal_arms(study.design).means[0]:.3g}, claims a "
-        f"difference. With drift, all arms move together by {drifting.drift:.3g} over the trial."
-    )
+    claims = listed(dict.fromkeys(map(false_claim, designs.values())), "or, for the others,")
+    caption = f"Type I error: how often {claims}. Under drift, all arms move together."
+    if nulls and any(design.futility or design.equivalence for design in designs.values()):
+        caption += " Stops for futility and equivalence are overruled here."
     return Table("type_one_error", caption, columns, rows)
 
 

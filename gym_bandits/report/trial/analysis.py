@@ -17,9 +17,12 @@ from gym_bandits.report.document import (
     counted,
     listed,
 )
+from gym_bandits.report.trial.answer import missing_outcomes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_NAMED = 6  # the most arms that the answer goes through
 
 
 def analysis_report(study: TrialAnalysis) -> Report:
@@ -32,27 +35,26 @@ def analysis_report(study: TrialAnalysis) -> Report:
         f"({level} interval {100 * e.low:+z.1f} to {100 * e.high:+z.1f})."
         for arm, e in effects.items()
     ]
-    answer = [" ".join([*sentences[:6], f"A success here means {records.outcome}."])]
+    if len(effects) > 1:
+        sentences[_NAMED:] = [f"The {len(effects)} intervals hold together."]
+    answer = [" ".join([*sentences, f"A success here means {records.outcome}."])]
     if any(records.missing):
-        missing = [f"{n:,} on {arm}" for arm, n in zip(records.arms, records.missing, strict=True)]
-        answer[0] += (
-            f" Missing outcomes count as failures, which may bias this: {listed(missing, most=8)}. "
-            "--where OUTCOME!= leaves out those that are empty."
-        )
+        answer.append(f"{missing_outcomes(records)} {_consequence(study)}")
     if config.p_value is not None:
         answer.append(_test(study))
     columns = [
         Column("arm", "Arm"),
-        *(Column(key, key.capitalize()) for key in ("patients", "successes")),
+        *(Column(key, key.capitalize()) for key in ("patients", "missing", "successes")),
         Column("rate", "Observed rate", percent=True),
         Column("effect", "Effect", percent=True),
         Column("effect_low", "From", percent=True),
         Column("effect_high", "To", percent=True),
         Column("blocks", "Blocks used"),
     ]
+    counts = records.patients, records.missing, records.successes, records.rates.tolist()
     rows: list[list[Value]] = [
-        [arm, n, won, won / n, *effects.get(arm, [None] * 4)]
-        for arm, n, won in zip(records.arms, records.patients, records.successes, strict=True)
+        [arm, *its, *effects.get(arm, [None] * 4)]
+        for arm, *its in zip(records.arms, *counts, strict=True)
     ]
 
     def draw(axes: "Axes") -> None:
@@ -71,6 +73,16 @@ def analysis_report(study: TrialAnalysis) -> Report:
     return Report(
         study, "A finished trial", answer, [Section("The evidence", items)], main_plot=draw
     )
+
+
+def _consequence(study: TrialAnalysis) -> str:
+    if study.config.records.missing_as == "failure":
+        return "That favours an arm with fewer of them."
+    ranges = [
+        f"{100 * low:+z.1f} to {100 * high:+z.1f} points for {arm}"
+        for arm, (low, high) in study.ranges.items()
+    ]
+    return f"Depending on them, the estimate could be anything from {listed(ranges, most=_NAMED)}."
 
 
 def _test(study: TrialAnalysis) -> str:
@@ -95,21 +107,22 @@ def _test(study: TrialAnalysis) -> str:
 
 def _method(study: TrialAnalysis) -> str:
     config = study.config
-    blocks = counted(
-        len(config.patients), "allocation batch" if config.block_size is None else "block"
-    )
-    order = (
-        f" of about {config.block_size} patients in order of enrolment" if config.block_size else ""
-    )
-    text = (
-        f"Arms are compared within {blocks}{order}, so adaptive allocation and drift do not pass "
-        "for "
-        "an effect, as they can in the observed rates. "
-    )
-    if config.could_stop_early:
-        text += (
-            "The intervals hold wherever the trial stopped, but stopping early biases the estimate."
-        )
+    if config.fixed_allocation and len(config.patients) == 1:
+        text = "All patients are compared at once, which is right if the allocation never changed."
     else:
-        text += "The intervals take the trial's size as fixed in advance."
-    return text + (" Each covers one arm at a time." if len(study.effects) > 1 else "")
+        blocks = counted(len(config.patients), "block" if config.block_size else "batch")
+        if config.block_size:
+            blocks += f" of about {config.block_size} patients in order of enrolment"
+        text = (
+            f"Arms are compared within {blocks}, so a changing allocation and drift do not pass "
+            "for an effect, as they can in the observed rates."
+        )
+    if not config.could_stop_early:
+        return f"{text} The intervals take the trial's size as fixed in advance."
+    where = "wherever"
+    if config.looks is not None:
+        where = f"at whichever of {counted(config.looks, 'equally spaced look')}"
+    return (
+        f"{text} The intervals hold {where} the trial stopped, but stopping early biases the "
+        "estimate."
+    )

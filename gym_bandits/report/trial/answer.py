@@ -1,7 +1,7 @@
 """The trial's answer in words."""
 
 from gym_bandits.experiments import TrialStudy
-from gym_bandits.experiments.trial.setup import DRIFTING, TrialSetup
+from gym_bandits.experiments.trial.setup import DRIFTING, RecordsSummary, TrialSetup
 from gym_bandits.report.document import listed
 from gym_bandits.run.registry import FIXED
 
@@ -58,10 +58,22 @@ def outcome(trial: TrialSetup) -> str:
     records = trial.records
     if records is None or not records.outcome:
         return ""
-    rates = [s / n for s, n in zip(records.successes, records.patients, strict=True)]
+    rates = records.rates
     best = [arm for arm, rate in zip(records.arms, rates, strict=True) if rate == max(rates)]
     favoured = "no arm" if len(best) == len(rates) else f"{listed(best)}, at {max(rates):.1%}"
-    return f"A success here means {records.outcome}, and the records favour {favoured}."
+    text = f"A success here means {records.outcome}, and the records favour {favoured}."
+    if not any(records.missing):
+        return text
+    arms = zip(records.arms, records.patients, records.successes, records.missing, strict=True)
+    ranges = [f"{won / n:.1%} to {(won + lost) / n:.1%} on {arm}" for arm, n, won, lost in arms]
+    return f"{text} {missing_outcomes(records)} They allow rates of {listed(ranges, most=8)}."
+
+
+def missing_outcomes(records: RecordsSummary) -> str:
+    """Say how many outcomes are missing, and what was done with them."""
+    counts = [f"{n:,} on {arm}" for arm, n in zip(records.arms, records.missing, strict=True)]
+    done = "were left out" if records.missing_as == "excluded" else "count as failures"
+    return f"Missing outcomes {done}: {listed(counts, most=8)}."
 
 
 def cautions(study: TrialStudy, name: str) -> list[str]:

@@ -1,0 +1,171 @@
+"""Puts dates, timestamps and labels such as "week 3" in order of time, or asks how."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.data.table import Table
+from gym_bandits.data.text import TEXT, as_text, folded, is_number, listing
+from gym_bandits.data.values import numbers
+
+MAX_PERIODS = 5000
+_CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[AaPp][Mm])?"
+TIME = rf"(?:T|[ ,]+)?{_CLOCK} ?(?:[A-Z]{{1,4}})?(?:[+-]\d\d:?\d*)?"
+_FILLER = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|of|week")
+_LAYOUTS = dict.fromkeys(
+    order.replace("Y", year).replace("M", month)
+    for order, year, month in product(
+        ["Y M %d", "%d M Y", "M %d Y", "YM%d", "%dMY", "M%dY", "Y M", "M Y", "%d M", "M %d", "M"],
+        ["%Y", "%y"],
+        ["%m", "%b"],
+    )
+)
+_CYCLES = (12, 28, 29, 30, 31, 52, 53)  # the last month, day or week before the numbers start again
+
+
+def periods(table: Table, column: int, by_day: bool) -> tuple[Ints, list[str]]:
+    """Return each row's period, counted in order of time, and the periods' labels."""
+    cells = days(table, column) if by_day else _typed(table, column)
+    table = replace(table, frame=_with(table.frame, column, cells))
+    codes, distinct = table.distinct(column)
+    if len(distinct) > MAX_PERIODS:
+        raise ValueError(
+            f"{table.titles[column]!r} has more than the limit of {MAX_PERIODS:,} periods"
+        )
+    ranks = np.unique(_times(table, column, is_exact=False), return_inverse=True)[1]
+    return ranks[codes], pd.Series(list(map(as_text, distinct))).groupby(ranks).min().tolist()
+
+
+def enrolment(table: Table, column: int) -> Floats:
+    """Return a column of numbers as it is, or one of dates as days."""
+    table = replace(table, frame=_with(table.frame, column, _typed(table, column)))
+    first = folded(table.frame[column].iloc[0])
+    if (
+        is_number(first)
+        and not re.fullmatch(r"\d{8}", first)
+        and not table.reading.get("date_format")
+    ):
+        return numbers(table, column, unknown=frozenset())
+    return _times(table, column, is_exact=True)[table.distinct(column)[0]]
+
+
+def days(table: Table, column: int) -> pd.Series:
+    """Return the day of each timestamp: as written, or for a Unix time in UTC."""
+    cells = _typed(table, column)
+    if re.fullmatch(r"4\d{4}([.,]\d+)?", first := as_text(cells.iloc[0])):  # a spreadsheet's day
+        cells = pd.Series(pd.to_datetime(numbers(table, column), unit="D", origin="1899-12-30"))
+    if pd.api.types.is_datetime64_any_dtype(cells):
+        return cells.dt.tz_localize(None).dt.floor("D")
+    texts = cells if cells.dtype == TEXT else cells.astype("string").astype(TEXT)
+    if re.fullmatch(r"20\d\d[01]\d[0-3]\dT?(\d\d){1,3}Z?", first):  # such as 20240301T0930
+        return texts.str.slice(0, 8)
+    if re.match(iso := r"\d{4}-\d\d-\d\d[T ]", first) and texts.str.match(iso).all():
+        return texts.str.slice(0, 10)  # the same as below, but quicker
+    return texts.str.replace(TIME, "", regex=True)
+
+
+def _with(frame: pd.DataFrame, column: int, cells: pd.Series) -> pd.DataFrame:
+    frame = frame.copy(deep=False)
+    frame[column] = cells.array
+    return frame
+
+
+def _typed(table: Table, column: int) -> pd.Series:
+    """Return a column as timestamps if it holds Unix times, or if a format with a time is given."""
+    cells, layout = table.frame[column], table.reading.get("date_format") or ""
+    if re.search("%[HI]", layout):
+        times = pd.to_datetime(
+            cells.astype(object), format=layout, errors="coerce", utc="%z" in layout
+        )
+        table.refuse(times.isna().to_numpy(), column, f"does not have the format {layout!r}")
+        return times
+    if re.fullmatch(r"1\d{9,18}(\.\d*)?", as_text(cells.iloc[0])):
+        codes, distinct = table.distinct(column)
+        ticks = pd.to_numeric(np.asarray(distinct), errors="coerce").astype(float)
+        if np.all(ticks >= 1e9):
+            seconds = ticks / 1000 ** (
+                (np.log10(ticks) - 9) // 3
+            )  # also from milliseconds and less
+            return (
+                pd.Series(pd.to_datetime(seconds, unit="s")[codes])
+                if seconds.max() < 5e9
+                else cells
+            )
+    return cells
+
+
+def _times(table: Table, column: int, is_exact: bool) -> Floats:
+    """Return a time for each distinct cell. Unless it must be exact, only the order is right."""
+    (codes, distinct), layout = table.distinct(column), table.reading.get("date_format")
+    texts = pd.Series(list(map(as_text, distinct)), dtype=object)
+    table.refuse((texts == "").to_numpy()[codes], column, "holds no date or period")
+    if isinstance(distinct, pd.DatetimeIndex):
+        return _as_days(pd.Series(distinct))
+    if layout == "" or texts.map(folded).nunique() == 1:
+        return pd.factorize(texts.map(folded))[0].astype(float)
+    readings = list(_as_dates(texts, layout)) or ([] if layout else _as_numbered(texts.map(folded)))
+    # Read in the wrong way, days that lie close together are spread over years.
+    readings = [each for each in readings if np.ptp(each) <= min(map(np.ptp, readings)) + 366]
+    meanings = [each - each.min() if is_exact else pd.Series(each).rank() for each in readings]
+    if readings and all(np.array_equal(each, meanings[0]) for each in meanings):
+        return readings[0]
+    problem = "could be day first or month first" if readings else "cannot be put in order of time"
+    raise ValueError(
+        f"column {table.titles[column]!r} {problem}: it has {listing(texts, 4)}. Give the layout, "
+        "as in --date-format %d/%m/%Y, or --date-format '' if the rows are in order of time"
+    )
+
+
+def _as_dates(texts: pd.Series, layout: str | None) -> Iterator[Floats]:
+    """Yield each way in which all of the texts can be read as dates of one layout, in days."""
+    if not layout and re.match(r"\d{4}-\d\d-", texts.iloc[0]):
+        dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
+        if dates.notna().all():
+            yield _as_days(dates)
+            return
+    if not layout and texts.str.fullmatch(r"\d{1,5}").all():
+        return
+    clocks = texts.str.extract(f"({_CLOCK})")[0].fillna("0:00").astype(object)
+    hours = _as_days(pd.to_datetime("1970-01-01 " + clocks, format="mixed", errors="coerce"))
+    texts = texts.str.replace(TIME, "", regex=True)
+    texts = texts if layout else texts.map(_tokens)
+    for each in [layout] if layout else _LAYOUTS:
+        year = ("", "") if "%y" in each.lower() else (" 2000", " %Y")
+        dates = pd.to_datetime(texts + year[0], format=each + year[1], errors="coerce")
+        if np.isfinite(times := _as_days(dates) + hours).all():
+            if year[0]:  # the year starts after the longest gap
+                ranked = np.sort(times)
+                times = (times - ranked[np.diff(ranked, prepend=ranked[-1] - 366).argmax()]) % 366
+            if not year[0] or times.max() < 300:
+                yield times
+
+
+def _tokens(text: str) -> str:
+    """Return a date's numbers and the short name of its month, with one space between them."""
+    tokens = [t for t in re.findall(r"\d+|[^\W\d]+", folded(text)) if not _FILLER.fullmatch(t)]
+    return " ".join(token if token.isdigit() else token[:3] for token in tokens)
+
+
+def _as_days(dates: pd.Series) -> Floats:
+    return ((dates.dt.tz_localize(None) - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy(float)
+
+
+def _as_numbered(texts: pd.Series) -> list[Floats]:
+    """Read labels that differ only in a number, or in numbers of which the first is the year."""
+    number = r"^-\d+$|\d+"
+    if texts.str.replace(number, "#", regex=True).nunique() > 1:
+        return []
+    parts = np.array(texts.str.findall(number).tolist(), dtype=float)
+    if parts.shape[1] > 1:
+        ranks = np.unique(parts, axis=0, return_inverse=True)[1].ravel()
+        return [ranks.astype(float)] if parts[:, 0].min() > 1900 else []
+    ranked = np.unique(parts)
+    starts_again = (
+        ranked[0] == 1 and ranked[-1] in _CYCLES and np.diff(ranked).max() > ranked[-1] / 2
+    )
+    return [] if starts_again else [parts[:, 0]]
