@@ -14,7 +14,7 @@ ADAPTR_EXAMPLE = Design(
     lag=100,
     superiority=0.9814318,
     statistic="pooled",
-    allocation={"rule": "thompson", "minimum": 0.2},
+    allocation={"rule": "thompson", "power": 1, "minimum": 0.2},
     equivalence={"probability": 0.9, "margin": 0.05},
 )
 

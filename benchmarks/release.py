@@ -10,6 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 from timing import Scoreboard
 
 ROOT = Path(__file__).parent.parent
@@ -25,6 +27,13 @@ for _ in range(10):
         {}
     best = min(best, time.process_time_ns() - start)
 print(best / 20_000)
+"""
+READ = """
+import sys, time
+from gym_bandits.data import read_counts
+start = time.perf_counter()
+read_counts(sys.argv[1])
+print(time.perf_counter() - start)
 """
 STEP = "env.step(3)"
 PLAY = "arm = agent.act(obs); obs, r, _, _, info = env.step(arm); agent.update(arm, r, info)"
@@ -45,7 +54,21 @@ def run(source: Path, cache: Path, *arguments: str) -> tuple[float, float, float
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes, output
 
 
-def measure(source: Path) -> list[float]:
+def write_visitors(path: Path, n: int = 2_000_000) -> None:
+    """Write a synthetic table with a row per visitor."""
+    rng = np.random.default_rng(0)
+    seconds = np.sort(rng.integers(0, 28 * 86_400, n))
+    columns = {
+        "user_id": [f"u{number:012x}" for number in rng.integers(0, 2**47, n)],
+        "timestamp": np.datetime64("2025-03-01T00:00:00") + seconds,
+        "group": rng.choice(["control", "new"], n),
+        "device": rng.choice(["ios", "web", "android"], n),
+        "converted": rng.binomial(1, 0.03, n),
+    }
+    pd.DataFrame(columns).to_csv(path, index=False)
+
+
+def measure(source: Path, visitors: Path) -> list[float]:
     """Return one round of the figures that ``main`` names."""
     with tempfile.TemporaryDirectory() as folder:
         cache, command = Path(folder), ("-m", "gym_bandits")
@@ -53,7 +76,8 @@ def measure(source: Path) -> list[float]:
         run(source, cache, *command, "trial", "--runs", "2", "--jobs", "1")  # compiles
         trial = run(source, cache, *command, "trial", "--jobs", "1")[1]
         loops = [float(run(source, cache, "-c", LOOP.format(body))[3]) for body in (STEP, PLAY)]
-    return [cold, peak, trial, *loops]
+        reading = float(run(source, cache, "-c", READ, str(visitors))[3])
+    return [cold, peak, trial, *loops, reading]
 
 
 def main(commit: str) -> None:
@@ -61,7 +85,8 @@ def main(commit: str) -> None:
     with tempfile.TemporaryDirectory() as earlier:
         tree = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True, check=True)
         subprocess.run(["tar", "-x", "-C", earlier], input=tree.stdout, check=True)
-        rounds = [(measure(Path(earlier)), measure(ROOT)) for _ in range(ROUNDS)]
+        write_visitors(table := Path(earlier, "visitors.csv"))
+        rounds = [(measure(Path(earlier), table), measure(ROOT, table)) for _ in range(ROUNDS)]
     theirs, ours = (map(min, *version) for version in zip(*rounds, strict=True))
     names = [
         "seconds, paper with an empty kernel cache",
@@ -69,6 +94,7 @@ def main(commit: str) -> None:
         "CPU seconds, trial",
         "ns, one env's step",
         "ns, one agent's loop",
+        "seconds, reading two million visitors",
     ]
     board = Scoreboard(commit, "now", "ratio")
     for row in zip(names, theirs, ours, strict=True):

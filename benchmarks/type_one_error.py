@@ -1,17 +1,15 @@
 """The type I error of calibrated designs under drift, as the manual's table."""
 
-from itertools import product
-
 from gym_bandits.experiments import Design, simulate_design
 
 CHECKS = ("no drift", "upward drift", "downward drift")
 
 if __name__ == "__main__":
     print(
-        "| Arms | Control | Stratified: no drift, +0.25, −0.25 | Pooled: no drift, +0.25, −0.25 |"
+        "| Arms | Control | Target | Stratified: no drift, +0.25, −0.25 | Pooled: no drift, +0.25, −0.25 |"
     )
-    print("|---|---|---|---|")
-    for n_arms, control in product((2, 3, 4), (None, "a")):
+    print("|---|---|---|---|---|")
+    for n_arms, control in [(2, None), (2, "a"), (3, "a"), (4, "a")]:
         cells = []
         for statistic in ("stratified", "pooled"):
             design = Design(
@@ -23,4 +21,7 @@ if __name__ == "__main__":
             )
             study = simulate_design(design, [0.4] * n_arms, n_runs=160_000)
             cells.append(", ".join(f"{study.type_one_error(check=c).mean:.1%}" for c in CHECKS))
-        print(f"| {n_arms} | {'yes' if control else 'no'} | {' | '.join(cells)} |", flush=True)
+        print(
+            f"| {n_arms} | {'yes' if control else 'no'} | {100 * design.level:g}% | {' | '.join(cells)} |",
+            flush=True,
+        )

@@ -13,6 +13,7 @@ from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.data import roles, running
 from gym_bandits.data.columns import Columns
 from gym_bandits.data.entries import Entries
+from gym_bandits.data.header import is_word
 from gym_bandits.data.roles import CONVERSIONS, FAILURES, ID, NAME, PERIOD, VALUE, VISITORS, Role
 from gym_bandits.data.summaries import NO_VALUE, read_summaries
 from gym_bandits.data.table import Reading, Sources, Table, read_table
@@ -20,6 +21,7 @@ from gym_bandits.data.text import FAILED, FLAGS, as_list, folded
 from gym_bandits.data.values import numbers
 from gym_bandits.data.visitors import read_visitors
 
+_MANY = re.compile(r"[2-9]|\d[\d., ']+")  # a number above 1
 _WORDS = {
     CONVERSIONS: FLAGS | {"success": 1.0} | dict.fromkeys(FAILED, 0.0),
     FAILURES: FLAGS | {"success": 0.0} | dict.fromkeys(FAILED, 1.0),
@@ -173,7 +175,7 @@ def _has_row_per_visitor(columns: Columns) -> bool:
     if ID in columns.roles or any(folded(table.titles[c]) != "id" for c in columns.usual(ID)):
         return True
     usual = columns.usual(VISITORS)
-    if any(table.varies(c) or _counts_in(table, c)[0] > 1 for c in usual):
+    if any(table.varies(c) or _MANY.fullmatch(folded(table.frame[c].iloc[0])) for c in usual):
         columns.required(VISITORS)
         return False
     # Counts have one row for each variant in each period, or a few where the period is not known.
@@ -219,7 +221,7 @@ def _metric(columns: Columns, per_visitor: bool) -> Role:
     if len(could) == 1 and (usual or "success" in map(folded, table.distinct(could[0])[1])):
         columns.roles[CONVERSIONS] = could[0]
         return CONVERSIONS
-    if could:
+    if could or (per_visitor and others and all(is_word(table.frame[c].iloc[0]) for c in others)):
         advice = (
             "--conversions-column COLUMN if more is better, or --failures-column COLUMN if fewer is"
         )

@@ -97,6 +97,8 @@ def _workbook(path: Path, wanted: Sequence[str], header_row: int | None) -> dict
 
     book = load_workbook(path, data_only=True, keep_links=False)
     filled = {folded(sheet.title): sheet for sheet in book.worksheets if sheet.max_row > 1}
+    if not filled:
+        raise ValueError(f"{path} has no rows of data")
     if not (filled.keys() >= set(map(folded, wanted)) if wanted else len(filled) == 1):
         raise ValueError(
             f"the sheets with data in {path} are {listing(s.title for s in filled.values())}: "
