@@ -3,15 +3,14 @@
 from gym_bandits.experiments import Design, simulate_design
 
 CHECKS = ("no drift", "upward drift", "downward drift")
+STATISTICS = ("stratified", "pooled")
 
 if __name__ == "__main__":
-    print(
-        "| Arms | Control | Target | Stratified: no drift, +0.25, −0.25 | Pooled: no drift, +0.25, −0.25 |"
-    )
-    print("|---|---|---|---|---|")
+    titles = [f"{statistic.title()}: no drift, +0.25, −0.25" for statistic in STATISTICS]
+    print(f"| Arms | Control | Target | {' | '.join(titles)} |\n|---|---|---|---|---|")
     for n_arms, control in [(2, None), (2, "a"), (3, "a"), (4, "a")]:
         cells = []
-        for statistic in ("stratified", "pooled"):
+        for statistic in STATISTICS:
             design = Design(
                 arms=list("abcd")[:n_arms],
                 control=control,
@@ -21,7 +20,5 @@ if __name__ == "__main__":
             )
             study = simulate_design(design, [0.4] * n_arms, n_runs=160_000)
             cells.append(", ".join(f"{study.type_one_error(check=c).mean:.1%}" for c in CHECKS))
-        print(
-            f"| {n_arms} | {'yes' if control else 'no'} | {100 * design.level:g}% | {' | '.join(cells)} |",
-            flush=True,
-        )
+        first = f"{n_arms} | {'yes' if control else 'no'} | {100 * design.level:g}%"
+        print(f"| {first} | {' | '.join(cells)} |", flush=True)

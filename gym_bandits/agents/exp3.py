@@ -1,7 +1,5 @@
 """Exp3."""
 
-import numpy as np
-
 from gym_bandits.agents.memory import Remembering, end_step, slot_of
 from gym_bandits.agents.preferences import PreferenceAgent
 from gym_bandits.agents.rules import with_exploration
@@ -72,7 +70,7 @@ def _drawn_at(state: State, arm: int, run: int, age: int, span: int) -> float:
     if age == 0 and span == 1:
         return _probability(state, arm, run)
     n_draws, inverses = 0, 0.0
-    for back in range(np.int64(age), min(np.int64(age + span), len(state.memory))):
+    for back in range(int(age), min(int(age) + int(span), len(state.memory))):
         p = state.memory[slot_of(state, back), arm, run]
         if p > 0:
             n_draws, inverses = n_draws + 1, inverses + 1 / p

@@ -252,7 +252,7 @@ def _by_period(
     labels = entries.periods or [str(period + 1) for period in range(grid.shape[1])]
     if cumulative is None and running.look_cumulative(grid):
         raise ValueError(
-            "the counts only rise, from the first period to the last or the reverse, as running "
+            "the counts keep rising, from the first period to the last or the reverse, as running "
             "totals do: give --cumulative if that is what they are, or --no-cumulative if not"
         )
     if cumulative:

@@ -14,8 +14,9 @@ from gym_bandits.data.text import TEXT, as_text, folded, is_number, listing
 from gym_bandits.data.values import numbers
 
 MAX_PERIODS = 5000
-_CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[AaPp][Mm])?"
-TIME = rf"(?:T|[ ,]+)?{_CLOCK} ?(?:[A-Z]{{1,4}})?(?:[+-]\d\d:?\d*)?"
+_CLOCK = r"(?:^|[T_]|[ ,:]+)(\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[AaPp][Mm])?)"
+TIME = rf"{_CLOCK} ?(?:[A-Z]{{1,4}})?(?:[+-]\d\d:?\d*)?"
+UNIX_TIME = r"1\d{9,18}(\.\d*)?"
 _FILLER = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|of|week")
 _LAYOUTS = dict.fromkeys(
     order.replace("Y", year).replace("M", month)
@@ -84,7 +85,7 @@ def _typed(table: Table, column: int) -> pd.Series:
         )
         table.refuse(times.isna().to_numpy(), column, f"does not have the format {layout!r}")
         return times
-    if re.fullmatch(r"1\d{9,18}(\.\d*)?", as_text(cells.iloc[0])):
+    if re.fullmatch(UNIX_TIME, as_text(cells.iloc[0])):
         codes, distinct = table.distinct(column)
         ticks = pd.to_numeric(np.asarray(distinct), errors="coerce").astype(float)
         if np.all(ticks >= 1e9):
@@ -114,6 +115,11 @@ def _times(table: Table, column: int, is_exact: bool) -> Floats:
     meanings = [each - each.min() if is_exact else pd.Series(each).rank() for each in readings]
     if readings and all(np.array_equal(each, meanings[0]) for each in meanings):
         return readings[0]
+    if layout:
+        dates = pd.to_datetime(
+            texts.str.replace(TIME, "", regex=True), format=layout, errors="coerce"
+        )
+        table.refuse(dates.isna().to_numpy()[codes], column, f"does not have the format {layout!r}")
     problem = "could be day first or month first" if readings else "cannot be put in order of time"
     raise ValueError(
         f"column {table.titles[column]!r} {problem}: it has {listing(texts, 4)}. Give the layout, "
@@ -130,7 +136,7 @@ def _as_dates(texts: pd.Series, layout: str | None) -> Iterator[Floats]:
             return
     if not layout and texts.str.fullmatch(r"\d{1,5}").all():
         return
-    clocks = texts.str.extract(f"({_CLOCK})")[0].fillna("0:00").astype(object)
+    clocks = texts.str.extract(_CLOCK)[0].fillna("0:00").astype(object)
     hours = _as_days(pd.to_datetime("1970-01-01 " + clocks, format="mixed", errors="coerce"))
     texts = texts.str.replace(TIME, "", regex=True)
     texts = texts if layout else texts.map(_tokens)

@@ -15,7 +15,9 @@ from gym_bandits.core.arrays import Ints
 from gym_bandits.data.table import ORIGIN, Table
 from gym_bandits.data.text import BROKEN, UNKNOWN, as_list, as_text, folded, is_number, listing
 
-_NO_NAME = UNKNOWN - {"-"}  # a factorial trial may write + and -
+LEAVE_OUT = "leave such rows out with --where COLUMN!=VALUE"
+# A factorial trial may write + and -.
+_NO_NAME = UNKNOWN - {"-"} | {"(not set)", "(null)", "(blank)", "undefined", "unassigned"}
 
 
 def read_labels(
@@ -53,7 +55,7 @@ def read_labels(
         table.refuse(
             np.array([key in _NO_NAME or bool(BROKEN.match(key)) for key in keys])[places],
             column,
-            f"names no {noun}",
+            f"names no {noun}: fill it in, or {LEAVE_OUT}",
         )
         sizes, spelling = np.bincount(places), dict[str, str]()
         for i in sorted(range(len(keys)), key=lambda i: (-sizes[i], as_text(cells[i]))):

@@ -25,6 +25,7 @@ MAX_BYTES = 2 * 2**30  # when unpacked
 MAX_ROWS = 25_000_000
 PACKED = r"\.(gz|bz2|xz|zip)$"
 _DAMAGED = "is damaged, or is not what its name says"
+_TOO_LONG = "has more cells than the header: put a cell with a separator in quotes, or add a title"
 _SPACES = r"\s+"
 _SEPARATORS = {"tab": "\t", r"\t": "\t", "space": _SPACES, " ": _SPACES}
 
@@ -143,7 +144,7 @@ def _text_file(path: Path, encoding: str, separator: str | None, header_row: int
             raise ValueError(f'row {swallows.idxmax()} opens a quote (") that it does not close')
     for column in {max(i for i, title in enumerate(titles) if title) + 1, len(titles)}:
         if (extra := cells[column].str.strip("\0\x1a ") != "").any():
-            raise ValueError(f"row {extra.idxmax()} has more cells than the header")
+            raise ValueError(f"row {extra.idxmax()} {_TOO_LONG}")
     return Sheet([*titles, ""], cells.iloc[min(row, 1) :], separator)
 
 
@@ -178,7 +179,7 @@ def _explaining_errors(path: Path, encoding: str) -> Iterator[None]:
         if found := re.search(r"EOF inside string starting at row (\d+)", str(error)):
             problem = f'row {int(found[1]) + 1} opens a quote (") that it does not close'
         elif found := re.search(r"fields in line (\d+)", str(error)):
-            problem = f"row {found[1]} has more cells than the header"
+            problem = f"row {found[1]} {_TOO_LONG}"
         raise ValueError(problem if found else f"{path} cannot be read: {error}") from None
     except (zipfile.BadZipFile, BadGzipFile, lzma.LZMAError, zlib.error, EOFError, KeyError):
         raise ValueError(f"{path} {_DAMAGED}") from None

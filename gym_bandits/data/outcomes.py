@@ -23,6 +23,12 @@ from gym_bandits.data.text import (
 
 FAILURE, SUCCESS, MISSING = range(3)
 _SHOWN = 20
+# What may mean that the outcome is unknown, and so is never taken for a failure unless it is named.
+_DOUBTFUL = re.compile(
+    rf"^{BROKEN.pattern}|^(-\d+|9+|88+|9+8)$|\b(lost|ltfu|unk(nown)?|pending|missing|ongoing"
+    r"|withdr\w+|drop(ped)?[ -]?out|censored|no data"
+    r"|not (done|known|assessed|available|evaluable))\b"
+)
 
 
 class CodedOutcomes(NamedTuple):
@@ -57,11 +63,12 @@ def read_outcomes(
         for meaning, members in [*enumerate(given), (MISSING, unknown), (SUCCESS, successes)]:
             if value in members:
                 return meaning
-        is_other = is_open and (takes_words or is_number(value)) and not BROKEN.match(value)
+        is_other = is_open and (takes_words or is_number(value)) and not _DOUBTFUL.search(value)
         if value in (failures or usual) or is_other:
             return FAILURE
         raise ValueError(
-            "is not a known outcome: name the values with --success, --failure or --missing"
+            "is not a known outcome. Name the values with --success, --failure or --missing; they "
+            f"are {_tally(counts)}"
         )
 
     kinds = table.parsed(column, kind, int)

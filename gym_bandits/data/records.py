@@ -10,13 +10,13 @@ from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.data.columns import Columns
 from gym_bandits.data.dates import enrolment
+from gym_bandits.data.labels import LEAVE_OUT, read_labels
 from gym_bandits.data.labels import in_order as sorted_labels
-from gym_bandits.data.labels import read_labels
 from gym_bandits.data.outcomes import MISSING, SUCCESS, read_outcomes
 from gym_bandits.data.roles import ARM, ORDER, OUTCOME, PATIENT, SEGMENT
 from gym_bandits.data.table import ORIGIN, Reading, Sources, Table, read_table
 from gym_bandits.data.text import FLAGS, UNKNOWN, as_list, code, folded
-from gym_bandits.data.unused import repeated_ids, uneven_column
+from gym_bandits.data.unused import check_not_tallied, repeated_ids, uneven_column
 from gym_bandits.data.values import numbers
 from gym_bandits.worlds.cohort import Cohort
 
@@ -85,7 +85,11 @@ def read_records(
     outcomes = read_outcomes(table, outcome, success, failure, missing)
     arm, names = sorted_labels(*read_labels(table, arm_columns, "arm", MAX_ARMS, has_people=True))
     is_unknown = np.bincount(arm, outcomes.kinds != MISSING) == 0
-    table.refuse(is_unknown[arm], arm_columns[0], "is an arm without any outcome: a footnote?")
+    table.refuse(
+        is_unknown[arm],
+        arm_columns[0],
+        f"is an arm without any outcome. If it is a footnote or no arm, {LEAVE_OUT}",
+    )
 
     # A code such as 9 may be a true score or stay, but -99 is never meant as one.
     blank = UNKNOWN | {code(v) for v in as_list(missing) if not code(v)[:1].isdigit()}
@@ -99,7 +103,7 @@ def read_records(
     order, enrolled, batches = np.lexsort([*measures.values(), outcomes.kinds, arm]), None, None
     if in_order or order_column is not None:
         enrolled = _enrolment(columns, is_needed=batch_column is None)
-        order = np.argsort(enrolled, kind="stable")
+        order = order if enrolled is None else np.argsort(enrolled, kind="stable")
     if batch_column is not None:
         labels = table.parsed(batch := table.find(batch_column), folded)
         table.refuse(labels == "", batch, "names no batch")
@@ -123,7 +127,7 @@ def read_records(
     )
 
 
-def _enrolment(columns: Columns, is_needed: bool) -> Floats:
+def _enrolment(columns: Columns, is_needed: bool) -> Floats | None:
     if (column := columns.optional(ORDER)) is not None:
         return enrolment(columns.table, column)
     if is_needed and columns.given[ORDER] is None:
@@ -134,7 +138,7 @@ def _enrolment(columns: Columns, is_needed: bool) -> Floats:
         if not columns.free:
             raise ValueError(f"the table has no column for the order of enrolment: give {advice}")
         raise columns.question(ORDER, columns.free, f"--order-column COLUMN, {advice}")
-    return np.arange(len(columns.table), dtype=float)
+    return np.arange(len(columns.table), dtype=float) if columns.given[ORDER] == "" else None
 
 
 def _check_ids(columns: Columns, arm: Ints) -> None:
@@ -150,7 +154,9 @@ def _check_ids(columns: Columns, arm: Ints) -> None:
         ids["of"] = table.frame[ORIGIN].to_numpy() if ORIGIN in table.titles else ""
         problem = f"is the id of an earlier row too. {_ONE_ROW_EACH}"
         table.refuse((ids.duplicated() & (ids["id"] != "")).to_numpy(), column, problem)
-    if columns.given[PATIENT] is None and (found := [*repeated_ids(table, columns.free, arm)]):
+    unused = columns.free if columns.given[PATIENT] is None else []
+    check_not_tallied(table, unused)
+    if found := list(repeated_ids(table, unused, arm)):
         raise ValueError(
             f"{table.titles[found[0]]!r} looks like an id, and repeats. {_ONE_ROW_EACH}"
         )

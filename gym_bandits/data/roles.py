@@ -73,6 +73,7 @@ ARM = Role("arm", "--arm-column", "arm|treatment|group|treatment (arm|group)|all
 OUTCOME = Role("outcome", "--outcome-column", f"outcome|result|{GOOD_OUTCOMES}")
 PATIENT = Role("patient's id", "--id-column", _PATIENTS, "skip")
 ORDER = Role("order of enrolment", "--order-column", _ORDERS, "skip")
+TALLY = Role("count", "", "n|count|freq(uency)?|number|total|patients|people|weight")
 
 LABEL = Role("class", "--label", "label|class|target")
 ANY_ID = Role("id", "--drop", r"(.* )?(id|index|key)|\w+id")

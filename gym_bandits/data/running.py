@@ -10,18 +10,18 @@ import pandas as pd
 
 from gym_bandits.core.arrays import Bools, Floats, Ints
 
-_CORRECTION = 0.05  # the share by which a running total may fall
+_CORRECTION, _FEW = 0.05, 5  # the share, or else the number, by which a running total may fall
 
 
 def look_cumulative(grid: Floats) -> bool:
-    """Return whether visitors rise and no count really falls, in either order of the periods.
-
-    ``grid`` is ``(measures, periods, variants)``, with visitors first.
-    """
+    """Return whether visitors nearly always rise, or rise while no count really falls."""
     visitors = np.where(grid[0] > 0, grid[0], np.nan)
     growth = np.nanmax([1, *np.fmax.reduce(visitors) / np.fmin.reduce(visitors)])
     if growth < 1.25 and _has_gap(grid[0]).any():
         return False  # running totals seldom skip a period, and this is steady traffic
+    rises = _steps(grid)[0]
+    if growth >= 2 and len(rises) >= 3 and (rises > 0).sum() >= 0.8 * np.isfinite(rises).sum():
+        return True  # whatever was corrected on the way
     slack = _CORRECTION if growth >= 1.5 else 0
     return any(
         (_steps(each)[0] > 0).any() and not _falls(each, slack).any()
@@ -36,20 +36,20 @@ def own_counts(totals: Floats, labels: Sequence[str], names: Sequence[str]) -> t
     order = min(orders, key=lambda each: (_steps(totals[:, each])[0] < 0).sum())
     # A period that one variant skips joins the next, so that all variants count the same days.
     order = order[~_has_gap(totals[0, order])]
-    if (falls := _falls(totals[:, order], _CORRECTION).any(axis=0)).any():
+    if (falls := _falls(totals[:, order], _CORRECTION, _FEW).any(axis=0)).any():
         period, variant = np.argwhere(falls)[0]
         raise ValueError(
             f"these cannot be running totals, since a count of {names[variant]!r} falls in period "
-            f"{labels[order[period + 1]]!r}: correct it, or give --no-cumulative"
+            f"{labels[order[period + 1]]!r}: correct it, or if they are not, give --no-cumulative"
         )
     # A correction, such as a cancelled order, is taken off the periods before it.
     corrected = np.minimum.accumulate(np.nan_to_num(_carried(totals[:, order]))[:, ::-1], axis=1)
     return np.diff(corrected[:, ::-1], axis=1, prepend=0), order
 
 
-def _falls(grid: Floats, share: float) -> Bools:
-    """Return where a count falls by more than a share of itself."""
-    return _steps(grid) < -share * abs(_carried(grid)[:, :-1])
+def _falls(grid: Floats, share: float, least: float = 0) -> Bools:
+    """Return where a count falls by more than a share of itself, and by more than ``least``."""
+    return _steps(grid) < -np.maximum(share * abs(_carried(grid)[:, :-1]), least)
 
 
 def _has_gap(visitors: Floats) -> Bools:

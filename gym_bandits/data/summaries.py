@@ -16,7 +16,8 @@ from gym_bandits.data.values import numbers
 
 NO_VALUE = "has no value: give --empty zero to count it as 0, or --empty skip to leave the row out"
 _TOTALS = "totals?|grand total|subtotal|sum|overall|all"
-_PERHAPS_TOTALS = rf"({_TOTALS})\b.*|.* totals?"  # such as "all users", if the numbers add up
+# These, such as "all users", are totals only if the numbers add up.
+_PERHAPS_TOTALS = rf"({_TOTALS})\b.*|.* totals?|summe|gesamt|tota[al]+e?|somme"
 
 
 def read_summaries(
@@ -102,6 +103,8 @@ def _rows_of_totals(table: Table, labelled: list[int], counts: Floats, pattern: 
         wrong = labels.index.isin(group.index) & ~np.isclose(sums, counts.T, 1e-9, 0.01).all(axis=1)
         column = next(c for c in labelled if c not in keys)
         table.refuse(
-            wrong, column, "is in a row of totals that is not the sum: rename or remove it"
+            wrong,
+            column,
+            "is in a row of totals that is not the sum: use --where to take or leave out such rows",
         )
     return totals

@@ -7,8 +7,8 @@ from shlex import quote
 import pandas as pd
 
 from gym_bandits.core.arrays import Floats, Ints
-from gym_bandits.data.dates import TIME, days
-from gym_bandits.data.roles import ANY_ID, CONVERSIONS, PERIOD, VALUE
+from gym_bandits.data.dates import TIME, UNIX_TIME, days
+from gym_bandits.data.roles import ANY_ID, CONVERSIONS, PERIOD, TALLY, VALUE
 from gym_bandits.data.table import Table
 from gym_bandits.data.text import as_text
 from gym_bandits.stats.traffic import are_assigned_together, split_differs
@@ -22,7 +22,7 @@ def repeated_ids(table: Table, columns: Iterable[int], variants: Ints) -> Iterat
     One does if the rows of each value share their variant, or if its title says so.
     """
     for column in columns:
-        if _is_time(table, column) or not _may_be_label(table, column):
+        if _is_time(table, column, as_number=False) or not _may_be_label(table, column):
             continue
         (codes, cells), title = table.distinct(column), table.titles[column]
         is_filled = ~(cells.isna() | cells.isin([""]))
@@ -61,10 +61,24 @@ def check_split(
         )
 
 
-def _is_time(table: Table, column: int) -> bool:
+def check_not_tallied(table: Table, columns: Iterable[int]) -> None:
+    """Refuse a table that has a row per combination of values, and a column of counts."""
+    for column in (column for column in columns if TALLY.is_usual(table.titles[column])):
+        others = [c for c in table.titles if c != column]
+        has_no_id = all(len(table.distinct(c)[1]) < len(table) for c in others)
+        if has_no_id and table.varies(column) and not table.frame.duplicated(others).any():
+            raise ValueError(
+                f"{table.titles[column]!r} seems to count the people in each row, but this table "
+                "is read with a row per person. Repeat each row that often, or if each is one "
+                "person, give --id-column ''"
+            )
+
+
+def _is_time(table: Table, column: int, as_number: bool = True) -> bool:
     first = "".join(map(as_text, table.frame[column].head(20).dropna()[:1]))
     is_date = re.search(rf"{TIME}|^\d{{1,4}}[-/]\d\d?[-/]\d{{2,4}}$", first)
-    return bool(is_date) or PERIOD.is_usual(table.titles[column])
+    is_number = as_number and re.fullmatch(rf"{UNIX_TIME}|4\d{{4}}[.,]\d{{3,}}", first)
+    return bool(is_date or is_number) or PERIOD.is_usual(table.titles[column])
 
 
 def _may_be_label(table: Table, column: int) -> bool:

@@ -68,7 +68,9 @@ def _from_text(cells: np.ndarray, reading: Reading, whole: bool) -> tuple[Floats
         plain = pd.to_numeric(texts, errors="coerce").to_numpy(float)
         if all(code(cell) in UNKNOWN for cell in cells[~np.isfinite(plain)]):
             return plain, plain
-    texts = texts.map(folded).astype(object).str.replace("−", "-").str.strip("$€£¥ ")
+    texts = texts.map(folded).astype(object).str.replace("−", "-")
+    texts = texts.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # as accountants write a refund
+    texts = texts.str.replace(r"[$€£¥] ?", "", regex=True).str.strip()
     point, comma = _reading(texts, ".", ","), _reading(texts, ",", ".")
     if decimal:
         return (point, point) if decimal == "." else (comma, comma)

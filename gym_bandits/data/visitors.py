@@ -11,7 +11,7 @@ from gym_bandits.data.entries import Entries, entries_of
 from gym_bandits.data.roles import ID, NAME
 from gym_bandits.data.table import ORIGIN, Table
 from gym_bandits.data.text import UNKNOWN
-from gym_bandits.data.unused import check_split, repeated_ids
+from gym_bandits.data.unused import check_not_tallied, check_split, repeated_ids
 
 _MOST_CROSSED = 0.1  # the share of ids that may be in several variants, if the ids are real
 
@@ -35,6 +35,7 @@ def read_visitors(columns: Columns, values: Floats, within: list[str], cap: floa
         if people.max() + 1 < len(table):
             kept, values, strata = _once_each(table, identity, people, entries, values)
             table, variants = table.only(kept), variants[kept]
+    check_not_tallied(table, columns.free if columns.given[ID] is None else [])
     ids = list(repeated_ids(table, columns.free, variants))
     if ids and columns.given[ID] is None:
         raise ValueError(

@@ -138,6 +138,16 @@ CASES = [
         {"--success 1": "drug 6/20, placebo 12/20", "--success 0": "drug 14/20, placebo 8/20"},
     ),
     (
+        "arm,cured\na,1\na,0\nb,1\nScreen failure,",
+        [*TRIAL, "--records"],
+        {"--where 'arm!=Screen failure'": "a 1/2, b 1/1"},
+    ),
+    (
+        "group,converted\na,1\na,0\nb,1\n(not set),0",
+        AB,
+        {"--where 'group!=(not set)'": "a 1/2, b 1/1"},
+    ),
+    (
         "spaces.txt",
         [*TRIAL, "--success", "0", "--records"],
         {"--outcome-column death": "drug 14/20, placebo 8/20"},

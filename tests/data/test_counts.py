@@ -256,5 +256,5 @@ def test_running_totals_with_a_small_correction(read):
 
 
 def test_a_row_with_a_label_like_a_total_is_one_only_if_it_adds_up(read):
-    assert read(CLEAN + "All users,15052,1350") == EXPECTED
+    assert read(CLEAN + "All users,15052,1350") == read(CLEAN + "Summe,15052,1350") == EXPECTED
     assert read(CLEAN + "All black,3000,100")[0] == ("Old", "New", "All black")

@@ -1,5 +1,7 @@
 """Dates, repeated people, segments and stray labels. All tables are synthetic."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -168,13 +170,13 @@ def test_segments_with_their_totals_as_running_totals():
     )
 
 
-@pytest.mark.parametrize("stray", ["control.", "Con trol", "contrl", "xx", "null"])
+@pytest.mark.parametrize("stray", ["control.", "Con trol", "contrl", "xx", "null", "(not set)"])
 def test_a_stray_label_is_asked_about(stray):
     frame = pd.DataFrame(
         {"group": ["control", "new"] * 30 + [stray], "success": [0, 0, 1, 1] * 15 + [1]}
     )
     for read in (read_counts, read_records):
-        with pytest.raises(ValueError, match=f"'{stray}' (may be a slip|names no)"):
+        with pytest.raises(ValueError, match=f"'{re.escape(stray)}' (may be a slip|names no)"):
             read(frame)
         assert len(read(frame, merge={stray: "control"}).names) == 2
 
@@ -199,3 +201,64 @@ def test_a_cap_holds_on_both_sides_and_a_lift_needs_positive_means():
     assert read_counts(frame, cap=100).conversions.tolist() == [[80, 100]]
     with pytest.raises(ValueError, match=r"'a' has a negative mean.*needs positive means"):
         read_counts(frame.assign(revenue=[-10] * 3 + [-5] * 3))
+
+
+def ramp(times):
+    """Equal variants, with a split and a rate that both rise after the first day."""
+    is_late, i = np.arange(2000) >= 1000, np.arange(2000)
+    moments = pd.Timestamp("2024-03-01") + pd.to_timedelta(i * 86.4, "s").round("s")
+    group = np.where(i % 10 < 1 + 4 * is_late, "new", "control")
+    converted = i // 10 % 10 < 1 + 4 * is_late
+    return pd.DataFrame({"seen": times(moments), "group": group, "converted": converted})
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        lambda t: t.strftime("%d%b%Y:%H:%M:%S").str.upper(),
+        lambda t: t.strftime("%d/%b/%Y:%H:%M:%S -0700"),
+        lambda t: (t - pd.Timestamp(0)) // pd.Timedelta("1us"),
+        lambda t: (t - pd.Timestamp("1899-12-30")) / pd.Timedelta("1D") + 0.0001,
+    ],
+)
+def test_timestamps_under_any_title_are_asked_about_and_cut_into_days(times):
+    with pytest.raises(ValueError, match="--period-column seen"):
+        read_counts(ramp(times))
+    assert read_counts(ramp(times), period_column="seen").visitors.tolist() == [
+        [900, 100],
+        [500, 500],
+    ]
+
+
+def test_running_totals_with_a_large_correction_are_still_asked_about():
+    rows = [(day, name, 100 * day, 5 * day) for day in range(1, 9) for name in "ab"]
+    frame = pd.DataFrame(rows, columns=["day", "name", "visitors", "conversions"])
+    frame.loc[2, "conversions"] = 4
+    with pytest.raises(ValueError, match="--cumulative"):
+        read_counts(frame)
+    assert read_counts(frame, cumulative=True).conversions.sum(axis=0).tolist() == [40, 40]
+
+
+@pytest.mark.parametrize("unknown", ["Lost to follow-up", "pending", "99"])
+def test_what_may_be_a_missing_outcome_is_never_taken_for_a_failure(unknown):
+    frame = pd.DataFrame(
+        {"arm": list("aaabb"), "result": ["cured", "not cured", unknown, "cured", "died"]}
+    )
+    with pytest.raises(ValueError, match=f"'{unknown}' is not a known outcome.*'not cured'"):
+        read_records(frame, success="cured")
+    assert read_records(frame, success="cured", missing=unknown).rates.tolist() == [0.5, 0.5]
+
+
+def test_a_table_of_frequencies_is_not_read_as_four_people():
+    frame = pd.DataFrame({"group": list("aabb"), "success": [0, 1, 0, 1], "n": [70, 30, 40, 60]})
+    for read in (read_counts, read_records):
+        with pytest.raises(ValueError, match="'n' seems to count the people"):
+            read(frame)
+        assert read(frame, id_column="").names == ("a", "b")
+
+
+def test_refunds_in_brackets():
+    frame = pd.DataFrame(
+        {"variant": list("aabb"), "revenue": ["$1,200.50", "($200.50)", "-$1", "9"]}
+    )
+    assert read_counts(frame).conversions.tolist() == [[1000, 8]]

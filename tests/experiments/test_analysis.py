@@ -222,6 +222,9 @@ def test_what_cannot_be_analysed_is_named():
     apart = read_records(patients.assign(site=patients["arm"]), batch_column="site")
     with pytest.raises(ValueError, match="no block has outcomes of both"):
         analyse_trial(apart, False)
+    batched = read_records(patients.assign(batch=1), in_order=True, batch_column="batch")
+    with pytest.raises(ValueError, match="test needs the order of enrolment"):
+        analyse_trial(batched, False, rule="thompson", lag=0)
     with pytest.raises(ValueError, match="in_order=True"):
         analyse_trial(read_records(patients), False)
 

@@ -16,7 +16,7 @@ Grid = tuple[tuple[float, ...], ...]
 _CONTROL = re.compile(
     r"(control|original|baseline|placebo)(?![a-z]).*|.*\((control|original|baseline)\)"
 )
-_ALSO_CONTROL = re.compile(r"ctrl|old|0|(usual|standard)( of)?( care)?")
+_ALSO_CONTROL = re.compile(r"ctrl|old|0|pbo|hold[ -]?out|(usual|standard)( of)?( care)?")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -162,6 +162,8 @@ def analyse_ab(
         raise ValueError("give either counts or rates")
     read: CountsRead | None = None
     if counts is not None:
+        if not hasattr(counts, "period_starts"):
+            raise ValueError("counts must come from gym_bandits.data.read_counts")
         read = _read(counts, control, final, planned_periods, planned_split, dated_by)
         evidence = read.evidence()
         means = _assumed_rates(evidence.sums, evidence.control, evidence.is_binary)

@@ -156,7 +156,12 @@ def analyse_trial(
         raise ValueError("--looks is for a trial that could stop early, not one of fixed size")
     size = checks.whole("block_size", block_size, 4)
     blocks = blocks_of(records, size, checks.flag("fixed_allocation", fixed_allocation))
-    if rule is not None and records.enrolled is not None:  # the reruns follow it within batches too
+    if rule is not None:  # the reruns follow the order within batches too
+        if records.enrolled is None:
+            raise ValueError(
+                "the re-randomization test needs the order of enrolment: give --order-column "
+                "COLUMN, or --order-column '' if the rows are in that order"
+            )
         check_order(records, records.enrolled)
     config = AnalysisConfig(
         records=from_json(RecordsSummary, records.summary()),

@@ -11,7 +11,7 @@ from gym_bandits.experiments.design.study import (
     OBRIEN_FLEMING,
 )
 from gym_bandits.report.design.protocol import false_claim
-from gym_bandits.report.design.tables import best_arms, findings, mean_outcomes
+from gym_bandits.report.design.tables import best_arms, findings, mean_outcomes, outcome_name
 from gym_bandits.report.document import listed
 
 _OUTDATED = (
@@ -46,7 +46,9 @@ def _behaviour(study: DesignStudy, name: str, scenario: str) -> str:
             return f"takes {size}"
         return f"{claim} in {Estimate.of(found).text(percent=True)} of trials, with {size}"
 
-    finding = described(results[name], f"finds “{best}” superior")
+    is_harm = best == study.config.designs[name].control
+    claim = "stops for harm" if is_harm else f"finds “{best}” superior"
+    finding = described(results[name], claim)
     text = f"Under “{scenario}”, “{name}” {finding} on average."
     if (twin := study.with_equal_allocation(name)) is not None:
         changes = _changes(study, scenario, results[name], results[twin])
@@ -67,14 +69,16 @@ def _changes(study: DesignStudy, scenario: str, own: Result, equal: Result) -> s
         parts.insert(0, f"the power by {change(gained, 1)} points")
     outcomes = mean_outcomes(own) - mean_outcomes(equal)
     if study.design.outcome == "binary":
-        return listed([*parts, f"the patients' event rate by {change(100 * outcomes, 2)} points"])
+        return listed(
+            [*parts, f"the patients' {outcome_name(study)} by {change(100 * outcomes, 2)} points"]
+        )
     return listed([*parts, f"the patients' mean outcome by {change(outcomes)}"])
 
 
 def _error(study: DesignStudy, name: str) -> str:
     design = study.config.designs[name]
     steady, *drifting = (study.type_one_error(name, check) for check in CHECKS)
-    worst, expected = max(steady, *drifting), max(design.level, steady.mean)
+    worst, expected = max(drifting), max(design.level, steady.mean)
     text = (
         f"{false_claim(design).capitalize()} in {steady.text(percent=True)} of trials, and in up "
         f"to {worst.text(percent=True)} under drift."

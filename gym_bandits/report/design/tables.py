@@ -61,6 +61,13 @@ def mean_outcomes(result: Result) -> np.ndarray:
     return result.per_run["total_outcome"] / result.per_run["size"]
 
 
+def outcome_name(study: DesignStudy) -> str:
+    """Return what ``mean_outcomes`` are called."""
+    if study.design.outcome != "binary":
+        return "mean outcome"
+    return "success rate" if study.design.better == "higher" else "event rate"
+
+
 def _power(study: DesignStudy, result: Result, scenario: str) -> Estimate | None:
     found = findings(study, result, scenario)
     return None if found is None else Estimate.of(found)
@@ -69,9 +76,7 @@ def _power(study: DesignStudy, result: Result, scenario: str) -> Estimate | None
 def summary(study: DesignStudy) -> Table:
     """Return the size, the power and the outcomes."""
     is_binary = study.design.outcome == "binary"
-    outcome = Column(
-        "mean_outcome", "Event rate" if is_binary else "Mean outcome", percent=is_binary
-    )
+    outcome = Column("mean_outcome", outcome_name(study).capitalize(), percent=is_binary)
     measures: dict[Column, Any] = {
         Column("size", "Mean size", 0): lambda r, _: r.estimate("size"),
         Column("power", "Best arm found superior", percent=True): lambda r, s: _power(study, r, s),
