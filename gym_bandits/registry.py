@@ -50,14 +50,14 @@ ENVS = {
     ),
     **{
         f"ClinicalTrial-{name.title()}-v0": Entry(
-            "gym_bandits.worlds.trial:Trial",
+            "gym_bandits.worlds.trials.patients:Trial",
             {"default_records": name},
             f"a trial with late outcomes, on reconstructed {name} records",
         )
         for name in ("inpatient", "outpatient")
     },
     "ClinicalTrial-Sequential-v0": Entry(
-        "gym_bandits.worlds.sequential:SequentialTrial",
+        "gym_bandits.worlds.trials.sequential:SequentialTrial",
         {},
         "a trial with interim looks, which drops arms and stops early",
     ),

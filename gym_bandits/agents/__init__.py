@@ -4,18 +4,23 @@ To write your own, extend ``IndexAgent``, ``WeightedAgent`` or ``Agent``, and de
 and arrays with ``gym_bandits.kernels``.
 """
 
-from gym_bandits.agents.agent import Agent
-from gym_bandits.agents.classes import AGENTS
+from gym_bandits.agents.base.agent import Agent
+from gym_bandits.agents.base.classes import AGENTS
+from gym_bandits.agents.base.forgetting import Forgetting
+from gym_bandits.agents.base.index import IndexAgent
+from gym_bandits.agents.base.linear_model import LinearAgent
+from gym_bandits.agents.base.weighted import WeightedAgent
+from gym_bandits.agents.bayes_optimal import BayesOptimal
 from gym_bandits.agents.epsilon_greedy import EpsilonGreedy
 from gym_bandits.agents.exp3 import Exp3
-from gym_bandits.agents.forgetting import Forgetting
+from gym_bandits.agents.finite_horizon import FiniteHorizon
+from gym_bandits.agents.gittins import Gittins
 from gym_bandits.agents.glr_kl_ucb import GLRKLUCB
 from gym_bandits.agents.gradient import Gradient
-from gym_bandits.agents.index import IndexAgent
 from gym_bandits.agents.kl_ucb import KLUCB
-from gym_bandits.agents.linear import LinEpsilonGreedy, LinThompson, LinUCB
-from gym_bandits.agents.linear_model import LinearAgent
-from gym_bandits.agents.optimal import BayesOptimal, FiniteHorizon, Gittins
+from gym_bandits.agents.lin_epsilon_greedy import LinEpsilonGreedy
+from gym_bandits.agents.lin_thompson import LinThompson
+from gym_bandits.agents.lin_ucb import LinUCB
 from gym_bandits.agents.pursuit import Pursuit
 from gym_bandits.agents.reinforcement_comparison import ReinforcementComparison
 from gym_bandits.agents.softmax import Softmax
@@ -24,7 +29,6 @@ from gym_bandits.agents.thompson_gaussian import ThompsonGaussian
 from gym_bandits.agents.ucb1 import UCB1
 from gym_bandits.agents.ucb1_tuned import UCB1Tuned
 from gym_bandits.agents.uniform import Uniform
-from gym_bandits.agents.weighted import WeightedAgent
 
 __all__ = [
     "AGENTS",

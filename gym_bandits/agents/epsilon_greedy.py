@@ -1,8 +1,8 @@
 """ε-greedy."""
 
-from gym_bandits.agents.forgetting import Tracking
-from gym_bandits.agents.index import IndexAgent
-from gym_bandits.agents.rules import with_exploration
+from gym_bandits.agents.base.forgetting import Tracking
+from gym_bandits.agents.base.index import IndexAgent
+from gym_bandits.agents.base.rules import with_exploration
 from gym_bandits.kernels import Number, State
 
 

@@ -1,8 +1,8 @@
 """Exp3."""
 
-from gym_bandits.agents.memory import Remembering, end_step, slot_of
-from gym_bandits.agents.preferences import PreferenceAgent
-from gym_bandits.agents.rules import with_exploration
+from gym_bandits.agents.base.memory import Remembering, end_step, slot_of
+from gym_bandits.agents.base.preferences import PreferenceAgent
+from gym_bandits.agents.base.rules import with_exploration
 from gym_bandits.core.helpers import inlined
 from gym_bandits.kernels import Actions, Number, Outcomes, State, View
 

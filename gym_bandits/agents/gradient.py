@@ -1,6 +1,6 @@
 """The gradient bandit."""
 
-from gym_bandits.agents.preferences import PreferenceAgent
+from gym_bandits.agents.base.preferences import PreferenceAgent
 from gym_bandits.core.totals import count_outcomes
 from gym_bandits.kernels import Cache, Flag, Number, Outcomes, State
 

@@ -2,7 +2,7 @@
 
 from operator import attrgetter
 
-from gym_bandits.agents.boltzmann import BoltzmannAgent
+from gym_bandits.agents.base.boltzmann import BoltzmannAgent
 from gym_bandits.kernels import Array, Number, Outcomes, State
 
 

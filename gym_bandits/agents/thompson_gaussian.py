@@ -2,8 +2,8 @@
 
 import math
 
-from gym_bandits.agents.forgetting import Forgetting
-from gym_bandits.agents.index import IndexAgent
+from gym_bandits.agents.base.forgetting import Forgetting
+from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.streams import fill_normals
 from gym_bandits.kernels import Actions, Cache, Number, State, View

@@ -2,8 +2,8 @@
 
 import math
 
-from gym_bandits.agents.forgetting import Tracking
-from gym_bandits.agents.ucb import UpperBoundAgent
+from gym_bandits.agents.base.forgetting import Tracking
+from gym_bandits.agents.base.ucb import UpperBoundAgent
 from gym_bandits.kernels import Number, State
 
 

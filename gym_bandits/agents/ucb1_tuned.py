@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from gym_bandits.agents.forgetting import Forgetting
-from gym_bandits.agents.ucb import UpperBoundAgent
+from gym_bandits.agents.base.forgetting import Forgetting
+from gym_bandits.agents.base.ucb import UpperBoundAgent
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.totals import add_to_deviations
 from gym_bandits.kernels import Array, Number, Outcomes, State

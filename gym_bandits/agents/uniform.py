@@ -1,6 +1,6 @@
 """The fixed split."""
 
-from gym_bandits.agents.agent import Agent
+from gym_bandits.agents.base.agent import Agent
 from gym_bandits.kernels import Actions, State, View
 
 

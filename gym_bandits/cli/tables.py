@@ -11,7 +11,7 @@ from gym_bandits.cli.common import column, given, items
 from gym_bandits.core.text import printable
 
 if TYPE_CHECKING:
-    from gym_bandits.worlds.cohort import Cohort
+    from gym_bandits.worlds.trials.cohort import Cohort
 
 Many = list[str] | None
 

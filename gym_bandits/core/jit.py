@@ -26,7 +26,7 @@ _CHECKSUM = zlib.crc32(
     b"".join(
         path.read_bytes()
         for package in KERNEL_PACKAGES
-        for path in sorted(Path(__file__).parent.with_name(package).glob("*.py"))
+        for path in sorted(Path(__file__).parent.with_name(package).rglob("*.py"))
     )
 )
 # Python's error model tests every division for zero, which stops loops from vectorising.

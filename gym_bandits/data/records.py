@@ -18,7 +18,7 @@ from gym_bandits.data.table import ORIGIN, Reading, Sources, Table, read_table
 from gym_bandits.data.text import FLAGS, UNKNOWN, as_list, code, folded
 from gym_bandits.data.unused import check_not_tallied, repeated_ids, uneven_column
 from gym_bandits.data.values import numbers
-from gym_bandits.worlds.cohort import Cohort
+from gym_bandits.worlds.trials.cohort import Cohort
 
 MAX_ARMS = 100
 MAX_RECORDS = 5_000_000

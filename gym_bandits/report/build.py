@@ -7,11 +7,11 @@ from gym_bandits.experiments import Study
 from gym_bandits.report.ab.blog import blog_report
 from gym_bandits.report.ab.report import ab_report
 from gym_bandits.report.comparison import comparison_report
-from gym_bandits.report.design.report import design_report
 from gym_bandits.report.document import Report
 from gym_bandits.report.paper.report import paper_report
 from gym_bandits.report.sweep import sweep_report
 from gym_bandits.report.trial.analysis import analysis_report
+from gym_bandits.report.trial.design.report import design_report
 from gym_bandits.report.trial.report import trial_report
 from gym_bandits.report.tuning import tuning_report
 

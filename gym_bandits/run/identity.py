@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 import gym_bandits
-from gym_bandits.worlds.cohort import Cohort
 from gym_bandits.worlds.contextual import LabelledTable
+from gym_bandits.worlds.trials.cohort import Cohort
 
 _LIBRARIES = ("gymnasium", "numpy", "numba", "scipy")
 SB3_LIBRARIES = ("torch", "stable_baselines3", "sb3_contrib")

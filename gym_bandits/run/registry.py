@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gym_bandits.agents import AGENTS, Agent
-from gym_bandits.agents.feedback import bounded_error
+from gym_bandits.agents.base.feedback import bounded_error
 from gym_bandits.core import checks
 from gym_bandits.core.declarations import Array, Number
 from gym_bandits.core.jit import is_ours

@@ -15,7 +15,7 @@ from gym_bandits.experiments.trial.analysis import known_outcomes
 from gym_bandits.report import report_of
 from gym_bandits.stats.blocks import block_effect
 from gym_bandits.stats.runs import look_sorted
-from gym_bandits.worlds.cohort import Cohort
+from gym_bandits.worlds.trials.cohort import Cohort
 
 
 def trials(rates, drift=0, floor=0.1, n_runs=4000):

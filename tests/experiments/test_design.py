@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy.special import ndtri
 
 from gym_bandits.agents import ThompsonBeta
-from gym_bandits.agents.allocation import TrialAllocation
+from gym_bandits.agents.trial_allocation import TrialAllocation
 from gym_bandits.experiments import (
     Design,
     Estimate,
@@ -23,7 +23,7 @@ from gym_bandits.experiments import (
     save,
     simulate_design,
 )
-from gym_bandits.experiments.design.calibration import type_one_errors
+from gym_bandits.experiments.trial.design.calibration import type_one_errors
 from gym_bandits.report import report_of
 from gym_bandits.run.jobs import Job
 

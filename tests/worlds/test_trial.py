@@ -11,8 +11,8 @@ from scipy import stats
 from gym_bandits.agents import AGENTS, KLUCB, UCB1, UCB1Tuned, Uniform
 from gym_bandits.envs.single import SingleEnv
 from gym_bandits.experiments import compare
-from gym_bandits.worlds import detox
 from gym_bandits.worlds.delay import Replay, count_known
+from gym_bandits.worlds.trials import detox
 
 IN, OUT = "ClinicalTrial-Inpatient-v0", "ClinicalTrial-Outpatient-v0"
 

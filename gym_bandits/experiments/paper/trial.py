@@ -7,7 +7,7 @@ from gym_bandits.experiments.trial.study import PAPER_DESIGNS
 from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.jobs import TOTALS, Job, jobs_for
 from gym_bandits.run.specs import parse_spec
-from gym_bandits.worlds import detox
+from gym_bandits.worlds.trials import detox
 
 # Ling et al. report 59 and 8 in-patient successes, and 46 and 4 out-patient ones.
 IMPLIED_SUCCESSES = {"inpatient": (53, 6), "outpatient": (45.4, 4)}

@@ -21,9 +21,9 @@ from gym_bandits.run.runner import Execution, Runner
 from gym_bandits.run.seeds import as_seeds
 from gym_bandits.stats.blocks import Effect, block_effect
 from gym_bandits.stats.contingency import pearson
-from gym_bandits.worlds.cohort import Cohort
 from gym_bandits.worlds.delay import count_known
-from gym_bandits.worlds.design import MAX_LOOKS
+from gym_bandits.worlds.trials.cohort import Cohort
+from gym_bandits.worlds.trials.design import MAX_LOOKS
 
 ByBlock = tuple[tuple[int, ...], ...]
 

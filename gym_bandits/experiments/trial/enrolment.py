@@ -4,7 +4,7 @@ import numpy as np
 
 from gym_bandits.core.arrays import Ints
 from gym_bandits.stats.runs import look_sorted
-from gym_bandits.worlds.cohort import Cohort
+from gym_bandits.worlds.trials.cohort import Cohort
 
 _FEW = 12  # patients, who could come sorted by arm by chance
 

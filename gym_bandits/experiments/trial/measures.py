@@ -10,8 +10,8 @@ from gym_bandits.run.jobs import Played
 from gym_bandits.stats.contingency import chi_squared_p
 from gym_bandits.stats.estimate import ratio
 from gym_bandits.stats.picks import picks_best
-from gym_bandits.worlds.cohort import Cohort
-from gym_bandits.worlds.trial import Trial
+from gym_bandits.worlds.trials.cohort import Cohort
+from gym_bandits.worlds.trials.patients import Trial
 
 MEAN = "mean "  # the prefix of a record's measure among a result's arrays
 _POINTS = 100  # of a curve

@@ -10,9 +10,9 @@ from gym_bandits.core.arrays import Floats
 from gym_bandits.experiments.config import from_json
 from gym_bandits.experiments.trial.measures import day_marks
 from gym_bandits.run.env_config import EnvConfig
-from gym_bandits.worlds import detox
-from gym_bandits.worlds.cohort import Cohort
-from gym_bandits.worlds.trial import Trial
+from gym_bandits.worlds.trials import detox
+from gym_bandits.worlds.trials.cohort import Cohort
+from gym_bandits.worlds.trials.patients import Trial
 
 TRUE, EQUAL, DRIFTING = "true rates", "equal arms", "equal arms with drift"
 EQUAL_POWER = "equal power"

@@ -32,8 +32,8 @@ from gym_bandits.run.results import Results
 from gym_bandits.run.runner import Execution, Runner
 from gym_bandits.run.seeds import tuning_seed
 from gym_bandits.stats.estimate import Estimate
-from gym_bandits.worlds.cohort import Cohort
-from gym_bandits.worlds.trial import MAX_PATIENTS
+from gym_bandits.worlds.trials.cohort import Cohort
+from gym_bandits.worlds.trials.patients import MAX_PATIENTS
 
 PAPER_DESIGNS = (
     FIXED,

@@ -1,0 +1,137 @@
+"""An agent's parameters and state: how they are made, assigned, forgotten and checked."""
+
+import inspect
+from typing import Any, ClassVar
+
+import numpy as np
+
+from gym_bandits.agents.base.classes import Grid, signature_of
+from gym_bandits.agents.base.rules import AgentRules
+from gym_bandits.core import checks
+from gym_bandits.core.arrays import Bools
+from gym_bandits.core.rules import compile_rule
+from gym_bandits.core.streams import Purpose, Seed, derive_all, keys_for, seed_array
+from gym_bandits.core.struct import Constant
+from gym_bandits.kernels import Array, Parameter
+
+_KEYS = ("choice_keys", "floor_keys", "sample_keys")  # the sub-streams of an agent's key
+
+
+class AgentBlock(AgentRules):
+    """The state of one run or of a block of runs. See ``Agent`` for the arguments."""
+
+    name = "agent"
+    grid = Grid()
+    bounded: ClassVar[bool] = False  # whether rewards must lie in [0, 1]
+    fixed: ClassVar[tuple[str, ...]] = ()  # the parameters that cannot be assigned
+
+    def __init__(
+        self,
+        n_arms: int,
+        *values: Any,
+        n_runs: int | None = None,
+        seed: Seed = None,
+        **parameters: Any,
+    ) -> None:
+        self._n_arms = checks.whole("n_arms", n_arms, 2, checks.MAX_ARMS)
+        self._n_runs = (
+            None if n_runs is None else checks.whole("n_runs", n_runs, 1, checks.MAX_RUNS)
+        )
+        if values:
+            named = signature_of(type(self)).bind_partial(n_arms, *values).arguments
+            del named["n_arms"]
+            parameters = dict(**named, **parameters)
+        floor = self._checked_floor(parameters.get("floor", type(self).floor.default))
+        self._set_parameters({**parameters, "floor": floor})
+        size = self._n_runs or 1
+        checks.fits("arms × runs", self._n_arms, size)
+        low, high = (0.0, 1.0) if self.bounded else (-checks.MAX_REWARD, checks.MAX_REWARD)
+        self._build_state(
+            size,
+            **{"is_discounted": Constant(False), **self.configure()},
+            n_arms=self._n_arms,
+            initial_value=self.parameters.get("initial_value", 0.0),
+            lowest_reward=low,
+            highest_reward=high,
+            decisions=np.array(0),
+            **{name: np.zeros(size, dtype=np.int64) for name in ("seeds", *_KEYS)},
+        )
+        self._seed(seed)
+        self._rebuild()
+
+    def configure(self) -> dict[str, Any]:
+        """Check the parameters against each other, and return further fields for the state."""
+        return {}
+
+    def make_room(self, delay: int, has_groups: bool) -> None:
+        """Prepare for outcomes that come ``delay`` decisions late, or from several arms at once."""
+
+    @property
+    def n_arms(self) -> int:
+        """The number of arms."""
+        return self._n_arms
+
+    @property
+    def n_runs(self) -> int | None:
+        """The size of the block, or None for one run with scalars."""
+        return self._n_runs
+
+    def __repr__(self) -> str:
+        block = {} if self._n_runs is None else {"n_runs": self._n_runs}
+        values = {"n_arms": self._n_arms, **self.parameters, **block}
+        values = {name: value for name, value in values.items() if value is not None}
+        listed = ", ".join(f"{name}={checks.shown(value)}" for name, value in values.items())
+        return f"{type(self).__name__}({listed})"
+
+    def check_state(self) -> None:
+        """Raise ValueError if the arrays that were just loaded cannot all be true."""
+        state = self.state
+        counts, sums = state.counts, state.sums
+        whole = (counts < 2**53) & ((counts == np.floor(counts)) | bool(state.is_discounted))
+        possible = (sums >= state.lowest_reward * counts) & (sums <= state.highest_reward * counts)
+        if not np.all(whole & possible):
+            raise ValueError("the saved counts and sums are impossible")
+
+    def by_run(self, values: np.ndarray) -> Any:
+        """Return a copy of an array of the state, with the run first or left out."""
+        return values[..., 0].copy() if self._n_runs is None else super().by_run(values)
+
+    @classmethod
+    def signature(cls) -> inspect.Signature | None:
+        """Return the constructor's signature, with the declared parameters spelt out."""
+        return signature_of(cls) if cls.__init__ is AgentBlock.__init__ else None
+
+    def _checked_floor(self, floor: Any) -> float:
+        return checks.number("floor", floor, 0, 1 / self._n_arms)
+
+    def _assign(self, parameter: Parameter[Any], value: Any) -> None:
+        if parameter.name == "floor":
+            value = self._checked_floor(value)
+        field = parameter.field(value)
+        sizes = {axis for array in self.declared(Array).values() for axis in array.axes}
+        was_none = self.parameters[parameter.name] is None
+        if (
+            field is None
+            or was_none
+            or isinstance(field, Constant)
+            or parameter.name in (*sizes, *self.fixed)
+        ):
+            raise AttributeError(f"{parameter.name} cannot change once the agent is made")
+        self.parameters[parameter.name] = value
+        setattr(self.state, parameter.name, field)
+        self._rebuild()
+
+    def _seed(self, seed: Seed) -> None:
+        state = self.state
+        state.seeds, state.decisions = seed_array(seed, state.n_runs), 0
+        key = keys_for(state.seeds, Purpose.AGENT)
+        for stream, name in enumerate(_KEYS):
+            setattr(state, name, derive_all(key, stream))
+
+    def _forget(self, runs: Bools | slice) -> None:
+        for name, array in self.declared(Array).items():
+            getattr(self.state, name)[..., runs] = array.start(self)
+        self._rebuild()
+
+    def _rebuild(self) -> None:
+        compile_rule("rebuild", self.state)(self.state)

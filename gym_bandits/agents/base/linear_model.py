@@ -1,0 +1,195 @@
+"""A ridge regression for each arm, kept as a Cholesky factor in double precision."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.agents.base.index import IndexAgent
+from gym_bandits.agents.base.memory import Remembering, end_step, slot_of
+from gym_bandits.core.arrays import Floats
+from gym_bandits.core.helpers import inlined
+from gym_bandits.kernels import Actions, Array, Cache, Integer, Number, Outcomes, State, View
+
+MAX_FEATURES = 2000
+MAX_MODEL = 2 * 10**7  # arms × features²
+
+
+def _first_factor(agent: "LinearAgent") -> Floats:
+    lower = np.tril_indices(agent.n_features)
+    return math.sqrt(agent.ridge) * (lower[0] == lower[1])[:, None]
+
+
+class LinearAgent(Remembering, IndexAgent):
+    """Takes an arm's expected reward to be linear in the observation. It adds no intercept.
+
+    With A = ridge·I + Σxxᵀ and b = Σrx, an arm keeps L, where LLᵀ = A, and c = L⁻¹b. For a context
+    x and z = L⁻¹x, its ``predictions`` are z·c and its ``widths`` are |z|. Givens rotations update
+    both, which stays accurate where the inverse of A would not, as with a column of Unix times.
+
+    An outcome is credited to the observation that ``act`` was given for its decision.
+    """
+
+    observation = "context"
+    unfit_for_batches = "it needs the context of each outcome"
+    fixed = ("n_features", "ridge")
+
+    n_features = Integer(1, 1, MAX_FEATURES)
+    ridge = Number(1.0, 1e-9)
+    factors = Array("n_arms", "_triangle", start=_first_factor, low=-1e300, high=1e300)  # by rows
+    targets = Array("n_arms", "n_features", low=-1e300, high=1e300)
+    predictions = Cache("n_arms")
+    widths = Cache("n_arms")
+    _z = Cache("n_features")
+    _cosines = Cache("n_features")
+    _rest = Cache()
+
+    @property
+    def _triangle(self) -> int:
+        return self.n_features * (self.n_features + 1) // 2
+
+    @property
+    def memory_width(self) -> int:
+        """A decision's context is kept."""
+        return self.n_features
+
+    def configure(self) -> dict[str, Any]:
+        """Refuse a model that is too large."""
+        if self.n_arms * self.n_features**2 > MAX_MODEL:
+            raise ValueError(
+                f"arms × features² must be at most {MAX_MODEL:,}, got {self.n_arms:,} arms and "
+                f"{self.n_features:,} features"
+            )
+        return {"awaits_outcome": np.array(0)}
+
+    def probabilities(self, obs: Any = None) -> Floats:
+        """Return the chance that ``act`` picks each arm for an observation."""
+        self._look(obs)
+        if not self.state.awaits_outcome:  # for a user who draws the arm themselves
+            memory = self.state.memory
+            memory[self.state.steps[0] % len(memory)] = self._view.contexts
+        return super().probabilities()
+
+    def indices(self, obs: Any = None) -> Floats:
+        """Return each arm's index for an observation."""
+        self._look(obs)
+        return super().indices()
+
+    def predict(self, obs: Any = None) -> tuple[Floats, Floats]:
+        """Return each arm's estimated reward for an observation, and its width √(xᵀA⁻¹x)."""
+        self.indices(obs)
+        return self.predictions, self.widths
+
+    def record(self, arm: Any, reward: Any, obs: Any = None) -> None:
+        """Learn one outcome for each run outside any env, with its observation."""
+        self._look(obs)
+        memory = self.state.memory
+        slot = self.state.steps[0] % len(memory)
+        held, memory[slot] = memory[slot].copy(), self._view.contexts
+        try:
+            super().record(arm, reward)
+        finally:
+            memory[slot] = held
+
+    def record_counts(self, counts: Any, sums: Any, squared_deviations: Any = None) -> None:
+        """Learn many outcomes at once, which only an agent without a context can."""
+        if self.n_features > 1:
+            raise ValueError(
+                f"{self.name} needs each outcome's context: use record(arm, reward, obs)"
+            )
+        super().record_counts(counts, sums, squared_deviations)
+
+    def check_state(self) -> None:
+        """Refuse a factor that has no inverse."""
+        super().check_state()
+        if not np.all(self.state.factors[:, _first_factor(self)[:, 0] > 0] > 0):
+            raise ValueError("the saved factors are impossible")
+
+    @staticmethod
+    def choose(state: State, view: View, actions: Actions) -> None:
+        """Choose by the index for each run's context, and keep that context."""
+        slot = slot_of(state, 0)
+        for i in range(state.n_features):
+            for run in range(state.n_runs):
+                state.memory[slot, i, run] = view.contexts[i, run]
+        state.awaits_outcome = 1
+        LinearAgent.solve(state, view)
+        IndexAgent.choose(state, view, actions)
+
+    @staticmethod
+    def fill_indices(state: State, view: View, actions: Actions) -> None:
+        """Put every index for the context in ``actions.split``."""
+        LinearAgent.solve(state, view)
+        IndexAgent.fill_indices(state, view, actions)
+
+    @staticmethod
+    def fill_probabilities(state: State, view: View, actions: Actions) -> None:
+        """Share each run's probability among its arms of highest index."""
+        LinearAgent.solve(state, view)
+        IndexAgent.fill_probabilities(state, view, actions)
+
+    @staticmethod
+    def solve(state: State, view: View) -> None:
+        """Work out every arm's prediction and width, by forward substitution."""
+        z, rest, factors = state._z, state._rest, state.factors
+        for arm in range(state.n_arms):
+            for run in range(state.n_runs):
+                state.predictions[arm, run] = state.widths[arm, run] = 0.0
+            for i in range(state.n_features):
+                row = np.uint64(i * (i + 1) // 2)
+                for run in range(state.n_runs):
+                    rest[run] = view.contexts[i, run]
+                for j in range(i):
+                    for run in range(state.n_runs):
+                        rest[run] -= factors[arm, row + np.uint64(j), run] * z[j, run]
+                for run in range(state.n_runs):
+                    z[i, run] = rest[run] / factors[arm, row + np.uint64(i), run]
+                for run in range(state.n_runs):
+                    state.predictions[arm, run] += z[i, run] * state.targets[arm, i, run]
+                    state.widths[arm, run] += z[i, run] * z[i, run]
+            for run in range(state.n_runs):
+                state.widths[arm, run] = math.sqrt(state.widths[arm, run])
+
+    @staticmethod
+    def learn(state: State, outcomes: Outcomes) -> None:
+        """Fold each outcome and its context into its arm's model."""
+        IndexAgent.learn(state, outcomes)
+        state.awaits_outcome = 0
+        for first in range(0, outcomes.n, state.n_runs):
+            _rotate_in(state, outcomes, np.uint64(first), min(state.n_runs, outcomes.n - first))
+        end_step(state)
+
+
+@inlined
+def _rotate_in(state: State, outcomes: Outcomes, first: int, n: int) -> None:
+    """Rotate ``n`` rows (x, r) into (L, c). Row i of L takes the rotations of the rows above it."""
+    sines, cosines, rest, factors = state._z, state._cosines, state._rest, state.factors
+    arms, runs, weights = outcomes.arms[first:], outcomes.runs[first:], outcomes.scratch[first:]
+    ages, totals = outcomes.ages[first:], outcomes.sums[first:]
+    for g in range(n):
+        weights[g] = math.sqrt(outcomes.counts[first + np.uint64(g)])
+    latest = slot_of(state, 0)
+    for i in range(state.n_features):
+        row = np.uint64(i * (i + 1) // 2)
+        for g in range(n):
+            slot = slot_of(state, ages[g]) if ages[g] else latest
+            rest[g] = weights[g] * state.memory[slot, i, runs[g]]
+        for j in range(i):
+            for g in range(n):
+                entry = factors[arms[g], row + np.uint64(j), runs[g]]
+                factors[arms[g], row + np.uint64(j), runs[g]] = (
+                    cosines[j, g] * entry + sines[j, g] * rest[g]
+                )
+                rest[g] = cosines[j, g] * rest[g] - sines[j, g] * entry
+        for g in range(n):
+            diagonal = factors[arms[g], row + np.uint64(i), runs[g]]
+            length = math.sqrt(diagonal * diagonal + rest[g] * rest[g])
+            factors[arms[g], row + np.uint64(i), runs[g]] = length
+            cosines[i, g], sines[i, g] = diagonal / length, rest[g] / length
+    for g in range(n):
+        rest[g] = totals[g] / weights[g]
+    for j in range(state.n_features):
+        for g in range(n):
+            entry = state.targets[arms[g], j, runs[g]]
+            state.targets[arms[g], j, runs[g]] = cosines[j, g] * entry + sines[j, g] * rest[g]
+            rest[g] = cosines[j, g] * rest[g] - sines[j, g] * entry

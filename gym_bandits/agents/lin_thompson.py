@@ -1,0 +1,49 @@
+"""Linear Thompson sampling."""
+
+from gym_bandits.agents.base.linear_model import LinearAgent
+from gym_bandits.core.streams import fill_normals
+from gym_bandits.kernels import Actions, Cache, Number, State, View
+from gym_bandits.stats.chance_best import fill_chances_normal
+
+
+class LinThompson(LinearAgent, name="lin-thompson"):
+    """The best draw from each arm's posterior reward, with a ridge regression for each arm.
+
+    Agrawal and Goyal (2013). With disjoint models, one normal draw per arm has the same
+    distribution as a draw of its whole weight vector.
+
+    Args:
+        n_arms: The number of arms.
+        n_features: The length of an observation. A study sets it to the env's.
+        scale: The factor on the posterior's width: about the noise's standard deviation.
+        ridge: The penalty on the weights, λ.
+        floor: The least probability of any arm.
+        n_runs: None takes and gives scalars; a number, arrays with one entry per run.
+        seed: One per run, or one number.
+    """
+
+    scale = Number(0.25, 1e-15, grid=(0.03, 0.06, 0.125, 0.25, 0.5, 1, 2), units="difference")
+    _normals = Cache("n_arms")
+
+    @staticmethod
+    def prepare(state: State) -> None:
+        """Draw a standard normal for every arm."""
+        for arm in range(state.n_arms):
+            fill_normals(
+                state.sample_keys, state.decisions * state.n_arms + arm, state._normals[arm]
+            )
+
+    @staticmethod
+    def index(state: State, arm: int, run: int) -> float:
+        """Return the arm's draw."""
+        spread = state.scale * state.widths[arm, run]
+        return state.predictions[arm, run] + spread * state._normals[arm, run]
+
+    @staticmethod
+    def fill_probabilities(state: State, view: View, actions: Actions) -> None:
+        """Integrate each arm's chance of being the best."""
+        LinearAgent.solve(state, view)
+        for arm in range(state.n_arms):
+            for run in range(state.n_runs):  # a context of zeros has no width
+                state._normals[arm, run] = max(state.scale * state.widths[arm, run], 1e-150)
+        fill_chances_normal(state.predictions, state._normals, actions.split)

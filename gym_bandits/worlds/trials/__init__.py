@@ -1,0 +1,1 @@
+"""Clinical trials: patient by patient, or with interim looks."""
