@@ -19,7 +19,9 @@ Work = tuple[Callable[[], object], int]
 
 def ours(env_id: str, spec: str, n_runs: int, **arguments: Any) -> Work:
     """Through ``compare``, with its curves."""
-    return partial(compare, env_id, spec, arguments, n_runs, progress=False), n_runs * HORIZON
+    return partial(
+        compare, env_id, spec, arguments, n_runs, n_jobs=1, progress=False
+    ), n_runs * HORIZON
 
 
 def theirs(environment: Any, policy: Any, n_runs: int) -> Work:

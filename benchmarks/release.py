@@ -8,14 +8,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 from timing import Scoreboard
 
 ROOT = Path(__file__).parent.parent
-ROUNDS = 3
+ROUNDS = 2
 LOOP = """
 import time, gymnasium, gym_bandits
 from agents import UCB1
@@ -35,6 +35,26 @@ start = time.perf_counter()
 read_counts(sys.argv[1])
 print(time.perf_counter() - start)
 """
+DECISIONS = """
+import time
+from gym_bandits.experiments import compare
+for agent, horizon in {}:
+    times = []
+    for _ in range(4):
+        start = time.process_time_ns()
+        compare("Bandit-Bernoulli-v0", agent, horizon=horizon, n_jobs=1)
+        times.append(time.process_time_ns() - start)
+    print(min(times) / 1000 / horizon)
+"""
+AGENTS = [
+    ("ucb1", 1000),
+    ("ucb1", 20_000),
+    ("ucb1:window=200", 1000),
+    ("softmax", 1000),
+    ("thompson", 1000),
+    ("kl-ucb", 1000),
+    ("glr-kl-ucb", 1000),
+]
 STEP = "env.step(3)"
 PLAY = "arm = agent.act(obs); obs, r, _, _, info = env.step(arm); agent.update(arm, r, info)"
 
@@ -56,6 +76,9 @@ def run(source: Path, cache: Path, *arguments: str) -> tuple[float, float, float
 
 def write_visitors(path: Path, n: int = 2_000_000) -> None:
     """Write a synthetic table with a row per visitor."""
+    import numpy as np  # only here, since a child's peak memory starts at its parent's
+    import pandas as pd
+
     rng = np.random.default_rng(0)
     seconds = np.sort(rng.integers(0, 28 * 86_400, n))
     columns = {
@@ -72,29 +95,35 @@ def measure(source: Path, visitors: Path) -> list[float]:
     """Return one round of the figures that ``main`` names."""
     with tempfile.TemporaryDirectory() as folder:
         cache, command = Path(folder), ("-m", "gym_bandits")
-        cold, _, peak, _ = run(source, cache, *command, "paper")
+        decisions = map(float, run(source, cache, "-c", DECISIONS.format(AGENTS))[3].split())
         run(source, cache, *command, "trial", "--runs", "2", "--jobs", "1")  # compiles
         trial = run(source, cache, *command, "trial", "--jobs", "1")[1]
         loops = [float(run(source, cache, "-c", LOOP.format(body))[3]) for body in (STEP, PLAY)]
         reading = float(run(source, cache, "-c", READ, str(visitors))[3])
-    return [cold, peak, trial, *loops, reading]
+    return [trial, *loops, reading, *decisions]
+
+
+@contextmanager
+def checked_out(commit: str) -> Iterator[Path]:
+    """Yield a folder with a commit's files."""
+    with tempfile.TemporaryDirectory() as folder:
+        tree = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True, check=True)
+        subprocess.run(["tar", "-x", "-C", folder], input=tree.stdout, check=True)
+        yield Path(folder)
 
 
 def main(commit: str) -> None:
     """Print the least of each figure, for both versions."""
-    with tempfile.TemporaryDirectory() as earlier:
-        tree = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True, check=True)
-        subprocess.run(["tar", "-x", "-C", earlier], input=tree.stdout, check=True)
-        write_visitors(table := Path(earlier, "visitors.csv"))
-        rounds = [(measure(Path(earlier), table), measure(ROOT, table)) for _ in range(ROUNDS)]
+    with checked_out(commit) as earlier:
+        write_visitors(table := earlier / "visitors.csv")
+        rounds = [(measure(earlier, table), measure(ROOT, table)) for _ in range(ROUNDS)]
     theirs, ours = (map(min, *version) for version in zip(*rounds, strict=True))
     names = [
-        "seconds, paper with an empty kernel cache",
-        "peak MB, the same",
         "CPU seconds, trial",
         "ns, one env's step",
         "ns, one agent's loop",
         "seconds, reading two million visitors",
+        *(f"ns, a decision of {agent} in runs of {horizon:,}" for agent, horizon in AGENTS),
     ]
     board = Scoreboard(commit, "now", "ratio")
     for row in zip(names, theirs, ours, strict=True):

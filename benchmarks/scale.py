@@ -25,7 +25,7 @@ COMMANDS = [
 
 def study(n_runs: int, **env_kwargs: int) -> None:
     """UCB1 on normal arms."""
-    compare("Bandit-K10-v0", "ucb1", env_kwargs, n_runs, progress=False)
+    compare("Bandit-K10-v0", "ucb1", env_kwargs, n_runs, n_jobs=1, progress=False)
 
 
 def allocated(**sizes: int) -> float:

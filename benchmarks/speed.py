@@ -1,9 +1,10 @@
-"""Our speed beside pymab and xbandits: CPU time on one core, as ratios in one run.
+"""Our speed beside JAX, numba, pymab and xbandits: CPU time on one core, as ratios in one run.
 
 Both sides draw their rewards inside the timing. Ours goes through ``compare``, with its checks and
 curves. Run ``pip install -r benchmarks/requirements.txt``, then ``python benchmarks/speed.py``.
 """
 
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ import gymnasium as gym
 import numpy as np
 import pymab
 from gymnasium.utils.env_checker import check_env
+from peers import Work, with_jax, with_numba
 from pymab import policies
 from timing import Scoreboard, best_times
 from xbandits.algo import ucb
@@ -32,13 +34,13 @@ PYMAB_POLICIES: dict[str, Callable[..., Any]] = {
     "thompson": policies.BernoulliThompsonSamplingPolicy,
 }
 
-Work = tuple[Callable[[], object], int]
-
 
 def ours(agent: str, n_arms: int, distribution: str, n_runs: int = RUNS) -> Work:
     """A million decisions, in 1000 runs unless told otherwise."""
     kwargs = {"n_arms": n_arms, "distribution": distribution, "horizon": RUNS * HORIZON // n_runs}
-    return partial(compare, "Bandit-K10-v0", agent, kwargs, n_runs, progress=False), RUNS * HORIZON
+    return partial(
+        compare, "Bandit-K10-v0", agent, kwargs, n_runs, n_jobs=1, progress=False
+    ), RUNS * HORIZON
 
 
 def define_the_manuals_agent() -> None:
@@ -98,7 +100,7 @@ def stepping(env: gym.Env) -> Work:
     def run() -> None:
         env.reset(seed=0)
         for _ in range(STEPS):
-            env.step(3)
+            env.step(1)
 
     return run, STEPS
 
@@ -124,8 +126,14 @@ def pymab_loop() -> None:
 
 def main() -> None:
     """Print a line for each comparison."""
+    if hasattr(os, "sched_setaffinity"):  # JAX has threads of its own
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     board = Scoreboard("ns, ours", "ns, other", "other / ours")
     for n_arms in (2, 10, 50):
+        peers = with_jax(n_arms, RUNS, HORIZON), with_numba(n_arms, RUNS, HORIZON)
+        own, jax, numba = best_times(ours("ucb1", n_arms, "bernoulli"), *peers)
+        board.add(f"ucb1, Bernoulli, K={n_arms}: JAX", own, jax, {2: 1.3, 10: 3}.get(n_arms, 2))
+        board.add(f"ucb1, Bernoulli, K={n_arms}: numba", own, numba, at_least=2)
         times = best_times(ours("ucb1", n_arms, "bernoulli"), with_xbandits(n_arms))
         board.add(f"ucb1, Bernoulli, K={n_arms}: xbandits", *times, at_least=22 * (n_arms == 10))
         for agent, target in {"ucb1": 550, "epsilon-greedy": 550, "softmax": 250}.items():
@@ -145,12 +153,21 @@ def main() -> None:
     board.add("one agent's loop: pymab's Python loop", *loops, at_least=1)
     board.print()
 
+    board = Scoreboard("ns, a plain env's step", "ns", "ratio")
+    for name, env in {
+        "a delayed env's": gym.make("Bandit-K10-v0", horizon=STEPS, delay=50),
+        "a trial's": gym.make("ClinicalTrial-Inpatient-v0", n_patients=STEPS, accrual_days=STEPS),
+    }.items():
+        board.add(name, *best_times(stepping(envs[0]), stepping(env)), at_most=3.5)
+    board.print()
+
     board = Scoreboard("ns, ucb1 at 1000 × 1000", "ns", "ratio")
     define_the_manuals_agent()
     for name, work, target in [
         ("ucb1, 100 runs × 10,000 pulls", ours("ucb1", 10, "normal", 100), 1.4),
         ("ucb1, one run of a million pulls", ours("ucb1", 10, "normal", 1), 25),
         ("the manual's own agent", ours("moss", 10, "normal"), 2),
+        ("thompson", ours("thompson", 10, "bernoulli"), 6),
     ]:
         board.add(name, *best_times(ours("ucb1", 10, "normal"), work), at_most=target)
     board.print()

@@ -17,7 +17,10 @@ def main() -> None:
     """Print a line for each agent."""
     board = Scoreboard("ns, bandit", "ns, trial", "trial / bandit")
     for agent in ("epsilon-greedy", "softmax", "ucb1", "thompson"):
-        runs = [partial(compare, env, agent, kw, RUNS, progress=False) for env, kw in ENVS.items()]
+        runs = [
+            partial(compare, env, agent, kw, RUNS, n_jobs=1, progress=False)
+            for env, kw in ENVS.items()
+        ]
         board.add(agent, *best_times(*((run, RUNS * PATIENTS) for run in runs)))
     board.print()
 

@@ -30,18 +30,20 @@ def main() -> int:
     """Print each loop's vector width, and fail if one is scalar."""
     import numpy as np
 
-    from gym_bandits.core.rules import COMPILED
+    from gym_bandits.core.rules import Rule
     from gym_bandits.run.curves import Curves
     from gym_bandits.run.env_config import EnvConfig
     from gym_bandits.run.registry import resolve
     from gym_bandits.run.scoring import Tally
 
+    Rule.tier = "compiled"
     env, widths = EnvConfig("Bandit-Bernoulli-v0"), []
     for name, stage, operation in CHECKS:
         spec, world = resolve(name, name, env), env.world
         player = spec.player(spec.build(world.n_arms, np.arange(1)), world, None)
-        rules = {"step": world.compiled_step, "score": Tally(world, Curves()).compiled_score}
-        code = COMPILED[(rules | player._asdict())[stage]].library.get_llvm_str()
+        score = Tally(world, Curves()).as_stage(world.actions, world.result)[0]
+        rules = {"step": world.stages[0][0], "score": score, **player._asdict()}
+        code = rules[stage].compiled.library.get_llvm_str()
         found = re.findall(rf"= {operation} [a-z ]*<(\d+) x (?:double|i64)>", code)
         widths.append(max(map(int, found), default=1))
         verdict = f"{widths[-1]} wide" if widths[-1] > 1 else "SCALAR"

@@ -8,10 +8,10 @@ import textwrap
 from functools import cache
 from pathlib import Path
 
-import numba
 import numpy as np
 import pytest
 
+from gym_bandits.core.rules import run_kernel
 from gym_bandits.core.streams import derive_table
 from gym_bandits.experiments import Estimate
 
@@ -71,14 +71,20 @@ def keys(n, seed=0):
     return derive_table(np.array([seed]), range(n))[:, 0]
 
 
-def draws(sampler, keys, *parameters):
+def draws(sampler, keys):
     """Calls a compiled sampler for each key."""
-    return _over_keys(sampler)(keys, *parameters)
+    values = np.empty(len(keys))
+    run_kernel(_over_keys(sampler), len(keys), np.array(keys), values)
+    return values
 
 
 @cache
 def _over_keys(sampler):
-    return numba.njit(lambda keys, *more: np.array([sampler(key, *more) for key in keys]))
+    def fill(keys, values):
+        for i in range(len(keys)):
+            values[i] = sampler(keys[i])
+
+    return fill
 
 
 def stored(name):

@@ -6,7 +6,7 @@ import re
 import pytest
 from helpers import ROOT, python, script
 
-from gym_bandits.core.jit import KERNEL_PACKAGES
+from gym_bandits.core.cache import KERNEL_PACKAGES
 
 
 def loaded_by(code, *modules):
@@ -15,7 +15,7 @@ def loaded_by(code, *modules):
 
 def test_making_an_env_loads_nothing_heavy():
     code = "import gymnasium; gymnasium.make('gym_bandits:Bandit-K10-v0').reset()"
-    assert loaded_by(code, "gym_bandits.agents", "matplotlib", "pandas", "torch") == "[]\n"
+    assert loaded_by(code, "gym_bandits.agents", "matplotlib", "numba", "pandas", "scipy") == "[]\n"
 
 
 def test_agents_need_nothing_from_the_envs():
@@ -100,7 +100,18 @@ def test_every_part_has_its_rule():
 
 
 def test_kernels_are_only_where_their_cache_key_looks():
-    marks = re.compile(r"@(kernel|inlined|subroutine|reduction)\b|import .*\bState\b")
+    marks = re.compile(r"@(inlined|subroutine|reduction)\b|run_kernel|import .*\bState\b")
     paths = ROOT.glob("gym_bandits/*/**/*.py")
     parts = {p.relative_to(ROOT).parts[1] for p in paths if marks.search(p.read_text("utf-8"))}
     assert parts == set(KERNEL_PACKAGES)
+
+
+def test_only_one_folder_touches_numba():
+    paths = [path for path in ROOT.glob("gym_bandits/**/*.py") if "numba" in imports_of(path)]
+    assert {path.parent for path in paths} == {ROOT / "gym_bandits" / "core" / "native"}
+
+
+def test_no_two_classes_share_a_name():
+    texts = [path.read_text(encoding="utf-8") for path in ROOT.glob("gym_bandits/**/*.py")]
+    names = [name for text in texts for name in re.findall(r"^class ([A-Z]\w*)", text, re.M)]
+    assert [name for name in set(names) if names.count(name) > 1] == []

@@ -6,6 +6,7 @@ and arrays with ``gym_bandits.kernels``.
 
 from gym_bandits.agents.base.agent import Agent
 from gym_bandits.agents.base.classes import AGENTS
+from gym_bandits.agents.base.decision import Decision
 from gym_bandits.agents.base.forgetting import Forgetting
 from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.agents.base.linear_model import LinearAgent
@@ -37,6 +38,7 @@ __all__ = [
     "UCB1",
     "Agent",
     "BayesOptimal",
+    "Decision",
     "EpsilonGreedy",
     "Exp3",
     "FiniteHorizon",

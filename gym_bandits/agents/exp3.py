@@ -37,9 +37,9 @@ class Exp3(Remembering, PreferenceAgent, name="exp3"):
         return with_exploration(state, state.gamma)
 
     @staticmethod
-    def decide(state: State, view: View, actions: Actions) -> None:
+    def pick_arms(state: State, view: View, actions: Actions) -> None:
         """Draw each run's arm, and keep its probability, with 0 for the other arms."""
-        PreferenceAgent.decide(state, view, actions)
+        PreferenceAgent.pick_arms(state, view, actions)
         slot = slot_of(state, 0)
         for arm in range(state.n_arms):
             for run in range(state.n_runs):
@@ -52,7 +52,9 @@ class Exp3(Remembering, PreferenceAgent, name="exp3"):
         PreferenceAgent.learn(state, outcomes)
         for i in range(outcomes.n):
             arm, run = outcomes.arms[i], outcomes.runs[i]
-            p = _drawn_at(state, arm, run, outcomes.ages[i], outcomes.spans[i])
+            p = outcomes.probabilities[i] or _drawn_at(
+                state, arm, run, outcomes.ages[i], outcomes.spans[i]
+            )
             state.preferences[arm, run] += state.gamma * outcomes.sums[i] / (state.n_arms * p)
         PreferenceAgent.normalise(state)
         end_step(state)

@@ -8,6 +8,7 @@ import numpy as np
 from gym_bandits.agents.kl_ucb import KLIndexAgent, entropy
 from gym_bandits.core import checks
 from gym_bandits.core.helpers import inlined, subroutine
+from gym_bandits.core.maths import squared
 from gym_bandits.kernels import Actions, Array, Integer, Number, Outcomes, State, View, log, uniform
 
 _TEST_EVERY, _SPLIT_EVERY, _MOST_SPLITS = 10, 5, 2000
@@ -32,6 +33,7 @@ class GLRKLUCB(KLIndexAgent, name="glr-kl-ucb"):
     """
 
     restarts_arms = True
+    ways_to_forget = ()
     fixed = ("horizon",)
 
     horizon = Integer(1000, 1, checks.MAX_HORIZON)
@@ -50,12 +52,16 @@ class GLRKLUCB(KLIndexAgent, name="glr-kl-ucb"):
         """Fill in the defaults that depend on the horizon."""
         share = min(0.1 * math.sqrt(self.n_arms * math.log(self.horizon) / self.horizon), 1.0)
         usual = {"delta": self.horizon**-0.5, "omega": share}
-        return {name: value for name, value in usual.items() if self.parameters[name] is None}
+        own = super().configure()
+        return own | {name: value for name, value in usual.items() if self.parameters[name] is None}
 
     def check_state(self) -> None:
         """Refuse counts that the splits do not cover."""
         super().check_state()
-        if np.any(self.state.counts >= self.state.spacings * self._n_splits):
+        spacings = self.state.spacings
+        if np.any(
+            (self.state.counts >= spacings * self._n_splits) | (spacings % _SPLIT_EVERY != 0)
+        ):
             raise ValueError("the saved spacings are impossible")
 
     @staticmethod
@@ -92,8 +98,9 @@ class GLRKLUCB(KLIndexAgent, name="glr-kl-ucb"):
         for i in range(outcomes.n):
             arm, run, new = outcomes.arms[i], outcomes.runs[i], outcomes.counts[i]
             n = state.counts[arm, run]
-            _note_splits(state, arm, run, new, outcomes.sums[i])
-            if n // _TEST_EVERY > (n - new) // _TEST_EVERY and _has_changed(state, arm, run):
+            if int(n) % _SPLIT_EVERY < new:  # a multiple has been reached
+                _note_splits(state, arm, run, new, outcomes.sums[i])
+            if int(n) % _TEST_EVERY < new and _has_changed(state, arm, run):
                 state.counts[arm, run] = state.sums[arm, run] = state.means[arm, run] = 0.0
                 state.restarts[arm, run], state.spacings[arm, run] = state.clock[run], _SPLIT_EVERY
                 state.rules.refresh(state, arm, run)
@@ -128,9 +135,13 @@ def _note_splits(state: State, arm: int, run: int, new: float, total: float) -> 
 @subroutine
 def _has_changed(state: State, arm: int, run: int) -> bool:
     n, total, spacing = state.counts[arm, run], state.sums[arm, run], state.spacings[arm, run]
-    most = n * entropy(total / n) - math.log(3 * n**1.5 / state.delta)
-    n_better = 0
-    for j in range(1, int((n - 1) // spacing) + 1):
-        u, before = j * spacing, state.split_sums[j, arm, run]
-        n_better += u * entropy(before / u) + (n - u) * entropy((total - before) / (n - u)) <= most
-    return n_better > 0
+    p, threshold = total / n, math.log(3 * n * math.sqrt(n) / state.delta)
+    scale = 0.999 * threshold * p * (1 - p) / n
+    for j in range(1, int((n - 1) / spacing) + 1):
+        u, before = j * spacing, state.split_sums[np.uint64(j), arm, run]
+        # The log likelihood ratio is at most χ², which needs no logarithm.
+        if squared(before - u * p) > scale * u * (n - u):
+            split = u * entropy(before / u) + (n - u) * entropy((total - before) / (n - u))
+            if split <= n * entropy(p) - threshold:
+                return True
+    return False

@@ -1,13 +1,18 @@
 """kl-UCB."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from gym_bandits.agents.base.forgetting import Forgetting
+from gym_bandits.agents.base.index import find_best
 from gym_bandits.agents.base.ucb import UpperBoundAgent
-from gym_bandits.core.helpers import inlined
-from gym_bandits.kernels import Cache, State, exp, log
+from gym_bandits.core.bits import WORD, lowest_bit, nan_bits
+from gym_bandits.core.helpers import inlined, subroutine
+from gym_bandits.core.maths import squared
+from gym_bandits.core.struct import Constant
+from gym_bandits.kernels import Actions, Cache, State, View, exp, log
 
 _NEWTON_STEPS = 4  # enough for an error under 1e-7
 _TINY = 1e-300
@@ -18,9 +23,24 @@ class KLIndexAgent(UpperBoundAgent):
 
     bounded = True
 
-    _bounds = Cache("n_arms")
-    _levels = Cache()
-    _ys = Cache()
+    _bounds = Cache("n_arms")  # NaN marks one that must be solved
+    _budgets = Cache("n_arms")
+    # Where each bound was last solved, and its slope there.
+    _solved_means = Cache("n_arms", start=-1)
+    _solved_budgets = Cache("n_arms")
+    _slopes = Cache("n_arms")
+    _floors = Cache()
+
+    def configure(self) -> dict[str, Any]:
+        """Make room to solve many bounds together."""
+        cls, size = type(self), self.n_arms * (self.n_runs or 1)
+        return super().configure() | {
+            "needs_all_bounds": Constant(
+                (cls.index, cls.prepare) != (KLIndexAgent.index, KLIndexAgent.prepare)
+            ),
+            "work": np.zeros((4, size)),
+            "due": np.zeros((2, size), np.uint32),
+        }
 
     @staticmethod
     def root_budget(state: State, arm: int, run: int) -> float:
@@ -29,22 +49,37 @@ class KLIndexAgent(UpperBoundAgent):
 
     @staticmethod
     def prepare(state: State) -> None:
-        """Solve kl(p, q) = budget by Newton's method in y = −ln(1 − q), in which it is convex."""
-        means, widths, levels, ys = state.means, state.widths, state._levels, state._ys
+        """Solve every bound."""
+        _mark_changed(state, True)
+        _solve_marked(state)
+
+    @staticmethod
+    def choose(state: State, view: View, actions: Actions) -> None:
+        """Solve only the bounds that could be the highest.
+
+        A bound rises with its budget and is concave in it. So while an arm's mean stays, its last
+        bound lies below the present one, and the tangent there lies above.
+        """
+        if state.needs_all_bounds:
+            UpperBoundAgent.choose(state, view, actions)
+            return
+        bounds, floors = state._bounds, state._floors
+        _mark_changed(state, False)
+        _solve_marked(state)
+        for run in range(state.n_runs):
+            floors[run] = 0.0
         for arm in range(state.n_arms):
             for run in range(state.n_runs):
-                p, width = means[arm, run], min(widths[arm, run], 1e3)
-                reach = state.rules.root_budget(state, arm, run) * width
-                levels[run] = reach * reach + entropy(p)
-                ys[run] = _overestimate(p, reach * reach, levels[run])
-            for _ in range(_NEWTON_STEPS):
-                for run in range(state.n_runs):
-                    p, q = means[arm, run], 1 - exp(-ys[run])
-                    excess = (1 - p) * ys[run] - p * log(max(q, _TINY)) - levels[run]
-                    ys[run] -= max(excess, 0.0) * q / max(q - p, 1e-6)
+                floors[run] = max(floors[run], bounds[arm, run])
+        for arm in range(state.n_arms):
             for run in range(state.n_runs):
-                q = max(1 - exp(-ys[run]), means[arm, run])
-                state._bounds[arm, run] = q + (0.0 if widths[arm, run] < np.inf else np.inf)
+                rise = state._budgets[arm, run] - state._solved_budgets[arm, run]
+                most = bounds[arm, run] + state._slopes[arm, run] * rise
+                bounds[arm, run] += np.nan if (most + 1e-6 >= floors[run]) & (rise > 0) else 0.0
+        _solve_marked(state)
+        find_best(state, state.choice_keys, actions.arms)
+
+    fill_allowed = staticmethod(UpperBoundAgent.fill_allowed)
 
     @staticmethod
     def index(state: State, arm: int, run: int) -> float:
@@ -65,6 +100,53 @@ class KLUCB(Forgetting, KLIndexAgent, name="kl-ucb"):
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
     """
+
+
+@inlined
+def _mark_changed(state: State, marks_all: bool) -> None:
+    """Work out the budgets, and mark the bounds that no longer lie below the true ones."""
+    for arm in range(state.n_arms):
+        for run in range(state.n_runs):
+            width = state.widths[arm, run]
+            budget = squared(state.rules.root_budget(state, arm, run) * min(width, 1e3))
+            state._budgets[arm, run] = budget
+            is_stale = (state.means[arm, run] != state._solved_means[arm, run]) | marks_all
+            is_stale |= (budget < state._solved_budgets[arm, run]) | (
+                (width < np.inf) != (state._bounds[arm, run] < np.inf)
+            )
+            state._bounds[arm, run] += np.nan if is_stale else 0.0
+
+
+@subroutine
+def _solve_marked(state: State) -> None:
+    """Solve kl(p, q) = budget by Newton's method in y = −ln(1 − q), in which it is convex."""
+    ps, budgets, levels, ys, n = state.work[0], state.work[1], state.work[2], state.work[3], 0
+    for arm in range(state.n_arms):
+        for start in range(0, state.n_runs, WORD):
+            bits = nan_bits(state._bounds[arm], start)
+            while bits:
+                run = np.uint64(start + lowest_bit(bits))
+                bits &= bits - 1
+                state.due[0, n], state.due[1, n] = arm, run
+                ps[n] = state._solved_means[arm, run] = state.means[arm, run]
+                budgets[n] = state._solved_budgets[arm, run] = state._budgets[arm, run]
+                n += 1
+    for i in range(n):
+        levels[i] = budgets[i] + entropy(ps[i])
+        ys[i] = _overestimate(ps[i], budgets[i], levels[i])
+    for _ in range(_NEWTON_STEPS):
+        for i in range(n):
+            p, q = ps[i], 1 - exp(-ys[i])
+            excess = (1 - p) * ys[i] - p * log(max(q, _TINY)) - levels[i]
+            ys[i] -= max(excess, 0.0) * q / max(q - p, 1e-6)
+    bounds, slopes = ys, levels
+    for i in range(n):
+        p, q = ps[i], max(1 - exp(-ys[i]), ps[i])
+        bounds[i], slopes[i] = q, q * (1 - q) / (q - p) if q - p > 1e-6 else 1e12 * (p < 1)
+    for i in range(n):
+        row, column = state.due[0, i], state.due[1, i]
+        state._bounds[row, column] = bounds[i] if state.widths[row, column] < np.inf else np.inf
+        state._slopes[row, column] = slopes[i]
 
 
 @inlined

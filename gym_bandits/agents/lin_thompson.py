@@ -3,7 +3,7 @@
 from gym_bandits.agents.base.linear_model import LinearAgent
 from gym_bandits.core.streams import fill_normals
 from gym_bandits.kernels import Actions, Cache, Number, State, View
-from gym_bandits.stats.chance_best import fill_chances_normal
+from gym_bandits.stats.chance_best import PYTHON_SECONDS_PER_CHANCE, fill_chances
 
 
 class LinThompson(LinearAgent, name="lin-thompson"):
@@ -21,6 +21,8 @@ class LinThompson(LinearAgent, name="lin-thompson"):
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
     """
+
+    python_seconds_per_chance = PYTHON_SECONDS_PER_CHANCE
 
     scale = Number(0.25, 1e-15, grid=(0.03, 0.06, 0.125, 0.25, 0.5, 1, 2), units="difference")
     _normals = Cache("n_arms")
@@ -46,4 +48,6 @@ class LinThompson(LinearAgent, name="lin-thompson"):
         for arm in range(state.n_arms):
             for run in range(state.n_runs):  # a context of zeros has no width
                 state._normals[arm, run] = max(state.scale * state.widths[arm, run], 1e-150)
-        fill_chances_normal(state.predictions, state._normals, actions.split)
+        fill_chances(False, state.predictions, state._normals, view.allowed, actions.split)
+
+    fill_allowed = fill_probabilities

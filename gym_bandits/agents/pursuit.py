@@ -5,6 +5,7 @@ import numpy as np
 from gym_bandits.agents.base.forgetting import Tracking
 from gym_bandits.agents.base.index import Leaders, find_best
 from gym_bandits.agents.base.weighted import WeightedAgent
+from gym_bandits.core.maths import power
 from gym_bandits.core.totals import add_counts_by_run, count_outcomes
 from gym_bandits.kernels import Array, Cache, Number, Outcomes, State, derive
 
@@ -54,7 +55,7 @@ class Pursuit(Tracking, Leaders, WeightedAgent, name="pursuit"):
         add_counts_by_run(outcomes, kept)
         for run in range(state.n_runs):
             seen[run] += kept[run]
-            kept[run] = (1 - state.beta) ** int(kept[run])
+            kept[run] = power(1 - state.beta, int(kept[run]))
         for arm in range(state.n_arms):
             for run in range(state.n_runs):
                 p = policy[arm, run] * kept[run]

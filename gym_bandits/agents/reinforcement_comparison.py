@@ -3,6 +3,7 @@
 from operator import attrgetter
 
 from gym_bandits.agents.base.boltzmann import BoltzmannAgent
+from gym_bandits.core.maths import power
 from gym_bandits.kernels import Array, Number, Outcomes, State
 
 
@@ -24,6 +25,7 @@ class ReinforcementComparison(BoltzmannAgent, name="reinforcement-comparison"):
     """
 
     unfit_for_batches = "it steps once per outcome, so one batch locks it onto an arm"
+    ways_to_forget = ()
 
     alpha = Number(0.1, 0, 1, grid=(0.003, 0.01, 0.03, 0.1, 0.4))
     beta = Number(0.5, 0, grid=(0.1, 0.25, 0.5, 1, 2, 4, 8), units="per reward")
@@ -46,6 +48,6 @@ class ReinforcementComparison(BoltzmannAgent, name="reinforcement-comparison"):
             state.preferences[outcomes.arms[i], run] += state.beta * excess
             arrived, surplus = arrived + count, surplus + excess
             if i + 1 == outcomes.n or outcomes.runs[i + 1] != run:  # the run's last group
-                state.average[run] += (1 - (1 - state.alpha) ** int(arrived)) * surplus / arrived
+                state.average[run] += (1 - power(1 - state.alpha, int(arrived))) * surplus / arrived
                 arrived = surplus = 0.0
         BoltzmannAgent.learn(state, outcomes)

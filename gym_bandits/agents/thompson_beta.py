@@ -5,7 +5,7 @@ from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.samplers import fill_beta_odds, gamma_constants
 from gym_bandits.kernels import Actions, Cache, Number, State, View
-from gym_bandits.stats.chance_best import fill_chances_beta
+from gym_bandits.stats.chance_best import PYTHON_SECONDS_PER_CHANCE, fill_chances
 
 
 class ThompsonBeta(Forgetting, IndexAgent, name="thompson"):
@@ -25,6 +25,7 @@ class ThompsonBeta(Forgetting, IndexAgent, name="thompson"):
         seed: One per run, or one number.
     """
 
+    python_seconds_per_chance = PYTHON_SECONDS_PER_CHANCE
     bounded = True
 
     prior_alpha = Number(1.0, 0.01, 1e9)
@@ -60,7 +61,9 @@ class ThompsonBeta(Forgetting, IndexAgent, name="thompson"):
     @staticmethod
     def fill_probabilities(state: State, view: View, actions: Actions) -> None:
         """Integrate each arm's chance of being the best."""
-        fill_chances_beta(state._a, state._b, actions.split)
+        fill_chances(True, state._a, state._b, view.allowed, actions.split)
+
+    fill_allowed = fill_probabilities
 
     def posterior(self) -> tuple[Floats, Floats]:
         """Return the two parameters of each arm's Beta posterior."""

@@ -5,9 +5,10 @@ import math
 from gym_bandits.agents.base.forgetting import Forgetting
 from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.core.arrays import Floats
+from gym_bandits.core.maths import squared
 from gym_bandits.core.streams import fill_normals
 from gym_bandits.kernels import Actions, Cache, Number, State, View
-from gym_bandits.stats.chance_best import fill_chances_normal
+from gym_bandits.stats.chance_best import PYTHON_SECONDS_PER_CHANCE, fill_chances
 
 
 class ThompsonGaussian(Forgetting, IndexAgent, name="thompson-gaussian"):
@@ -25,6 +26,8 @@ class ThompsonGaussian(Forgetting, IndexAgent, name="thompson-gaussian"):
         seed: One per run, or one number.
     """
 
+    python_seconds_per_chance = PYTHON_SECONDS_PER_CHANCE
+
     sigma = Number(
         1.0,
         1e-15,
@@ -40,7 +43,7 @@ class ThompsonGaussian(Forgetting, IndexAgent, name="thompson-gaussian"):
     @staticmethod
     def refresh(state: State, arm: int, run: int) -> None:
         """Derive the arm's posterior."""
-        prior_count = (state.sigma / state.prior_sigma) ** 2
+        prior_count = squared(state.sigma / state.prior_sigma)
         share = 1 / (state.counts[arm, run] + prior_count)
         state._centres[arm, run] = (state.sums[arm, run] + prior_count * state.prior_mean) * share
         state._spreads[arm, run] = state.sigma * math.sqrt(share)
@@ -60,7 +63,9 @@ class ThompsonGaussian(Forgetting, IndexAgent, name="thompson-gaussian"):
     @staticmethod
     def fill_probabilities(state: State, view: View, actions: Actions) -> None:
         """Integrate each arm's chance of being the best."""
-        fill_chances_normal(state._centres, state._spreads, actions.split)
+        fill_chances(False, state._centres, state._spreads, view.allowed, actions.split)
+
+    fill_allowed = fill_probabilities
 
     def posterior(self) -> tuple[Floats, Floats]:
         """Return the mean and the standard deviation of each arm's posterior."""

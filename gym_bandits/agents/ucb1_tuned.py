@@ -61,7 +61,11 @@ class UCB1Tuned(Forgetting, UpperBoundAgent, name="ucb1-tuned"):
         """Undo the merging of the group's squared deviations too."""
         Forgetting.drop(state, arm, run, count, total, deviations)
         left, shift = state.counts[arm, run], total - count * state.means[arm, run]
-        rest = state.deviations[arm, run] - deviations - shift**2 * left / (count * (left + count))
+        rest = (
+            state.deviations[arm, run]
+            - deviations
+            - shift * shift * left / (count * (left + count))
+        )
         state.deviations[arm, run] = max(rest, 0.0) if left > 1 else 0.0
 
     @property

@@ -46,7 +46,7 @@ class Common:
     seed: Annotated[int, Option(help="The random seed.")] = 0
     jobs: Annotated[
         int | None,
-        Option(help="Worker processes; -1 is one per core.  [default: from the size of the job]"),
+        Option(help="The most cores to use.  [default: all, where that pays]"),
     ] = None
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")

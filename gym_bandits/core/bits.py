@@ -1,9 +1,6 @@
-"""The processor's bit-counting instructions, for use in kernels."""
-
-from typing import Any
+"""Counting bits. Compiled rules use the processor's own instructions for the first two."""
 
 import numpy as np
-from numba import extending, types
 
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.helpers import inlined
@@ -21,20 +18,6 @@ def lowest_bit(word: int) -> int:
     return (int(word) & -int(word)).bit_length() - 1
 
 
-for _function in (count_bits, lowest_bit):
-    extending.type_callable(_function)(lambda _: lambda word: types.int64)
-
-
-@extending.lower_builtin(count_bits, types.int64)
-def _count_bits(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.ctpop(arguments[0])
-
-
-@extending.lower_builtin(lowest_bit, types.int64)
-def _lowest_bit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
-
-
 @inlined
 def nan_bits(values: Floats, start: int) -> int:
     """Return a bit for each NaN among the ``WORD`` values from ``start``.
@@ -43,5 +26,6 @@ def nan_bits(values: Floats, start: int) -> int:
     """
     bits = 0
     for i in range(min(WORD, len(values) - start)):
-        bits |= int(np.isnan(values[np.uint64(start + i)])) << i
+        value = values[np.uint64(start + i)]
+        bits |= int(value != value) << i
     return bits

@@ -2,17 +2,18 @@
 
 import inspect
 from abc import ABCMeta
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 from types import FunctionType
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import numpy as np
-from numba import extending
 
 from gym_bandits.core import checks
 from gym_bandits.core.declarations import Array, Declaration, Parameter
-from gym_bandits.core.struct import Struct, rules_type
+from gym_bandits.core.helpers import is_ours
+from gym_bandits.core.rules import Rule, rule_of
+from gym_bandits.core.struct import RESERVED, Struct
 
 State: TypeAlias = Struct
 """What a rule is given: the declared parameters and arrays, with ``n_arms`` and ``n_runs``."""
@@ -20,7 +21,7 @@ State: TypeAlias = Struct
 D = TypeVar("D", bound=Declaration)
 
 
-class _DeclaredClass(ABCMeta):
+class DeclaredClass(ABCMeta):
     """Lets one rule call another through its class, as in ``UCB1.learn(state, outcomes)``."""
 
     @property
@@ -28,10 +29,18 @@ class _DeclaredClass(ABCMeta):
         return cls.signature()
 
 
-extending.typeof_impl.register(_DeclaredClass)(lambda cls, _: rules_type(cls))
+class Picklable:
+    """Leaves its cached properties, such as rules and buffers, out of pickles and copies."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in dict(vars(self)).items()
+            if not isinstance(inspect.getattr_static(type(self), name, None), cached_property)
+        }
 
 
-class Declared(metaclass=_DeclaredClass):
+class Declared(Picklable, metaclass=DeclaredClass):
     """Builds its state from its class attributes. Its static methods are its rules.
 
     A subclass changes a parameter's default by assigning a plain value to its name.
@@ -42,11 +51,19 @@ class Declared(metaclass=_DeclaredClass):
     """
 
     name: ClassVar[str]
+    declarable: ClassVar[tuple[str, ...]] = ()  # our names that a user may declare anew
     parameters: dict[str, Any]
     state: State
 
     def __init_subclass__(cls) -> None:
+        ours = [base for base in cls.__mro__ if is_ours(base) and not is_ours(cls)]
+        attributes = {name for base in ours for name in inspect.get_annotations(base)}
         for name, value in list(vars(cls).items()):
+            is_free = (
+                name in cls.declarable or name not in attributes or hasattr(cls.__mro__[1], name)
+            )
+            if isinstance(value, Declaration) and not is_free:
+                raise _in_use(cls, name)
             inherited = inspect.getattr_static(cls.__mro__[1], name, None)
             if isinstance(inherited, Parameter) and not hasattr(value, "__get__"):
                 setattr(cls, name, inherited.with_default(value))
@@ -81,13 +98,19 @@ class Declared(metaclass=_DeclaredClass):
         """Return a copy of an array of the state, with the run as its first axis."""
         return np.moveaxis(values, -1, 0).copy()
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Leave out compiled rules and buffers, which are made again at first use."""
-        return {
-            name: value
-            for name, value in dict(vars(self)).items()
-            if not isinstance(inspect.getattr_static(type(self), name, None), cached_property)
-        }
+    def cells_per_run(self) -> int:
+        """Return how many numbers the declared arrays hold for one run."""
+        state = self.state
+        return sum(getattr(state, name).size for name in self.declared(Array)) // state.n_runs
+
+    def as_stage(self, actions: Struct, result: Struct) -> tuple[Rule, Struct]:
+        """Return the rule ``step`` with the state, as a part of what happens in a step."""
+        return rule_of(self.state.rules.step, self.state, 0, actions, result), self.state
+
+    def restart_arrays(self, runs: Any = slice(None)) -> None:
+        """Give the declared arrays their first values again."""
+        for name, array in self.declared(Array).items():
+            getattr(self.state, name)[..., runs] = array.start(self)
 
     def _set_parameters(self, given: Mapping[str, Any]) -> None:
         declared = self.declared(Parameter)
@@ -96,13 +119,39 @@ class Declared(metaclass=_DeclaredClass):
             name: p.checked(given.get(name, p.default)) for name, p in declared.items()
         }
 
-    def _build_state(self, n_runs: int, **fields: Any) -> None:
+    def _build_state(self, n_runs: int, own: Mapping[str, Any] = {}, /, **fields: Any) -> None:
+        """Make the state from the declarations, the base's fields and those from ``configure``."""
+        if not is_ours(type(self)):
+            _check_declarations(type(self), (*fields, "n_runs", *RESERVED), own)
         numbers = {n: p.field(self.parameters[n]) for n, p in self.declared(Parameter).items()}
         arrays = {name: a.new(self, n_runs) for name, a in self.declared(Array).items()}
         known = {name: value for name, value in numbers.items() if value is not None}
         self.state = Struct(
-            _rules_class(type(self)), **{**known, **fields}, n_runs=n_runs, **arrays
+            _rules_class(type(self)), **{**known, **fields, **own}, n_runs=n_runs, **arrays
         )
+
+
+def _check_declarations(cls: type[Declared], fields: Iterable[str], own: Iterable[str]) -> None:
+    """Refuse a user's declaration whose name we use for something else."""
+    ours = {
+        name: value
+        for base in cls.__mro__[::-1]
+        if is_ours(base)
+        for name, value in vars(base).items()
+    }
+    taken = {*fields, *ours, *(own if is_ours(cls.configure) else ())}  # type: ignore[attr-defined]
+    for name, declaration in cls.declared(Declaration).items():
+        is_same_kind = any(
+            isinstance(ours.get(name), k) and isinstance(declaration, k) for k in (Parameter, Array)
+        )
+        # Rules do not see a plain `Parameter`, so it can share a name with a field of the state.
+        is_apart = type(declaration) is Parameter and name not in ours
+        if name in taken and not (is_same_kind or is_apart or name in cls.declarable):
+            raise _in_use(cls, name)
+
+
+def _in_use(cls: type, name: str) -> ValueError:
+    return ValueError(f"{cls.__name__} cannot declare {name!r}, which is in use: rename it")
 
 
 # Declarations are collected at first use, because a class that is sent to a worker is created
@@ -122,6 +171,7 @@ def _declared(cls: type, kind: type[D]) -> dict[str, D]:
 @cache
 def _rules_class(cls: type) -> type:
     """Return the class, or the parent to which it adds nothing, whose compiled rules then serve."""
-    own = [value for name, value in vars(cls).items() if not name.startswith("__")]
-    adds_rules = any(isinstance(value, staticmethod | Declaration) for value in own)
+    own = [value for name, value in vars(cls).items() if not name.startswith(("__", "_abc"))]
+    # Rules may read any constant through `state.rules`.
+    adds_rules = not all(isinstance(value, FunctionType | property | str) for value in own)
     return cls if adds_rules or len(cls.__bases__) > 1 else _rules_class(cls.__bases__[0])

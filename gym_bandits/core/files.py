@@ -40,11 +40,13 @@ def save_file(path: Path, content: bytes) -> None:
     """Write a file atomically, and remove what killed attempts to write it left behind."""
     write_atomically(path, content)
     target = Path(os.path.realpath(path))
-    remove_partial_files(target.parent, glob.escape(target.name), _STALE_SECONDS)
+    remove_partial_files(target.parent, glob.escape(target.name))
 
 
-def remove_partial_files(folder: Path, name: str = "*", idle_seconds: float = -1) -> None:
-    """Remove the unfinished files in a folder, or those for one name that have lain idle."""
+def remove_partial_files(
+    folder: Path, name: str = "*", idle_seconds: float = _STALE_SECONDS
+) -> None:
+    """Remove a folder's unfinished files that have lain idle: all, or those for one name."""
     for partial in folder.glob(f".{name}.*{_PARTIAL}"):
         with suppress(OSError):
             if time.time() - partial.stat().st_mtime > idle_seconds:

@@ -63,3 +63,33 @@ def circle_point(turns: float) -> tuple[float, float]:
     c, s = _eight_terms(_COSINE_SERIES, square), quarter * _eight_terms(_SINE_SERIES, square)
     c, s = (c - s) * (c + s), 2 * c * s
     return (c - s) * (c + s), 2 * c * s
+
+
+# Python and compiled code round `**` and `math.lgamma` differently, so our rules use these.
+
+
+@inlined
+def squared(x: float) -> float:
+    """Return x²."""
+    return x * x
+
+
+@inlined
+def power(x: float, n: int) -> float:
+    """Return xⁿ for a whole n of at least 0."""
+    result = 1.0
+    while n:
+        result *= x if n & 1 else 1.0
+        x, n = x * x, n >> 1
+    return result
+
+
+@inlined
+def log_gamma(x: float) -> float:
+    """Return ln Γ(x) for a positive x, by Stirling's series."""
+    product = 1.0
+    while x < 12:
+        product, x = product * x, x + 1
+    y = 1 / (x * x)
+    series = (1 / 12 - y * (1 / 360 - y * (1 / 1260 - y * (1 / 1680 - y / 1188)))) / x
+    return (x - 0.5) * math.log(x) - x + 0.5 * math.log(2 * math.pi) + series - math.log(product)

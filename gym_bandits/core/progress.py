@@ -1,11 +1,10 @@
 """The progress bar of long jobs."""
 
+import os
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 Advance = Callable[[float], None]
 
@@ -35,9 +34,19 @@ def throttled(report: Advance) -> Iterator[Advance]:
 @contextmanager
 def progress_bar(title: str, total: float, show: bool) -> Iterator[Advance]:
     """Yield a function that advances a bar on stderr, if that is a terminal."""
-    if not (show and (console := Console(stderr=True)).is_terminal):
+    if not (show and (getattr(sys.stderr, "isatty", bool)() or "FORCE_COLOR" in os.environ)):
         yield ignore
         return
+    from rich.console import Console
+    from rich.progress import (
+        BarColumn,
+        Progress,
+        TaskProgressColumn,
+        TextColumn,
+        TimeRemainingColumn,
+    )
+
+    console = Console(stderr=True)
     columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), TextColumn("left")
     with Progress(
         TextColumn(title), *columns, console=console, transient=True, redirect_stdout=False

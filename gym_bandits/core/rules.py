@@ -1,131 +1,176 @@
-"""Compiles rules over structs, so that Python and the compiled loop can both call them."""
+"""Rules start as Python, and are compiled when that pays. The results are the same either way.
 
-import gc
-import re
-import zlib
+A rule switches once it has spent, or is about to spend, as long as loading or compiling it takes.
+So a short run never imports numba, and a long one loses at most that much time again.
+"""
+
+import os
+import sys
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
-from typing import Any
+from importlib import import_module
+from typing import Any, Literal
 
-from numba import errors, extending, types
-from numba.core.typing import signature
+import numpy as np
 
-from gym_bandits.core.helpers import allow_callees
-from gym_bandits.core.jit import INTERPRETED, Function, is_ours, kernel
-from gym_bandits.core.struct import Struct, StructType
+from gym_bandits.core import cache as disk
+from gym_bandits.core.helpers import Function, is_ours
+from gym_bandits.core.struct import Kind, Struct, kind_of
 
-Rule = Function
-"""A compiled function. It does not check the types of its arguments."""
+Tier = Literal["python", "compiled"]
 
-COMPILED: dict[Rule, Any] = {}
-"""Numba's record of each rule's compilation."""
+SECONDS_PER_CELL = 2e-6  # in Python, for one arm of one run
+_SECONDS_TO_IMPORT, _SECONDS_TO_LOAD, _SECONDS_TO_COMPILE = 0.3, 0.003, 0.6
 
+IS_TRIAL: ContextVar[bool] = ContextVar("is_trial", default=False)
+"""Whether a user's rules are being tried, as Python."""
 
-def address_of(rule: Function) -> int | None:
-    """Return where a rule's machine code starts, or None if it is a Python function."""
-    if (result := COMPILED.get(rule)) is None:
-        return None
-    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+_COLLECTED: ContextVar[list["Rule"] | None] = ContextVar("collected", default=None)
+_RULES: dict[Any, "Rule"] = {}
+_LOCK = threading.RLock()
 
 
-def compile_rule(name: str, state: Struct, *others: Any) -> Rule:
-    """Return the static method ``name`` of ``state.rules``, for arguments like these.
+class Rule:
+    """A function for one kind of arguments.
 
-    Args:
-        name: The rule's name.
-        state: Its first argument.
-        *others: Its further arguments, which are structs and whole numbers.
+    Attributes:
+        call: Calls it. Once it is compiled, the types of the arguments are not checked.
+        address: Where its machine code starts, or 0 while it runs as Python.
+        key: Names its machine code on disk. A user's rule has none, since it may change unseen.
     """
-    layouts = [other.layout if isinstance(other, Struct) else None for other in others]
-    return _compile_rule(name, state.layout, *layouts)
+
+    tier: Tier | None = "python" if os.environ.get("NUMBA_DISABLE_JIT", "0") != "0" else None
+    _all_seconds = 0.0
+
+    def __init__(
+        self, function: Function, kinds: tuple[Kind, ...], releases_gil: bool = False
+    ) -> None:
+        self.function, self.kinds, self.releases_gil = function, kinds, releases_gil
+        self.call: Function = self._as_python
+        self.address, self._seconds = 0, 0.0
+        self.compiled: Any = None
+        classes = [kind[1][0] for kind in kinds if kind[0] == "struct" and kind[1][0]]
+        is_known = all(map(is_ours, [function, *classes]))
+        self.key = disk.key_of(function, kinds) if is_known else None
+        self._is_on_disk: bool | None = None
+
+    def expect(self, seconds: float) -> None:
+        """Switch now, if so many more seconds in Python would make that pay."""
+        if not self.address and self.pays(seconds):
+            self.compile()
+
+    def pays(self, seconds: float) -> bool:
+        """Return whether it is worth switching before so many more seconds in Python."""
+        if Rule.tier is not None or self.key is None:
+            # A user's rule is compiled at once, so that what numba refuses shows at once.
+            return Rule.tier != "python" and not IS_TRIAL.get()
+        is_imported = "gym_bandits.core.native" in sys.modules
+        if not is_imported and Rule._all_seconds + seconds < _SECONDS_TO_IMPORT:
+            return False
+        own = self._seconds + seconds
+        return own > _SECONDS_TO_COMPILE or (own > _SECONDS_TO_LOAD and self.is_on_disk)
+
+    @property
+    def is_on_disk(self) -> bool:
+        """Whether its machine code seemed to be there when that was first asked."""
+        if self._is_on_disk is None:
+            self._is_on_disk = self.key is not None and disk.seems_to_hold(self.key)
+        return self._is_on_disk
+
+    def compile(self) -> None:
+        """Load or compile the machine code. Without numba, it stays Python."""
+        with _LOCK:
+            if (native := _native()) is not None:
+                self.compiled = self.compiled or native.compiled(self)
+                self.call, self.address = self.compiled.function, self.compiled.address
+
+    def _as_python(self, *arguments: Any) -> Any:
+        self.expect(0.0)
+        if self.address:
+            return self.call(*arguments)
+        start = time.perf_counter()
+        with np.errstate(all="ignore"):  # hashes overflow on purpose, as compiled code lets them
+            result = self.function(*arguments)
+        seconds = time.perf_counter() - start
+        self._seconds += seconds
+        Rule._all_seconds += seconds
+        return result
 
 
 @cache
-def _compile_rule(name: str, *layouts: Any) -> Rule:
-    cls = layouts[0][0]
-    arguments = [StructType(layout) if layout else types.int64 for layout in layouts]
-    variant = f"_{cls.__name__}_{zlib.crc32(str(arguments).encode()):08x}"
+def _native() -> Any:
     try:
-        function = getattr(cls, name)
-        allow_callees(function)
-        return compile_for(
-            kernel(function, variant, is_ours(cls), _nrt=not is_ours(function)), *arguments
-        )
-    except (errors.NumbaError, TypeError) as error:
-        raise ValueError(
-            f"cannot compile the rules of {cls.__name__}: {_cause(error)}. "
-            "NUMBA_DISABLE_JIT=1 runs them as Python"
-        ) from error
+        import_module("numba")
+    except ImportError as error:
+        print(f"gym_bandits runs as slow Python, since numba cannot load: {error}", file=sys.stderr)
+        Rule.tier = "python"
+        return None
+    return import_module("gym_bandits.core.native")
 
 
-def compile_for(function: Function, *arguments: types.Type) -> Rule:
-    """Compile a kernel for one signature."""
-    if INTERPRETED:
-        return function
-    dispatcher: Any = function
-    with _collector_paused():
-        rule = dispatcher.compile(arguments)
-    COMPILED[rule] = dispatcher.overloads[arguments]
+def rule_for(function: Function, kinds: tuple[Kind, ...], releases_gil: bool = False) -> Rule:
+    """Return a function's rule, which all of its callers share."""
+    if IS_TRIAL.get():
+        return Rule(function, kinds)
+    key = function, kinds
+    rule = _RULES.get(key) or _RULES.setdefault(key, Rule(function, kinds, releases_gil))
+    if (collected := _COLLECTED.get()) is not None:
+        collected.append(rule)
     return rule
 
 
+def rule_of(function: Function, state: Struct, *others: Any) -> Rule:
+    """Return the rule of a function that works on a block's state, for arguments like these."""
+    rule = rule_for(function, tuple(map(kind_of, (state, *others))))
+    rule.expect(SECONDS_PER_CELL * state.n_runs * state.n_arms)
+    return rule
+
+
+def run_kernel(function: Function, n_cells: float, *arguments: Any) -> Any:
+    """Call a function of numbers and arrays, whose inner loop runs about so many times."""
+    rule = rule_for(function, tuple(map(kind_of, arguments)))
+    rule.expect(SECONDS_PER_CELL * n_cells)
+    return rule.call(*arguments)
+
+
 @contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Numba makes so many objects that collecting garbage would take a tenth of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+def forced(tier: Tier) -> Iterator[None]:
+    """Run all rules in one tier for a while, also those that are already in use."""
+
+    def start_again(tier: Tier | None) -> None:
+        Rule.tier = tier
+        for rule in list(_RULES.values()):
+            rule.call, rule.address = rule._as_python, 0
+
+    before = Rule.tier
+    start_again(tier)
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        start_again(before)
 
 
-def _cause(error: Exception) -> str:
-    """Return the innermost complaint in numba's long message, with its line of code."""
-    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
-    innermost = text.rpartition("(step: ")[2].partition("\n")[2] or text
-    complaint = innermost.strip().partition("\n")[0].rstrip(".:")
-    place = re.search(r'File "(.*?)", line (\d+)', innermost)
-    return f"{complaint} ({place[1]}, line {place[2]})" if place else complaint
+class PythonRule(Rule):
+    """A function that is always Python, where a rule is wanted."""
+
+    def __init__(self, function: Function) -> None:
+        self.call, self.address, self.key = function, 0, None
+
+    def pays(self, seconds: float) -> bool:
+        """It cannot be compiled."""
+        return False
 
 
-ANY_STRUCT = StructType((None, ()))
-
-
-class RuleType(types.Callable):
-    """The numba type of a ``Rule`` that returns nothing, given to the loop by its address."""
-
-    def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
-        """Take any arguments."""
-        return signature(types.none, *map(types.unliteral, args), recvr=self)
-
-    def get_call_signatures(self) -> Any:
-        """There is no fixed list."""
-        return (), True
-
-    def get_impl_key(self, sig: Any) -> Any:
-        """All calls are made the same way."""
-        return RuleType
-
-
-ANY_RULE = RuleType("Rule")
-extending.register_model(RuleType)(extending.models.OpaqueModel)
-
-
-@extending.unbox(RuleType)
-def _unbox(_: Any, address: Any, c: Any) -> Any:
-    return extending.NativeValue(c.pyapi.long_as_voidptr(address))
-
-
-@extending.lower_builtin(RuleType, RuleType, types.VarArg(types.Any))
-def _call(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:
-    """Call a rule through its address, and pass on what it raises."""
-    calls, kinds = context.call_conv, sig.args[1:]
-    function_type = calls.get_function_type(types.none, kinds)
-    function = builder.bitcast(arguments[0], function_type.as_pointer())
-    status, _ = calls.call_function(builder, function, types.none, kinds, arguments[1:])
-    with builder.if_then(status.is_error, likely=False):
-        calls.return_status_propagate(builder, status)
-    return context.get_dummy_value()
+@contextmanager
+def collecting() -> Iterator[list[Rule]]:
+    """Yield a list that gains every rule which is asked for."""
+    rules: list[Rule] = []
+    token = _COLLECTED.set(rules)
+    try:
+        yield rules
+    finally:
+        _COLLECTED.reset(token)

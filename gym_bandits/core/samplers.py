@@ -7,7 +7,7 @@ import numpy as np
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.bits import WORD, lowest_bit, nan_bits
 from gym_bandits.core.helpers import inlined, subroutine
-from gym_bandits.core.maths import circle_point, log
+from gym_bandits.core.maths import circle_point, log, squared
 from gym_bandits.core.streams import derive, normal, uniform
 
 _STEP = 2.0**-16  # of a uniform that has only its first 16 bits
@@ -149,6 +149,6 @@ def binomial(key: int, n: int, p: float) -> int:
 def chi_squared(key: int, freedom: int) -> float:
     """Draw a sum of so many squared standard normals."""
     if freedom < 2:
-        return normal(key) ** 2 if freedom == 1 else 0.0
+        return squared(normal(key)) if freedom == 1 else 0.0
     d, c = gamma_constants(freedom / 2)
     return 2 * _gamma(key, d, c)

@@ -8,7 +8,8 @@ import numpy as np
 
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.checks import shown
-from gym_bandits.core.struct import Struct
+from gym_bandits.core.helpers import inlined
+from gym_bandits.core.struct import Struct, variable
 
 # The keys of `info`, in which envs tell agents what a step revealed.
 OURS = "gym_bandits"  # one of our envs wrote this info; others may use "reset" for anything
@@ -28,12 +29,16 @@ class View(Struct):
     Attributes:
         observations: ``[run, i]``, the "constant" or the "statistics" observation.
         contexts: ``[feature, run]``. Where the env has no context, there is one feature, always 1.
+        allowed: ``[arm, run]``, the arms that may be pulled. It is empty where all may be.
     """
 
-    def __init__(self, n_runs: int, width: int = 1, contexts: Floats | None = None) -> None:
+    def __init__(
+        self, n_runs: int, observations: Any = None, contexts: Floats | None = None
+    ) -> None:
         super().__init__(
-            observations=np.ones((n_runs, width), dtype=np.float32),
+            observations=np.ones((n_runs, 1), np.float32) if observations is None else observations,
             contexts=np.ones((1, n_runs)) if contexts is None else contexts,
+            allowed=np.ones((0, n_runs), dtype=bool),
         )
 
 
@@ -66,6 +71,7 @@ class Outcomes(Struct):
             the one that caused it.
         spans: Where a group's decisions are known only to lie among several in a row, how many
             those are. ``ages`` is then that of the latest.
+        probabilities: That with which its arm was drawn, if the caller has said so, and else 0.
         scratch: Room for one number per group, for a rule's own use.
     """
 
@@ -88,7 +94,8 @@ class Outcomes(Struct):
         fields = dict(zip(names, arrays, strict=True), scratch=np.zeros(len(arrays[0])))
         fields["ages"] = np.zeros(len(arrays[0]), np.uint32)
         fields["spans"] = np.ones(len(arrays[0]), np.uint32)
-        return cls(None, n=np.array(n), is_one_per_run=is_one_per_run, **fields)
+        fields["probabilities"] = np.zeros(len(arrays[0]))
+        return cls(None, n=variable(n), is_one_per_run=is_one_per_run, **fields)
 
     def set_tables(
         self, counts: Floats | Ints, sums: Floats, deviations: Floats, pending: Any = None
@@ -111,19 +118,14 @@ class Outcomes(Struct):
         self.ages[:n], self.arms[:n], self.sums[:n] = rows[kept].T
 
     def rows(self, n_runs: int, delay: int) -> Floats:
-        """Return single outcomes, of which all runs have equally many, as rows of ``EACH``."""
-        if not (n := int(self.n)):
-            return np.tile([delay, -1.0, 0.0], (n_runs, 1, 1))
-        return np.column_stack([self.ages[:n], self.arms[:n], self.sums[:n]]).reshape(n_runs, -1, 3)
-
-    def tables(self, n_runs: int, n_arms: int) -> tuple[Ints, Floats, Floats]:
-        """Return the counts, sums and squared deviations, each ``(n_runs, n_arms)``."""
-        n, shape = int(self.n), (n_runs, n_arms)
-        cells = self.runs[:n] * np.int64(n_arms) + self.arms[:n]
-        tables = np.zeros(shape, dtype=np.int64), np.zeros(shape), np.zeros(shape)
-        for table, values in zip(tables, (self.counts, self.sums, self.deviations), strict=True):
-            table.put(cells, values[:n])
-        return tables
+        """Return single outcomes as rows of ``EACH``. A run with fewer has rows of arm −1."""
+        runs = self.runs[: self.n]
+        places = np.arange(self.n) - np.searchsorted(runs, runs)
+        rows = np.full((n_runs, places.max(initial=0) + 1, 3), (delay, -1, 0), dtype=float)
+        rows[runs, places] = np.column_stack(
+            [x[: self.n] for x in (self.ages, self.arms, self.sums)]
+        )
+        return rows
 
 
 class Step(Struct):
@@ -133,12 +135,27 @@ class Step(Struct):
         rewards: Each run's reward.
         regret: The expected reward that it lost against the best arm.
         optimal: How many of its pulls went to a best arm.
+        done: Whether it has ended early, in a world that ``stops_early``.
         outcomes: The outcomes that became known.
     """
 
     def __init__(self, rewards: Floats, outcomes: Outcomes) -> None:
         regret, optimal = np.zeros(len(rewards)), np.zeros(len(rewards))
-        super().__init__(rewards=rewards, regret=regret, optimal=optimal, outcomes=outcomes)
+        done = np.zeros(len(rewards), dtype=bool)
+        super().__init__(
+            rewards=rewards, regret=regret, optimal=optimal, done=done, outcomes=outcomes
+        )
+
+
+Stages = tuple[tuple[Any, Struct], ...]
+"""What happens in a step, in order: rules, each with the state that it works on."""
+
+
+@inlined
+def play_step(stages: Stages, t: int, actions: Actions, result: Step) -> None:
+    """Play step ``t``. The loop, both envs, the pilot and Stable-Baselines3 all come here."""
+    for rule, state in stages:
+        rule.call(state, t, actions, result)
 
 
 def has_arrivals(info: Any) -> bool:

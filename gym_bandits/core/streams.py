@@ -6,9 +6,10 @@ own key, so its numbers do not depend on the runs that share its block.
 """
 
 import math
-import secrets
+import os
 from collections.abc import Sequence
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.bits import WORD, lowest_bit, nan_bits
 from gym_bandits.core.checks import whole
 from gym_bandits.core.helpers import inlined, subroutine
-from gym_bandits.core.jit import kernel
+from gym_bandits.core.rules import run_kernel
 
 Seed = int | Sequence[int] | Ints | None
 
@@ -31,6 +32,8 @@ class Purpose(IntEnum):
     RERUN = 5
     TUNING = 6
     CONTEXTS = 7
+    START = 8
+    RULES = 9
 
 
 def seed_array(seed: Seed, n_runs: int, name: str = "seed") -> Ints:
@@ -39,7 +42,7 @@ def seed_array(seed: Seed, n_runs: int, name: str = "seed") -> Ints:
         whole(name, seed.min(), 0)
         return seed.copy()
     if isinstance(seed, str) or not np.iterable(seed):
-        return _low_bits(seed, name) + np.arange(n_runs)
+        return _low_bits(seed, name) + np.arange(n_runs, dtype=np.int64)
     seeds = [_low_bits(one, name) for one in seed]
     if len(seeds) != n_runs:
         raise ValueError(f"{name} must be one number or one per run ({n_runs}), got {len(seeds)}")
@@ -47,30 +50,29 @@ def seed_array(seed: Seed, n_runs: int, name: str = "seed") -> Ints:
 
 
 def _low_bits(seed: object, name: str) -> int:
-    return secrets.randbits(62) if seed is None else whole(name, seed, 0) % 2**63
+    return int.from_bytes(os.urandom(8)) >> 2 if seed is None else whole(name, seed, 0) % 2**63
+
+
+_GOLDEN, _MIX_1, _MIX_2 = map(
+    np.uint64, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
+)
+_12, _27, _30, _31, _ONE_BITS = map(np.uint64, (12, 27, 30, 31, 0x3FF0000000000000))
 
 
 @inlined
-def derive(key: int, index: int) -> np.int64:
-    """Return the key of sub-stream or draw number ``index``."""
-    z = np.uint64(key) + np.uint64(index + 1) * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(z ^ (z >> np.uint64(31)))
-
-
-@kernel
-def _fill_derived(keys: Ints, start: int, table: Ints) -> None:
-    for i in range(len(table)):
-        for run in range(len(keys)):
-            table[i, run] = derive(keys[run], start + i)
+def derive(key: Any, index: Any) -> Any:
+    """Return the key of sub-stream or draw number ``index``. From Python, arrays work too."""
+    z = np.uint64(key) + np.uint64(index + 1) * _GOLDEN
+    z = (z ^ (z >> _30)) * _MIX_1
+    z = (z ^ (z >> _27)) * _MIX_2
+    return np.int64(z ^ (z >> _31))
 
 
 def derive_table(keys: Ints, indices: range) -> Ints:
     """Return ``derive(key, index)`` as ``[index, key]``, for consecutive indices."""
-    table = np.empty((len(indices), len(keys)), dtype=np.int64)
-    _fill_derived(np.ascontiguousarray(keys), indices.start, table)
-    return table
+    column = np.arange(indices.start, indices.stop, dtype=np.int64)[:, None]
+    with np.errstate(over="ignore"):
+        return np.reshape(derive(keys[None], column), (len(indices), len(keys)))
 
 
 def derive_all(keys: Ints, index: int) -> Ints:
@@ -84,23 +86,14 @@ def keys_for(seeds: Ints, purpose: Purpose) -> Ints:
 
 
 @inlined
-def uniform(key: int) -> float:
+def uniform(key: Any) -> Any:
     """Draw from the open interval (0, 1), using the key's top 52 bits."""
-    one_to_two = (np.uint64(key) >> np.uint64(12)) | np.uint64(0x3FF0000000000000)
-    return float(np.uint64(one_to_two).view(np.float64) - (1 - 2.0**-53))
-
-
-@kernel
-def _fill_uniforms(keys: Ints, draws: Floats) -> None:
-    for i in range(len(keys)):
-        draws[i] = uniform(keys[i])
+    return np.uint64((np.uint64(key) >> _12) | _ONE_BITS).view(np.float64) - (1 - 2.0**-53)
 
 
 def uniform_table(keys: Ints, n: int) -> Floats:
     """Return the first ``n`` uniforms of each key's stream, as ``[draw, key]``."""
-    table = derive_table(keys, range(n))
-    _fill_uniforms(table.reshape(-1), table.reshape(-1).view(np.float64))
-    return table.view(np.float64)
+    return np.reshape(uniform(derive_table(keys, range(n))), (n, len(keys)))
 
 
 def _ziggurat_edges() -> Floats:
@@ -143,7 +136,7 @@ def _normal_at_edge(key: int) -> float:
         layer = key & 255
         while layer == 0:  # the tail
             beyond = -math.log(uniform(derive(key, 1))) / _EDGES[1]
-            if -2 * math.log(uniform(derive(key, 2))) > beyond**2:
+            if -2 * math.log(uniform(derive(key, 2))) > beyond * beyond:
                 return math.copysign(_EDGES[1] + beyond, x)
             key = derive(key, 0)
         rise = uniform(derive(key, 1)) * (_HEIGHTS[layer + 1] - _HEIGHTS[layer])
@@ -166,7 +159,6 @@ def fill_normals(keys: Ints, index: int, normals: Floats) -> None:
             bits &= bits - 1
 
 
-@kernel
 def _fill_normal_table(keys: Ints, table: Floats) -> None:
     for i in range(len(table)):
         fill_normals(keys, i, table[i])
@@ -175,5 +167,5 @@ def _fill_normal_table(keys: Ints, table: Floats) -> None:
 def normal_table(keys: Ints, n: int) -> Floats:
     """Return the first ``n`` normals of each key's stream, as ``[draw, key]``."""
     table = np.empty((n, len(keys)))
-    _fill_normal_table(keys, table)
+    run_kernel(_fill_normal_table, 3 * table.size, np.array(keys), table)
     return table

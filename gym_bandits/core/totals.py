@@ -25,7 +25,7 @@ def add_to_deviations(state: Struct, outcomes: Outcomes) -> None:
     for i in range(outcomes.n):
         arm, run, n = outcomes.arms[i], outcomes.runs[i], outcomes.counts[i]
         count, shift = state.counts[arm, run], outcomes.sums[i] - n * state.means[arm, run]
-        between = shift**2 * count / (n * (count + n))
+        between = shift * shift * count / (n * (count + n))
         state.deviations[arm, run] += outcomes.deviations[i] + between
 
 
@@ -51,15 +51,20 @@ def add_counts_by_run(outcomes: Outcomes, totals: Floats) -> None:
 
 
 @inlined
-def put_binary_group(
-    outcomes: Outcomes, n: int, run: int, arm: int, count: float, successes: float
+def put_group(
+    outcomes: Outcomes, n: int, run: int, arm: int, count: float, total: float, deviations: float
 ) -> int:
-    """Write group ``n`` of outcomes that are 0 or 1, and return the new number of groups.
+    """Write group ``n`` of outcomes, and return the new number of groups.
 
     An empty group is written too, which needs no branch, but is not counted.
     """
     at = np.uint64(n)
-    outcomes.runs[at], outcomes.arms[at] = run, arm
-    outcomes.counts[at], outcomes.sums[at] = count, successes
-    outcomes.deviations[at] = successes * (count - successes) / max(count, 1.0)
-    return n + (count > 0)
+    outcomes.runs[at], outcomes.arms[at], outcomes.counts[at] = run, arm, count
+    outcomes.sums[at], outcomes.deviations[at] = total, deviations
+    return n + int(count > 0)
+
+
+@inlined
+def binary_deviations(count: float, successes: float) -> float:
+    """Return the squared deviations of outcomes that are 0 or 1."""
+    return successes * (count - successes) / max(count, 1.0)

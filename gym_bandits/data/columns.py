@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from gym_bandits.data.roles import Role
-from gym_bandits.data.table import ORIGIN, Table
+from gym_bandits.data.table import ORIGIN, Cells
 from gym_bandits.data.text import listing
 
 
@@ -18,7 +18,7 @@ class Columns:
         also_used: Further columns that were read.
     """
 
-    def __init__(self, table: Table, given: Mapping[Role, str | None]) -> None:
+    def __init__(self, table: Cells, given: Mapping[Role, str | None]) -> None:
         self.table, self.given = table, given
         self.roles = {r: table.find(name) for r, name in given.items() if name not in (None, "")}
         self.also_used: list[int] = []

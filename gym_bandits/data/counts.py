@@ -16,7 +16,7 @@ from gym_bandits.data.entries import Entries
 from gym_bandits.data.header import is_word
 from gym_bandits.data.roles import CONVERSIONS, FAILURES, ID, NAME, PERIOD, VALUE, VISITORS, Role
 from gym_bandits.data.summaries import NO_VALUE, read_summaries
-from gym_bandits.data.table import Reading, Sources, Table, read_table
+from gym_bandits.data.table import Cells, Reading, Sources, read_table
 from gym_bandits.data.text import FAILED, FLAGS, as_list, folded
 from gym_bandits.data.values import numbers
 from gym_bandits.data.visitors import read_visitors
@@ -190,7 +190,7 @@ def _has_row_per_visitor(columns: Columns) -> bool:
     raise columns.question(VISITORS, counts or columns.free)
 
 
-def _counts_in(table: Table, column: int) -> Floats:
+def _counts_in(table: Cells, column: int) -> Floats:
     """Return the known values of a column of counts or of yes and no, and otherwise NaN."""
     with suppress(ValueError):
         for rows in (table.only(np.arange(len(table)) < 100), table):  # most fail at once
@@ -234,7 +234,7 @@ def _metric(columns: Columns, per_visitor: bool) -> Role:
     raise columns.question(CONVERSIONS, could or columns.free, advice)
 
 
-def _outcomes(table: Table, column: int, metric: Role, empty: str | None) -> Floats:
+def _outcomes(table: Cells, column: int, metric: Role, empty: str | None) -> Floats:
     values = numbers(table, column, words=_WORDS.get(metric))
     problem = "is not 0 or 1, or yes or no; for an amount per visitor, use --value-column"
     table.refuse(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gym_bandits.core.arrays import Floats, Ints
-from gym_bandits.data.table import Table
+from gym_bandits.data.table import Cells
 from gym_bandits.data.text import TEXT, as_text, folded, is_number, listing
 from gym_bandits.data.values import numbers
 
@@ -29,7 +29,7 @@ _LAYOUTS = dict.fromkeys(
 _CYCLES = (12, 28, 29, 30, 31, 52, 53)  # the last month, day or week before the numbers start again
 
 
-def periods(table: Table, column: int, by_day: bool) -> tuple[Ints, list[str]]:
+def periods(table: Cells, column: int, by_day: bool) -> tuple[Ints, list[str]]:
     """Return each row's period, counted in order of time, and the periods' labels."""
     cells = days(table, column) if by_day else _typed(table, column)
     table = replace(table, frame=_with(table.frame, column, cells))
@@ -42,7 +42,7 @@ def periods(table: Table, column: int, by_day: bool) -> tuple[Ints, list[str]]:
     return ranks[codes], pd.Series(list(map(as_text, distinct))).groupby(ranks).min().tolist()
 
 
-def enrolment(table: Table, column: int) -> Floats:
+def enrolment(table: Cells, column: int) -> Floats:
     """Return a column of numbers as it is, or one of dates as days."""
     table = replace(table, frame=_with(table.frame, column, _typed(table, column)))
     first = folded(table.frame[column].iloc[0])
@@ -55,7 +55,7 @@ def enrolment(table: Table, column: int) -> Floats:
     return _times(table, column, is_exact=True)[table.distinct(column)[0]]
 
 
-def days(table: Table, column: int) -> pd.Series:
+def days(table: Cells, column: int) -> pd.Series:
     """Return the day of each timestamp: as written, or for a Unix time in UTC."""
     cells = _typed(table, column)
     if re.fullmatch(r"4\d{4}([.,]\d+)?", first := as_text(cells.iloc[0])):  # a spreadsheet's day
@@ -76,7 +76,7 @@ def _with(frame: pd.DataFrame, column: int, cells: pd.Series) -> pd.DataFrame:
     return frame
 
 
-def _typed(table: Table, column: int) -> pd.Series:
+def _typed(table: Cells, column: int) -> pd.Series:
     """Return a column as timestamps if it holds Unix times, or if a format with a time is given."""
     cells, layout = table.frame[column], table.reading.get("date_format") or ""
     if re.search("%[HI]", layout):
@@ -100,7 +100,7 @@ def _typed(table: Table, column: int) -> pd.Series:
     return cells
 
 
-def _times(table: Table, column: int, is_exact: bool) -> Floats:
+def _times(table: Cells, column: int, is_exact: bool) -> Floats:
     """Return a time for each distinct cell. Unless it must be exact, only the order is right."""
     (codes, distinct), layout = table.distinct(column), table.reading.get("date_format")
     texts = pd.Series(list(map(as_text, distinct)), dtype=object)

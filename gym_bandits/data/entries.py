@@ -10,7 +10,7 @@ from gym_bandits.data.columns import Columns
 from gym_bandits.data.dates import periods
 from gym_bandits.data.labels import in_order, read_labels
 from gym_bandits.data.roles import NAME, PERIOD
-from gym_bandits.data.table import ORIGIN, Table
+from gym_bandits.data.table import ORIGIN, Cells
 from gym_bandits.data.text import folded, listing
 
 MAX_VARIANTS = 200
@@ -42,7 +42,7 @@ class Entries(NamedTuple):
         return np.array(sums, dtype=float).reshape(3, *shape)
 
 
-def entries_of(table: Table, columns: Columns, within: list[str], is_visitors: bool) -> Entries:
+def entries_of(table: Cells, columns: Columns, within: list[str], is_visitors: bool) -> Entries:
     """Return the entries of some of a table's rows, still without measures."""
     name, period = columns.labels(NAME), columns.optional(PERIOD)
     variants, names = read_labels(table, [name], "variant", MAX_VARIANTS, is_visitors)

@@ -14,7 +14,7 @@ from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.data.columns import Columns
 from gym_bandits.data.labels import in_order, read_labels
 from gym_bandits.data.roles import ANY_ID, LABEL
-from gym_bandits.data.table import Reading, Sources, Table, read_table
+from gym_bandits.data.table import Cells, Reading, Sources, read_table
 from gym_bandits.data.text import (
     BROKEN,
     UNKNOWN,
@@ -119,14 +119,14 @@ def _by_number(name: str) -> tuple[float, str]:
     return float(code(name)) if is_number(folded(name)) else np.inf, folded(name)
 
 
-def _categories(rows: Table, column: int) -> tuple[Ints, list[str]]:
+def _categories(rows: Cells, column: int) -> tuple[Ints, list[str]]:
     """Return each row's category, and their names in order."""
     codes = pd.factorize(rows.parsed(column, folded))[0]
     firsts = rows.frame[column].iloc[np.unique(codes, return_index=True)[1]]
     return in_order(codes, list(map(as_text, firsts)), _by_number)
 
 
-def _numeric(rows: Table, column: int) -> Floats | None:
+def _numeric(rows: Cells, column: int) -> Floats | None:
     """Return a column's numbers, or None for categories. A slip among numbers is refused."""
     cells = rows.frame[column]
     if pd.api.types.is_datetime64_any_dtype(cells):
@@ -144,7 +144,7 @@ def _numeric(rows: Table, column: int) -> Floats | None:
 
 
 def _encoded(
-    rows: Table, column: int, numeric: Floats | None
+    rows: Cells, column: int, numeric: Floats | None
 ) -> Iterator[tuple[list[str], Any, Any]]:
     """Yield a column's feature names, with each row's offset among them and its value."""
     title, n = rows.titles[column], len(rows)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from gym_bandits.core.arrays import Ints
-from gym_bandits.data.table import ORIGIN, Table
+from gym_bandits.data.table import ORIGIN, Cells
 from gym_bandits.data.text import BROKEN, UNKNOWN, as_list, as_text, folded, is_number, listing
 
 LEAVE_OUT = "leave such rows out with --where COLUMN!=VALUE"
@@ -21,7 +21,7 @@ _NO_NAME = UNKNOWN - {"-"} | {"(not set)", "(null)", "(blank)", "undefined", "un
 
 
 def read_labels(
-    table: Table, columns: Sequence[int], noun: str, limit: int, has_people: bool = False
+    table: Cells, columns: Sequence[int], noun: str, limit: int, has_people: bool = False
 ) -> tuple[Ints, list[str]]:
     """Return each row's label, and the labels in order of appearance.
 
@@ -94,7 +94,7 @@ def in_order(
     return np.argsort(order)[codes], [names[i] for i in order]
 
 
-def _too_many(table: Table, column: int, noun: str, limit: int) -> ValueError:
+def _too_many(table: Cells, column: int, noun: str, limit: int) -> ValueError:
     return ValueError(f"{table.titles[column]!r} has more than the limit of {limit} {noun} names")
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from gym_bandits.core.arrays import Ints
 from gym_bandits.core.checks import shown
 from gym_bandits.data.roles import GOOD_OUTCOMES
-from gym_bandits.data.table import Table
+from gym_bandits.data.table import Cells
 from gym_bandits.data.text import (
     BROKEN,
     FAILED,
@@ -41,7 +41,7 @@ class CodedOutcomes(NamedTuple):
 
 
 def read_outcomes(
-    table: Table, column: int, success: Any, failure: Any, missing: Any
+    table: Cells, column: int, success: Any, failure: Any, missing: Any
 ) -> CodedOutcomes:
     """Sort a column's values into failures, successes and missing outcomes."""
     title, values = table.titles[column], table.parsed(column, code)

@@ -14,7 +14,7 @@ from gym_bandits.data.labels import LEAVE_OUT, read_labels
 from gym_bandits.data.labels import in_order as sorted_labels
 from gym_bandits.data.outcomes import MISSING, SUCCESS, read_outcomes
 from gym_bandits.data.roles import ARM, ORDER, OUTCOME, PATIENT, SEGMENT
-from gym_bandits.data.table import ORIGIN, Reading, Sources, Table, read_table
+from gym_bandits.data.table import ORIGIN, Cells, Reading, Sources, read_table
 from gym_bandits.data.text import FLAGS, UNKNOWN, as_list, code, folded
 from gym_bandits.data.unused import check_not_tallied, repeated_ids, uneven_column
 from gym_bandits.data.values import numbers
@@ -163,7 +163,7 @@ def _check_ids(columns: Columns, arm: Ints) -> None:
 
 
 def _measure(
-    table: Table, name: str, unknown: frozenset[str], is_flag: bool, is_positive: bool
+    table: Cells, name: str, unknown: frozenset[str], is_flag: bool, is_positive: bool
 ) -> Floats:
     values = numbers(table, column := table.find(name), unknown, words=FLAGS if is_flag else None)
     table.refuse((values < 0) & is_positive, column, "is below 0")

@@ -9,7 +9,7 @@ from gym_bandits.core.arrays import Bools, Floats
 from gym_bandits.data.columns import Columns
 from gym_bandits.data.entries import Entries, entries_of
 from gym_bandits.data.roles import NAME, PERIOD, SEGMENT, SQUARES, VISITORS
-from gym_bandits.data.table import Table
+from gym_bandits.data.table import Cells
 from gym_bandits.data.text import folded, listing
 from gym_bandits.data.unused import check_split
 from gym_bandits.data.values import numbers
@@ -91,7 +91,7 @@ def _advice_on_repeats(columns: Columns) -> str:
     )
 
 
-def _rows_of_totals(table: Table, labelled: list[int], counts: Floats, pattern: str) -> Bools:
+def _rows_of_totals(table: Cells, labelled: list[int], counts: Floats, pattern: str) -> Bools:
     """Return the rows that say they are totals. Each must be the sum of what it stands for."""
     labels = pd.DataFrame({column: table.parsed(column, folded) for column in labelled})
     words = [text for text in pd.unique(labels.to_numpy().ravel()) if re.fullmatch(pattern, text)]

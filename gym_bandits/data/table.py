@@ -49,7 +49,7 @@ class Reading(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Table:
+class Cells:
     """Rows under one header. A column is a key of ``titles``."""
 
     frame: pd.DataFrame
@@ -71,7 +71,7 @@ class Table:
             raise ValueError(f"there is no column {name!r}; the columns are {titles}")
         return found[0]
 
-    def only(self, kept: Bools) -> "Table":
+    def only(self, kept: Bools) -> "Cells":
         """Return the rows that are marked."""
         return self if kept.all() else replace(self, frame=self.frame[kept])
 
@@ -115,7 +115,7 @@ class Table:
         return f"row {self.frame.index[row]}{origin}"
 
 
-def read_table(sources: Sources, reading: Reading, limit: int = MAX_ROWS) -> Table:
+def read_table(sources: Sources, reading: Reading, limit: int = MAX_ROWS) -> Cells:
     """Return the rows that ``where`` keeps, without empty ones and copies of the header."""
     checks.known_parameters("the reader", reading, Reading.__annotations__)
     checks.one_of("decimal", reading.get("decimal") or ".", ".,")
@@ -133,7 +133,7 @@ def read_table(sources: Sources, reading: Reading, limit: int = MAX_ROWS) -> Tab
     blank = (i for i, title in enumerate(first.titles) if not title)
     if untitled := [i + 1 for i in blank if any(map(as_text, pd.unique(first.cells[i])))]:
         notes.append(f"Columns that have no title and were not used: {listing(untitled)}.")
-    table = _selected(Table(frame, titles, reading | {"separator": first.separator}, notes))
+    table = _selected(Cells(frame, titles, reading | {"separator": first.separator}, notes))
     if len(table) > limit:
         raise ValueError(f"the table has more than the limit of {limit:,} rows")
     return table
@@ -193,12 +193,12 @@ def _rows_of(cells: pd.DataFrame, texts: Mapping[int, str]) -> Bools:
     """Return which rows hold just these folded texts. Columns with few values narrow them first."""
     found = np.ones(len(cells), dtype=bool)
     for i in sorted(texts, key=lambda i: len(set(map(str, cells[i].head(SAMPLE))))):
-        rows = Table(cells.loc[found, [i]], {}, {}, [])
+        rows = Cells(cells.loc[found, [i]], {}, {}, [])
         found[found] = rows.parsed(i, lambda cell, text=texts[i]: folded(cell) == text, bool)  # type: ignore[misc]
     return found
 
 
-def _selected(table: Table) -> Table:
+def _selected(table: Cells) -> Cells:
     where = table.reading.get("where")
     if isinstance(where, Mapping):
         where = [f"{title}={as_text(value)}" for title in where for value in as_list(where[title])]

@@ -9,14 +9,14 @@ import pandas as pd
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.data.dates import TIME, UNIX_TIME, days
 from gym_bandits.data.roles import ANY_ID, CONVERSIONS, PERIOD, TALLY, VALUE
-from gym_bandits.data.table import Table
+from gym_bandits.data.table import Cells
 from gym_bandits.data.text import as_text
 from gym_bandits.stats.traffic import are_assigned_together, split_differs
 
 _FEW = 10
 
 
-def repeated_ids(table: Table, columns: Iterable[int], variants: Ints) -> Iterator[int]:
+def repeated_ids(table: Cells, columns: Iterable[int], variants: Ints) -> Iterator[int]:
     """Yield the columns that repeat and look like an id.
 
     One does if the rows of each value share their variant, or if its title says so.
@@ -33,7 +33,7 @@ def repeated_ids(table: Table, columns: Iterable[int], variants: Ints) -> Iterat
 
 
 def uneven_column(
-    table: Table, columns: Iterable[int], variants: Ints, strata: Ints, visitors: Floats | None
+    table: Cells, columns: Iterable[int], variants: Ints, strata: Ints, visitors: Floats | None
 ) -> int | None:
     """Return a column by which the split differs within strata, if there is one."""
     for column in columns:
@@ -47,7 +47,7 @@ def uneven_column(
 
 
 def check_split(
-    table: Table, columns: Iterable[int], variants: Ints, strata: Ints, visitors: Floats | None
+    table: Cells, columns: Iterable[int], variants: Ints, strata: Ints, visitors: Floats | None
 ) -> None:
     """Ask about a column by which the split differs, since pooling over it can reverse a lift."""
     if (column := uneven_column(table, columns, variants, strata, visitors)) is not None:
@@ -61,7 +61,7 @@ def check_split(
         )
 
 
-def check_not_tallied(table: Table, columns: Iterable[int]) -> None:
+def check_not_tallied(table: Cells, columns: Iterable[int]) -> None:
     """Refuse a table that has a row per combination of values, and a column of counts."""
     for column in (column for column in columns if TALLY.is_usual(table.titles[column])):
         others = [c for c in table.titles if c != column]
@@ -74,14 +74,14 @@ def check_not_tallied(table: Table, columns: Iterable[int]) -> None:
             )
 
 
-def _is_time(table: Table, column: int, as_number: bool = True) -> bool:
+def _is_time(table: Cells, column: int, as_number: bool = True) -> bool:
     first = "".join(map(as_text, table.frame[column].head(20).dropna()[:1]))
     is_date = re.search(rf"{TIME}|^\d{{1,4}}[-/]\d\d?[-/]\d{{2,4}}$", first)
     is_number = as_number and re.fullmatch(rf"{UNIX_TIME}|4\d{{4}}[.,]\d{{3,}}", first)
     return bool(is_date or is_number) or PERIOD.is_usual(table.titles[column])
 
 
-def _may_be_label(table: Table, column: int) -> bool:
+def _may_be_label(table: Cells, column: int) -> bool:
     """Return whether a column is neither an outcome nor a measurement."""
     title, first = table.titles[column], table.distinct(column)[1][:100]
     n_fractions = sum(bool(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", as_text(cell))) for cell in first)

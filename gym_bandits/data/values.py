@@ -8,14 +8,14 @@ import pandas as pd
 
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.checks import MAX_MAGNITUDE
-from gym_bandits.data.table import Reading, Table
+from gym_bandits.data.table import Cells, Reading
 from gym_bandits.data.text import UNKNOWN, code, folded
 
 MAX_COUNT = 10**10
 
 
 def numbers(
-    table: Table,
+    table: Cells,
     column: int,
     unknown: Set[str] = UNKNOWN,
     whole: bool = False,

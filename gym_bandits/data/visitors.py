@@ -9,7 +9,7 @@ from gym_bandits.core.arrays import Floats
 from gym_bandits.data.columns import Columns
 from gym_bandits.data.entries import Entries, entries_of
 from gym_bandits.data.roles import ID, NAME
-from gym_bandits.data.table import ORIGIN, Table
+from gym_bandits.data.table import ORIGIN, Cells
 from gym_bandits.data.text import UNKNOWN
 from gym_bandits.data.unused import check_not_tallied, check_split, repeated_ids
 
@@ -48,7 +48,7 @@ def read_visitors(columns: Columns, values: Floats, within: list[str], cap: floa
     return entries._replace(variants=variants, strata=strata, measures=(None, values, values**2))
 
 
-def _people(table: Table, column: int, is_per_source: bool) -> np.ndarray:
+def _people(table: Cells, column: int, is_per_source: bool) -> np.ndarray:
     """Number the visitors, in order of appearance."""
     codes, ids = table.distinct(column)
     problem = "is no id: correct it, or give --id-column '' to take each row as a visitor"
@@ -57,7 +57,7 @@ def _people(table: Table, column: int, is_per_source: bool) -> np.ndarray:
 
 
 def _once_each(
-    table: Table, column: int, people: np.ndarray, entries: Entries, values: Floats
+    table: Cells, column: int, people: np.ndarray, entries: Entries, values: Floats
 ) -> tuple[np.ndarray, ...]:
     """Return a row for each visitor who saw one variant, with their total and first stratum."""
     is_first = np.diff(np.maximum.accumulate(people), prepend=-1) > 0

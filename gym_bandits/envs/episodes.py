@@ -1,5 +1,6 @@
 """The course of an episode, the same for every world: time, spaces and observations."""
 
+from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
@@ -9,11 +10,13 @@ from numpy.typing import NDArray
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats
+from gym_bandits.core.declared import Picklable
+from gym_bandits.core.step import Stages, play_step
 from gym_bandits.core.streams import Seed
 from gym_bandits.envs import render
-from gym_bandits.envs.info import Info, reset_info, step_info
+from gym_bandits.envs.info import Info, Reporter
 from gym_bandits.worlds import World
-from gym_bandits.worlds.history import BOUND, OBSERVATIONS, History
+from gym_bandits.worlds.observations import History, observe
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array", "ansi"], "render_fps": 30}
 
@@ -31,7 +34,32 @@ def parameters_of(world: str | type[World]) -> tuple[str, ...]:
     return *world_class(world).arguments(), "observation", "render_mode"
 
 
-class Episodes:
+class OfWorld(Picklable):
+    """What the single and the vector env share.
+
+    Attributes:
+        world: The rules and the truth.
+        n_arms: The number of arms.
+        horizon: The pulls in an episode.
+    """
+
+    world: World
+
+    def _take(self, episodes: "Episodes") -> None:
+        self._episodes, self.render_mode = episodes, episodes.render_mode
+        self.n_arms, self.horizon = episodes.world.n_arms, episodes.world.horizon
+        self.world = episodes.world
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        world = getattr(self, "world", None)
+        if world is not None and (
+            name in ("n_arms", "horizon", "observation") or name in world.parameters
+        ):
+            raise AttributeError(f"{name} cannot change once the env is made: give it to gym.make")
+        super().__setattr__(name, value)
+
+
+class Episodes(Picklable):
     """Plays a world's block of runs. What it returns has the run as its first axis.
 
     Args:
@@ -53,60 +81,59 @@ class Episodes:
         cls = world_class(world)
         checks.known_parameters(cls.name, kwargs.keys() - cls.defaults(), parameters_of(cls))
         self.world = cls(n_runs, **kwargs)
-        observation = cls.default_observation if observation is None else observation
-        self._statistics = checks.one_of("observation", observation, OBSERVATIONS) == "statistics"
-        self.shows_context = observation == "context" and self.world.n_features > 0
-        self.render_mode = render_mode
+        self.problem = self.world.problem
+        observation = self.problem.observation if observation is None else observation
+        self.observation = observe(self.world, observation)
         checks.one_of("render_mode", render_mode, [None, *METADATA["render_modes"]])
-        self.keeps_history = self._statistics or render_mode is not None
-        self.t = self.n_steps = self.world.n_steps  # no episode is under way
-        self._constant = np.ones((n_runs, 1), dtype=np.float32)
-        self._history: History | None = None
+        self.render_mode = render_mode
+        self._history = self.observation.history or (History(self.world) if render_mode else None)
+        self.reporter = Reporter(self.world)
+        self.t = self.n_steps = self.problem.n_steps  # no episode is under way
+
+    @cached_property
+    def stages(self) -> Stages:
+        """All that happens in a step."""
+        world = self.world
+        seen = (
+            () if self._history is None else (self._history.as_stage(world.actions, world.result),)
+        )
+        return *world.stages, *seen, *self.reporter.stages
 
     def observation_space(self) -> gym.Space[Any]:
         """Return one run's observation space."""
-        if self.shows_context:
-            return gym.spaces.Box(-BOUND, BOUND, self.world.state.contexts.shape[:1], np.float64)
-        if not self._statistics:
-            return gym.spaces.Box(0, 1, (1,))
-        low, high = (0.0, 1.0) if self.world.binary else (-BOUND, BOUND)
-        lows = np.array([low, 0, 0, 0] * self.world.n_arms + [0], dtype=np.float32)
-        highs = np.array([high, high, 1, 1] * self.world.n_arms + [1], dtype=np.float32)
-        return gym.spaces.Box(lows, highs)
+        rows = self.observation.rows
+        return gym.spaces.Box(*self.observation.limits(), rows.shape[1:], rows.dtype.type)
 
     def action_space(self) -> gym.Space[Any]:
         """Return one run's action space."""
-        n_arms = self.world.n_arms
+        n_arms = self.problem.n_arms
         return (
-            gym.spaces.Box(-1, 1, (n_arms,)) if self.world.batched else gym.spaces.Discrete(n_arms)
+            gym.spaces.Box(-1, 1, (n_arms,))
+            if self.problem.is_batched
+            else gym.spaces.Discrete(n_arms)
         )
 
     def reset(self, seed: Seed) -> Info:
         """Start the first episode of ``seed``'s stream or, given None, the stream's next one."""
         self.world.reset(seed)
         self.t = 0
-        self._history = History(self.world) if self.keeps_history else None
-        return reset_info(self.world)
+        if self._history is not None:
+            self._history.reset()
+        return self.reporter.reset_info()
 
     def step(self, actions: Any) -> tuple[Floats, Info]:
         """Play one step. A bad action raises ValueError and changes nothing."""
         if self.t == self.n_steps:
             raise gym.error.ResetNeeded("no episode is under way: call reset() before step()")
-        self.world.set_actions(actions)
-        world, history, t = self.world, self._history, self.t
-        world.compiled_step(world.state, t, world.actions, world.result)
-        if history is not None:
-            history.compiled_observe(history.state, t, world.actions, world.result, history.view)
-        self.t = self.n_steps if world.stops_early and world.finished().all() else t + 1
-        return world.result.rewards.copy(), step_info(world, t == 0)
+        world, t = self.world, self.t
+        world.set_actions(actions)
+        play_step(self.stages, t, world.actions, world.result)
+        self.t = self.n_steps if self.problem.stops_early and world.result.done.all() else t + 1
+        return world.result.rewards.copy(), self.reporter.step_info(t)
 
     def observe(self) -> NDArray[Any]:
         """Return new arrays of the runs' observations."""
-        if self.shows_context:
-            return self.world.state.contexts.T.copy()
-        if self._statistics and self._history is not None:
-            return self._history.view.observations.copy()
-        return self._constant.copy()
+        return self.observation.rows.copy()
 
     def means(self) -> Floats:
         """Return a read-only copy of the expected rewards, ``(n_runs, n_arms)``."""
@@ -116,11 +143,10 @@ class Episodes:
 
     def render(self, run: int) -> Any:
         """Return one run's picture in the render mode, or None without one."""
-        if self.render_mode is None:
+        if self.render_mode is None or self._history is None:
             return None
-        seen = (self._history or History(self.world)).state
+        seen = self._history.state
         means = np.where(seen.counts[:, run] > 0, seen.means[:, run], np.nan)
-        state = seen.pulls[:, run], means, self.t if self._history else 0, self.n_steps
-        if self.render_mode == "ansi":
-            return render.as_text(self.world.arm_names, *state)
-        return render.as_image(self.world.arm_names, *state)
+        t = self.t if seen.pulls[:, run].any() else 0
+        draw = render.as_text if self.render_mode == "ansi" else render.as_image
+        return draw(self.problem.arm_names, seen.pulls[:, run], means, t, self.n_steps)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Bools, Floats
 from gym_bandits.core.streams import Seed
-from gym_bandits.envs.episodes import METADATA, Episodes, world_class
+from gym_bandits.envs.episodes import METADATA, Episodes, OfWorld, world_class
 from gym_bandits.envs.info import Info
 from gym_bandits.envs.single import SingleEnv
 
@@ -25,7 +25,7 @@ _MODES = {
 }
 
 
-class VectorEnv(gym.vector.VectorEnv):
+class VectorEnv(OfWorld, gym.vector.VectorEnv):
     """What ``gym.make_vec`` returns for every id.
 
     Sub-env ``i`` after ``reset(seed=s)`` plays as the single env does after ``reset(seed=s + i)``.
@@ -35,9 +35,6 @@ class VectorEnv(gym.vector.VectorEnv):
         num_envs: The size of the block.
         autoreset_mode: An ``AutoresetMode``, or "next-step", "same-step" or "disabled".
         **kwargs: The arguments of ``Episodes``.
-
-    Attributes:
-        world: The rules and the truth.
     """
 
     def __init__(
@@ -49,16 +46,14 @@ class VectorEnv(gym.vector.VectorEnv):
         self.num_envs = checks.whole("num_envs", num_envs, 1, checks.MAX_RUNS)
         self.autoreset_mode = autoreset_mode = _mode(autoreset_mode)
         self.metadata = {**METADATA, "autoreset_mode": autoreset_mode}
-        self._episodes = Episodes(self.num_envs, **kwargs)
-        self.world = self._episodes.world
-        self.render_mode = self._episodes.render_mode
-        self.single_observation_space = self._episodes.observation_space()
-        self.single_action_space = self._episodes.action_space()
+        episodes = Episodes(self.num_envs, **kwargs)
+        self.single_observation_space = episodes.observation_space()
+        self.single_action_space = episodes.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self.n_arms, self.horizon = self.world.n_arms, self.world.horizon
         self._none, self._all = np.zeros(self.num_envs, bool), np.ones(self.num_envs, bool)
         self._reset_is_due = False
+        self._take(episodes)
 
     @property
     def means(self) -> Floats:

@@ -1,7 +1,6 @@
 """``compare``: several agents on the same bandits and the same noise."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeVar, Unpack
 
 from gym_bandits.experiments.config import EnvStudyConfig, describe
@@ -18,8 +17,7 @@ from gym_bandits.run.specs import format_spec
 from gym_bandits.stats.estimate import Estimate
 
 
-@dataclass(frozen=True, kw_only=True)
-class CompareConfig(EnvStudyConfig):
+class CompareConfig(EnvStudyConfig, frozen=True, kw_only=True):
     """What ``compare`` was asked for.
 
     Attributes:
@@ -116,7 +114,7 @@ def compare(
         Each agent's ``Result`` by label, with ``to_frame()`` and ``plot()``.
     """
     setup = env_config(env, env_kwargs, horizon, expected_rewards)
-    curves = Curves.checked(curve_points, curve_steps, quantiles, setup.world.n_steps)
+    curves = Curves.checked(curve_points, curve_steps, quantiles, setup.problem.n_steps)
     agents = suitable_agents(setup) if agents is None else agents
     jobs = jobs_for(setup, agents, setup.usual_runs if n_runs is None else n_runs, seed, curves)
     config = compare_config(jobs)

@@ -31,7 +31,7 @@ def train_and_compare(
 
     if isinstance(env := env_config(env_id, {**env_kwargs, "redraw": True}), ForeignEnvConfig):
         raise ValueError(f"train takes this package's own ids, without wrappers; got {env_id}")
-    rivals = rivals or ["thompson" if env.world.binary else "thompson-gaussian", "ucb1"]
+    rivals = rivals or ["thompson" if env.problem.binary else "thompson-gaussian", "ucb1"]
     rival_jobs = jobs_for(env, rivals, n_runs, seed)
     spec = format_spec(META, {"path": str(path)})
     if path.is_dir():

@@ -7,9 +7,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
+import msgspec
+
 from gym_bandits.core import checks
 from gym_bandits.core.files import save_file
-from gym_bandits.experiments.config import StudyConfig, from_json
+from gym_bandits.experiments.config import Model, StudyConfig, from_json
 from gym_bandits.run import archive
 from gym_bandits.run.identity import current_versions, plain
 from gym_bandits.run.results import Results
@@ -33,14 +35,17 @@ class Study(Generic[Config]):
         config: What was asked for.
         parts: The agents' results in each env or scenario.
         versions: The versions that ran it.
+        found: Its results that belong to no run, such as a calibrated threshold.
     """
 
     kind: ClassVar[str]
     config_type: ClassVar[type[StudyConfig]]
+    found_type: ClassVar[type[Model]] = Model
 
     config: Config
     parts: Mapping[str, Results] = field(repr=False)
     versions: dict[str, str] = field(default_factory=current_versions, repr=False)
+    found: Any = field(default_factory=Model)
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -49,8 +54,8 @@ class Study(Generic[Config]):
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The config as JSON values."""
-        return plain(self.config)
+        """The config, and beside its fields those of ``found``, as JSON values."""
+        return plain(self.config) | plain(self.found)
 
     @property
     def main_part(self) -> str:
@@ -140,6 +145,9 @@ def load(path: str | os.PathLike[str]) -> Any:
     header, parts = archive.unpack(file)
     try:
         cls = _KINDS[checks.one_of("the study's kind", header["kind"], _KINDS)]
-        return cls(from_json(cls.config_type, header["settings"]), parts, header["versions"])
-    except (KeyError, TypeError, AttributeError) as error:
+        config, found = (
+            from_json(kind, header["settings"]) for kind in (cls.config_type, cls.found_type)
+        )
+        return cls(config, parts, header["versions"], found)
+    except (KeyError, TypeError, AttributeError, msgspec.ValidationError) as error:
         raise ValueError(f"{file} is not a whole saved study: {error!r}") from None

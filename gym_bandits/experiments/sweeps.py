@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import product
 from typing import Any, Unpack
 
@@ -22,8 +21,7 @@ from gym_bandits.run.runner import Execution, run
 MAX_SETTINGS = 1000
 
 
-@dataclass(frozen=True, kw_only=True)
-class SweepConfig(StudyConfig):
+class SweepConfig(StudyConfig, frozen=True, kw_only=True):
     """What ``sweep`` was asked for: the values by argument, and each setting's comparison."""
 
     grid: dict[str, Any]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from numbers import Real
@@ -29,7 +29,7 @@ Grid = Mapping[str, Sequence[Any]]
 MAX_CANDIDATES = 10_000
 
 
-class Choice(NamedTuple):
+class BestCandidate(NamedTuple):
     """The outcome of one agent's search.
 
     Attributes:
@@ -63,7 +63,7 @@ class Search:
         combinations = [dict(zip(self.grid, c, strict=True)) for c in product(*self.grid.values())]
         return {self.spec(values): values for values in combinations}
 
-    def choose(self, results: Results) -> Choice:
+    def choose(self, results: Results) -> BestCandidate:
         """Return the best candidate."""
         spec = ranking(results)[0]
         best, at_edge, tied = self.candidates()[spec], [], []
@@ -75,7 +75,7 @@ class Search:
                 neighbour = self.spec({**best, name: value})
                 if not results[neighbour].minus(results[spec]).is_clear:
                     tied.append(neighbour)
-        return Choice(spec, best, at_edge, tied)
+        return BestCandidate(spec, best, at_edge, tied)
 
 
 def are_numbers(values: Sequence[Any]) -> bool:
@@ -91,8 +91,7 @@ def tidy_values(name: str, values: Any) -> list[Any]:
     return sorted(set(items)) if are_numbers(items) else [*{repr(v): v for v in items}.values()]
 
 
-@dataclass(frozen=True, kw_only=True)
-class TuneConfig(EnvStudyConfig):
+class TuneConfig(EnvStudyConfig, frozen=True, kw_only=True):
     """What ``tune`` was asked for."""
 
     searches: dict[str, Search]
@@ -117,7 +116,7 @@ class Tuning(Study[TuneConfig]):
         """Return one agent's candidates on the tuning runs."""
         return self.parts[f"search: {checks.one_of('the agent', label, self.searches)}"]
 
-    def choice(self, label: str) -> Choice:
+    def choice(self, label: str) -> BestCandidate:
         """Return what was chosen for one agent."""
         results = self.searched(label)
         return self.searches[label].choose(results)
@@ -179,7 +178,8 @@ def tune(
         tried = {spec: candidate(label, values) for spec, values in search.candidates().items()}
         plan[f"search: {label}"] = jobs_for(setup, tried, n_runs, tuning_seed(seed), TOTALS)
     firsts = {label: next(iter(plan[f"search: {label}"].values())) for label in searches}
-    config = replace(TuneConfig(**describe(firsts), searches=searches), seed=seed)
+    described: dict[str, Any] = describe(firsts) | {"seed": seed}
+    config = TuneConfig(**described, searches=searches)
     runner = Runner(config, plan, execution)
     parts = runner.run(plan)
     chosen = {

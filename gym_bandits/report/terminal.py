@@ -25,13 +25,13 @@ class Terminal:
 
     def say(self, text: str, style: str = "", end: str = "\n") -> None:
         """Print a paragraph."""
-        for line in Text(printable(text)).wrap(self._console, self._console.width):
+        for line in Text(self._writable(text)).wrap(self._console, self._console.width):
             self._console.print(line.plain.rstrip(), style=style)
         self._console.print(end=end)
 
     def line(self, text: str) -> None:
         """Print one line, however long."""
-        self._console.print(printable(text), soft_wrap=True)
+        self._console.print(self._writable(text), soft_wrap=True)
 
     def table(self, table: Table, verbose: bool = True) -> None:
         """Print a table. One that is too wide is cut into several, each with its first column."""
@@ -39,14 +39,14 @@ class Terminal:
             self.say(table.caption, "italic", end="")
         rows = table.rows if verbose else table.rows[:_MOST_ROWS]
         kept = [i for i, column in enumerate(table.columns) if verbose or not column.detail]
-        texts = {i: [printable(table.columns[i].text(row[i])) for row in rows] for i in kept}
-        widths = {i: _width(printable(table.columns[i].header), texts[i]) for i in kept}
+        texts = {i: [self._writable(table.columns[i].text(row[i])) for row in rows] for i in kept}
+        widths = {i: _width(self._writable(table.columns[i].header), texts[i]) for i in kept}
         for group in self._groups(widths):
             shown = RichTable(
                 box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
             )
             for i in group:
-                header, side = Text(printable(table.columns[i].header)), table.is_text(i)
+                header, side = Text(self._writable(table.columns[i].header)), table.is_text(i)
                 shown.add_column(
                     header,
                     justify="left" if side else "right",
@@ -59,6 +59,11 @@ class Terminal:
             if len(rows) < len(table.rows):
                 self.line(f"and {len(table.rows) - len(rows):,} more rows")
             self._console.print()
+
+    def _writable(self, text: str) -> str:
+        """Escape what the console lacks: not every code page has σ."""
+        encoding = self._console.encoding
+        return printable(text).encode(encoding, "backslashreplace").decode(encoding)
 
     def _groups(self, widths: dict[int, int]) -> Iterator[list[int]]:
         first, *rest = widths

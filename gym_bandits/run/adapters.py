@@ -11,14 +11,14 @@ import numpy as np
 
 from gym_bandits.agents import Agent
 from gym_bandits.core.arrays import Floats, Ints
-from gym_bandits.core.jit import is_ours
-from gym_bandits.core.rules import compile_rule
+from gym_bandits.core.helpers import is_ours
+from gym_bandits.core.problem import Problem
+from gym_bandits.core.rules import PythonRule, rule_of
 from gym_bandits.core.step import Actions, View
-from gym_bandits.run.foreign import ForeignWorld
 from gym_bandits.run.loop import Player
 from gym_bandits.run.plain import ForeignBlock, PlainBlock
 from gym_bandits.worlds import World
-from gym_bandits.worlds.history import OBSERVATIONS
+from gym_bandits.worlds.observations import OBSERVATIONS, observe
 
 Factory = Callable[..., Any]
 
@@ -64,6 +64,7 @@ class AgentSpec(ABC):
 
     block_size: ClassVar[int]  # the most runs that are played together
     seconds_per_decision: ClassVar[float]  # a rough guess
+    is_compiled: ClassVar[bool] = False  # whether no Python runs during its steps
 
     factory: Factory
     name: str
@@ -89,7 +90,7 @@ class AgentSpec(ABC):
         return False
 
     @abstractmethod
-    def recommendations(self, agents: Any) -> Ints | None:
+    def recommendations(self, agents: Any, problem: Problem) -> Ints | None:
         """Return the arm that each run's agent would keep, or None if the agents do not say."""
 
     @contextmanager
@@ -101,7 +102,7 @@ class AgentSpec(ABC):
 class Compiled(AgentSpec):
     """An ``Agent`` whose rules the loop calls directly."""
 
-    block_size, seconds_per_decision = 1000, 1e-8
+    block_size, seconds_per_decision, is_compiled = 1000, 1e-8, True
 
     def build(self, n_arms: int, seeds: Ints) -> Agent:
         """Return one agent for the whole block."""
@@ -109,23 +110,26 @@ class Compiled(AgentSpec):
 
     def player(self, agents: Agent, world: World, observation: str | None) -> Player:
         """Return the agent's rules."""
-        state, decide = agents.state, "decide_split" if world.batched else "decide"
+        state, seen = agents.state, observe(world, agents.observation or "constant")
         if agents.observation == "context":
             world.show_contexts()
-        choose = compile_rule(decide, state, world.view, world.actions)
+        pick = state.rules.pick_split if world.problem.is_batched else state.rules.pick_arms
+        choose = rule_of(pick, state, seen.view, world.actions)
         each = world.single_outcomes if agents.needs_each_outcome else None
-        agents.make_room(world.lag, world.reports_arrivals)
-        learn = compile_rule(agents.receiving_rule, state, world.result.outcomes)
-        return Player(choose, learn, state, agents.observation or "constant", each)
+        agents.expect(world.problem)
+        learn = rule_of(agents.estimator.receive, state, world.result.outcomes)
+        return Player(choose, learn, state, seen, each)
 
     def pull_counts(self, agents: Agent) -> Floats | None:
         """Return the counts of an agent that never takes any away."""
-        keeps_all = is_ours(agents.learn) and agents.receiving_rule == "receive"
+        keeps_all = is_ours(agents.learn) and not agents.estimator.forgets
         return agents.state.counts if keeps_all and not agents.restarts_arms else None
 
-    def recommendations(self, agents: Agent) -> Ints:
-        """Return what ``recommend`` gives."""
-        return agents.recommend()
+    def recommendations(self, agents: Agent, problem: Problem) -> Ints | None:
+        """Return what ``recommend`` gives, unless the counts that it reads are not the run's."""
+        has_forgotten = problem.stops_early and agents.estimator.forgets
+        keeps_none = is_ours(agents.recommend) and not agents.state.counts.any()
+        return None if has_forgotten or keeps_none else agents.recommend()
 
     @contextmanager
     def explaining_errors(self, agents: Agent, world: World) -> Iterator[None]:
@@ -142,7 +146,7 @@ class Compiled(AgentSpec):
 class Vectorised(Compiled):
     """An ``Agent`` whose ``act`` is Python that takes a whole block, as a trained policy's is."""
 
-    seconds_per_decision = 2e-6
+    seconds_per_decision, is_compiled = 2e-6, False
 
     def player(self, agents: Agent, world: World, observation: str | None) -> Player:
         """Return its ``act``, and its compiled rule for learning."""
@@ -150,8 +154,10 @@ class Vectorised(Compiled):
         def choose(_: Any, view: View, actions: Actions) -> None:
             world.set_actions(agents.act(view.observations))
 
-        learn = compile_rule("receive", agents.state, world.result.outcomes)
-        return Player(choose, learn, agents.state, observation or agents.observation or "constant")
+        agents.expect(world.problem)
+        learn = rule_of(agents.estimator.receive, agents.state, world.result.outcomes)
+        seen = observe(world, observation or agents.observation or "constant")
+        return Player(PythonRule(choose), learn, agents.state, seen)
 
 
 class Plain(AgentSpec):
@@ -177,11 +183,13 @@ class Plain(AgentSpec):
     def player(self, agents: list[Any], world: World, observation: str | None) -> Player:
         """Return calls of every agent's methods, with what a single env would give them."""
         check_methods(self.name, agents[0], world)
-        wish = observation or observation_of(agents[0]) or world.default_observation
-        kind = ForeignBlock if isinstance(world, ForeignWorld) else PlainBlock
-        return Player(kind.choose, kind.learn, kind(agents, world, wish), wish)
+        seen = observe(world, observation or observation_of(agents[0]) or world.problem.observation)
+        kind = ForeignBlock if world.problem.has_episodes else PlainBlock
+        return Player(
+            PythonRule(kind.choose), PythonRule(kind.learn), kind(agents, world, seen), seen
+        )
 
-    def recommendations(self, agents: list[Any]) -> Ints | None:
+    def recommendations(self, agents: list[Any], problem: Problem) -> Ints | None:
         """Return what the agents' own ``recommend`` gives, if they have one."""
         return (
             np.array([a.recommend() for a in agents])
@@ -204,12 +212,12 @@ def observation_of(agent: Any) -> str | None:
 
 def check_methods(name: str, agent: Any, world: World) -> None:
     """Refuse an agent that cannot choose this world's kind of action."""
-    if not isinstance(agent, _SplitsBatches if world.batched else _PicksArms):
-        first = "probabilities" if world.batched else "act"
+    if not isinstance(agent, _SplitsBatches if world.problem.is_batched else _PicksArms):
+        first = "probabilities" if world.problem.is_batched else "act"
         raise ValueError(f"{name} needs the methods {first} and update to play this env")
     try:
         inspect.signature(agent.update).bind_partial(0, 0.0, {})
     except TypeError:
         raise ValueError(f"{name} needs the method update(self, arm, reward, info)") from None
-    if world.batched and isinstance(agent, Agent) and agent.unfit_for_batches:
+    if world.problem.is_batched and isinstance(agent, Agent) and agent.unfit_for_batches:
         raise ValueError(f"{name} cannot split a batch: {agent.unfit_for_batches}")

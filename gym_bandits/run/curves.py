@@ -47,7 +47,7 @@ class Curves:
         """Return the steps after which a curve has a point."""
         n_points = min(self.points, n_steps)
         if self.steps == "linear":
-            return -(-np.arange(1, n_points + 1) * n_steps // n_points)
+            return -(-np.arange(1, n_points + 1, dtype=np.int64) * n_steps // n_points)
         if self.steps == "log":
             return np.unique(np.geomspace(n_steps, 1, self.points).round().astype(np.int64))
         return np.array(self.steps, dtype=np.int64)

@@ -12,13 +12,13 @@ from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Ints
+from gym_bandits.core.problem import Problem, observation_width
 from gym_bandits.core.scale import Scale
 from gym_bandits.envs.episodes import Episodes, parameters_of, world_class
 from gym_bandits.run.foreign import ExpectedRewards, ForeignWorld, check_env, inner_world
 from gym_bandits.run.pilot import Pilot, run_pilot
 from gym_bandits.run.specs import imported
 from gym_bandits.worlds import World
-from gym_bandits.worlds.history import ARM_FEATURES
 
 Env = str | Callable[..., gym.Env[Any, Any]]
 """An id, ``module:Id``, or a function that returns a new env."""
@@ -31,6 +31,7 @@ class EnvConfig:
         env_id: The id, or the name of the function.
         given: The arguments that were given.
         observation: The observation that they ask for, if any.
+        problem: What the env's world says of itself.
     """
 
     usual_runs = 1000
@@ -45,9 +46,8 @@ class EnvConfig:
         self.observation = self._kwargs.get("observation")
         self._draws_instances = _is_drawn(self.world)
         self._kwargs |= self.world.loaded_arguments()
-        if (
-            self.world.n_features > 30 and not self.world.batched
-        ):  # each decision costs microseconds
+        self.problem: Problem = self.world.problem
+        if self.problem.is_contextual and self.problem.n_features > 30:  # decisions are slow
             self.usual_runs = 100
 
     def __getstate__(self) -> dict[str, Any]:
@@ -58,6 +58,11 @@ class EnvConfig:
         """One run's world, which answers questions about the env."""
         return Episodes(1, **self._kwargs).world
 
+    @property
+    def unwrapped_problem(self) -> Problem:
+        """That of our world under any wrappers, which says what kind of task it is."""
+        return self.problem
+
     @cached_property
     def _pilot(self) -> Pilot:
         return run_pilot(self.new_world, self.world)
@@ -65,19 +70,20 @@ class EnvConfig:
     @cached_property
     def reward_range(self) -> tuple[float, float]:
         """The range of outcomes: as the world declares it, or as a short pilot finds it."""
-        return self.world.reward_range or self._pilot.reward_range
+        return self.problem.reward_range or self._pilot.reward_range
 
     @cached_property
     def scale(self) -> Scale:
         """The scale of the rewards: as the world declares it, or as a short pilot finds it."""
-        return self.world.scale or self._pilot.scale
+        return self.problem.scale or self._pilot.scale
 
     @property
     def observation_width(self) -> int:
         """The numbers in the env's own observation."""
-        kind = self.observation or self.world.default_observation
-        widths = {"statistics": len(ARM_FEATURES) * self.world.n_arms + 1, "constant": 1}
-        return widths.get(kind, self.world.n_features or 1)
+        problem = self.problem
+        return observation_width(
+            self.observation or problem.observation, problem.n_arms, problem.n_features
+        )
 
     def kwargs(self, instances: Ints | int | None) -> dict[str, Any]:
         """Return the arguments of the env of some runs."""
@@ -118,27 +124,31 @@ class ForeignEnvConfig(EnvConfig):
         except (TypeError, gym.error.Error) as error:
             raise ValueError(f"cannot make {self.env_id}: {error}") from error
         check_env(first)
+        self._spec = first.unwrapped.spec and gym.registry.get(first.unwrapped.spec.id)
         self._horizon = checks.whole(
             "horizon", horizon or _horizon_of(first), 1, checks.MAX_HORIZON
         )
         self._expected_rewards = expected_rewards
         self.world = ForeignWorld([first], self._horizon, expected_rewards)
+        self.problem = self.world.problem
         if not isinstance(env, EnvSpec) and first.unwrapped.spec is not None:
             self.env_id = f"{first.unwrapped.spec.id} from {self.env_id}".removesuffix(
                 " from <lambda>"
             )
         self.env_id = self.env_id.replace("<lambda>", type(first.unwrapped).__name__)
         inner = inner_world(first)
+        self._inner_problem = inner and inner.problem
         if (
             inner is not None
             and not self._draws_instances
             and not isinstance(env, EnvSpec)
             and _is_drawn(inner)
         ):
-            self.world.note += (
+            note = self.problem.note + (
                 " All runs meet the same bandit. For a new one in each, give the env's function a "
                 "parameter named instance, and pass it on to gym.make."
             )
+            self.problem = replace(self.problem, note=note)
         _ = self.scale, self.reward_range
         first.close()
 
@@ -149,8 +159,15 @@ class ForeignEnvConfig(EnvConfig):
         world.close()
         return world
 
+    @property
+    def unwrapped_problem(self) -> Problem:
+        """That of our world under the wrappers, if there is one."""
+        return self._inner_problem or self.problem
+
     def new_world(self, instances: Ints) -> World:
         """Return the world of the runs with these instances."""
+        if self._spec is not None:  # a worker has not run the script that registered the id
+            gym.registry[self._spec.id] = self._spec
         envs = [self._make(**self.kwargs(instance)) for instance in instances.tolist()]
         return ForeignWorld(envs, self._horizon, self._expected_rewards)
 
@@ -176,6 +193,10 @@ def env_config(
         ours = EnvConfig(found.id, kwargs)
         if horizon in (None, ours.world.horizon):
             return ours
+        if "n_patients" in ours.world.parameters:
+            raise ValueError(
+                f"the length of {found.id} is its n_patients: give that in place of horizon"
+            )
     return ForeignEnvConfig(found, kwargs, horizon, expected_rewards)
 
 
@@ -246,7 +267,7 @@ def _horizon_of(env: Any) -> int:
             lengths.append(env._max_episode_steps)
         env = env.env
     if inner is not None:
-        lengths.append(inner.n_steps)
+        lengths.append(inner.problem.n_steps)
     if min(lengths, default=1) == 1:
         raise ValueError(
             "the env does not say how long a run is: give horizon, the pulls per run (--horizon N)"

@@ -1,6 +1,8 @@
 """Any Gymnasium env with discrete actions, as a world that the loop can play."""
 
 import math
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
@@ -8,8 +10,9 @@ import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats
-from gym_bandits.core.scale import Scale
-from gym_bandits.core.step import ARRIVALS, EACH, PENDING, check_arrivals, has_arrivals
+from gym_bandits.core.problem import Problem
+from gym_bandits.core.rules import PythonRule
+from gym_bandits.core.step import ARRIVALS, EACH, PENDING, Stages, check_arrivals, has_arrivals
 from gym_bandits.envs.single import SingleEnv
 from gym_bandits.kernels import Actions, Outcomes, Step
 from gym_bandits.worlds import World
@@ -63,15 +66,35 @@ class ForeignWorld(World):
         self.inner, self._changes_rewards, self._changes_arms = inner, False, False
         self.n_arms, self._start = int(envs[0].action_space.n), int(envs[0].action_space.start)
         self.n_features = gym.spaces.flatdim(space) if space.is_np_flattenable else 0
-        if inner is not None:
-            self.delayed, self.unit, self.note = inner.delayed, inner.unit, inner.note
-            self.redraw, self.lag = inner.redraw, inner.lag
-            if inner.single_outcomes is not None:
-                self.single_outcomes = Outcomes.with_room(len(envs), inner.lag + 1)
-        super().__init__(len(envs), horizon=horizon)
-        self.observations: list[Any] = [None] * len(envs)
         self.transitions: list[Any] = [None] * len(envs)
+        self.observations: list[Any] = [None] * len(envs)
+        super().__init__(len(envs), horizon=horizon)
         self.state.means[:] = self.result.regret[:] = self.result.optimal[:] = math.nan
+
+    def describe(self) -> Problem:
+        """Pass on what wrappers cannot change, and the scale once steps show that it holds."""
+        problem = replace(super().describe(), is_contextual=None, has_episodes=True)
+        if self.inner is None:
+            return problem
+        inner = self.inner.problem
+        has_own_rewards = self.transitions[0] is not None and not self._changes_rewards
+        return replace(
+            problem,
+            delay=inner.delay or int(inner.stops_early),
+            redraw=inner.redraw,
+            scale=inner.scale if has_own_rewards else None,
+            unit=inner.unit,
+            note=inner.note,
+        )
+
+    def new_delay(self) -> None:
+        """The envs report their outcomes themselves."""
+
+    @cached_property
+    def single_outcomes(self) -> Outcomes | None:
+        """The last step's outcomes one by one, if the envs report them so."""
+        has_each = self.inner is not None and self.inner.single_outcomes is not None
+        return Outcomes.with_room(self.n_runs, self.problem.delay + 1) if has_each else None
 
     def reset(self, seed: Any = None) -> None:
         """Start each env's first episode from its seed."""
@@ -92,10 +115,10 @@ class ForeignWorld(World):
         if not np.isfinite(self.state.contexts).all():
             raise ValueError("the env gave an observation that is not finite")
 
-    @property
-    def compiled_step(self) -> Any:  # type: ignore[override]
+    @cached_property
+    def stages(self) -> Stages:
         """The step, which here is Python."""
-        return self._step
+        return ((PythonRule(self._step), self.state),)
 
     def _step(self, _: Any, t: int, actions: Actions, result: Step) -> None:
         goes_on, arms = t + 1 < self.state.horizon, actions.arms.tolist()
@@ -112,7 +135,7 @@ class ForeignWorld(World):
             if (terminated or truncated) and goes_on:
                 observation, _ = env.reset()
             self.observations[run] = observation
-        if self.delayed:
+        if self.problem.delay:
             self._collect_arrivals()
         if self.fills_contexts:
             self.show_contexts()
@@ -131,8 +154,8 @@ class ForeignWorld(World):
         """Note what the wrappers have changed, and take the regret from the world under them."""
         inner: Any = self._inner[run]
         self._changes_rewards |= not math.isclose(reward, inner.result.rewards[0], rel_tol=1e-6)
-        self._changes_arms |= inner.batched or inner.actions.arms[0] != arm
-        if self.delayed and (self._changes_arms or inner.n_arms != self.n_arms):
+        self._changes_arms |= inner.problem.is_batched or inner.actions.arms[0] != arm
+        if self.problem.delay and (self._changes_arms or inner.n_arms != self.n_arms):
             raise ValueError(
                 "a wrapper changes this env's actions, so its late outcomes would be credited to "
                 "the wrong arms"
@@ -152,7 +175,10 @@ class ForeignWorld(World):
         counts, sums, deviations = tables.values()
         self.result.outcomes.set_tables(counts, sums, deviations, pending)
         if self.single_outcomes is not None:
-            self.single_outcomes.set_rows(np.array([info[EACH] for info in infos]))
+            rows = np.full((self.n_runs, max(len(info[EACH]) for info in infos), 3), -1.0)
+            for own, info in zip(rows, infos, strict=True):
+                own[: len(info[EACH])] = info[EACH]
+            self.single_outcomes.set_rows(rows)
 
     @property
     def has_fixed_means(self) -> bool:
@@ -171,12 +197,6 @@ class ForeignWorld(World):
         if self._expected_rewards is not None:
             return super().true_means
         return np.concatenate([world.true_means for world in self._inner if world is not None])
-
-    @property
-    def scale(self) -> Scale | None:
-        """That of the world under the wrappers, once steps show that they keep its rewards."""
-        is_known = self.transitions[0] is not None and not self._changes_rewards
-        return self.inner.scale if self.inner is not None and is_known else None
 
     def close(self) -> None:
         """Close the envs."""

@@ -7,17 +7,19 @@ import platform
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
-from importlib import import_module
+from importlib.metadata import version
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 import gym_bandits
 from gym_bandits.worlds.contextual import LabelledTable
 from gym_bandits.worlds.trials.cohort import Cohort
 
+_version = cache(version)  # it imports nothing, but parses a whole README
 _LIBRARIES = ("gymnasium", "numpy", "numba", "scipy")
 SB3_LIBRARIES = ("torch", "stable_baselines3", "sb3_contrib")
 
@@ -34,6 +36,8 @@ def plain(value: Any) -> Any:
         return os.fspath(value)
     if isinstance(value, type):
         return f"{value.__module__}.{value.__qualname__}"
+    if isinstance(value, msgspec.Struct):
+        return plain(msgspec.structs.asdict(value))
     if is_dataclass(value):
         return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, Mapping):
@@ -59,7 +63,7 @@ def code_digest() -> str:
 
 def library_versions(names: Iterable[str]) -> dict[str, str]:
     """Return the version of each library."""
-    return {name: str(import_module(name).__version__) for name in names}
+    return {name: _version(name) for name in names}
 
 
 def current_versions() -> dict[str, str]:

@@ -1,5 +1,6 @@
 """A job is one agent's runs in one env. This module plays a block of them."""
 
+import threading
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -7,10 +8,11 @@ from typing import Any, Protocol
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.progress import Advance, ignore
+from gym_bandits.core.rules import Rule, collecting
 from gym_bandits.run.adapters import AgentSpec, observation_of
 from gym_bandits.run.curves import Curves
-from gym_bandits.run.env_config import EnvConfig, ForeignEnvConfig
-from gym_bandits.run.loop import play
+from gym_bandits.run.env_config import EnvConfig
+from gym_bandits.run.loop import Loop
 from gym_bandits.run.own_loop import ScoredEnv, ScoredForeignEnv
 from gym_bandits.run.registry import Agents, labelled, resolve
 from gym_bandits.run.results import CURVES, Result
@@ -21,6 +23,8 @@ from gym_bandits.worlds import World
 TOTALS = Curves(1, arms=False)
 MAX_BY_ARM = 5 * 10**7  # numbers by run and arm in a comparison, beyond which none are kept
 _BLOCK_VALUES = 2**21  # the numbers that a block's runs may keep between them
+_LONG_RUN = 5000  # steps, from which blocks are small, so that one agent's runs fill several cores
+_SETTING_UP = threading.RLock()  # users' `start` and `configure` need not be safe in threads
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,8 @@ class Job:
     @property
     def block_size(self) -> int:
         """The most runs played together. It never depends on the number of runs or workers."""
-        most = min(self.agent.block_size, 250) if self.passes > 10 else self.agent.block_size
+        is_long = self.passes > 10 or self.env.problem.n_steps >= _LONG_RUN
+        most = min(self.agent.block_size, 250) if is_long else self.agent.block_size
         return runs_that_fit(self.env.world, self.agent, most)
 
     @property
@@ -80,7 +85,7 @@ class Job:
         """How many numbers its result holds."""
         world = self.env.world
         width = 3 + (0 if self.measure is None else self.measure.width(world.n_arms))
-        n_points = len(self.curves.marks(world.n_steps))
+        n_points = len(self.curves.marks(world.problem.n_steps))
         width += 2 * n_points if self.curves.by_run else 0
         return self.n_runs * width + 2 * len(CURVES) * n_points
 
@@ -89,16 +94,19 @@ class Job:
         world = self.env.world
         decision = self.agent.seconds_per_decision + world.seconds_per_pull + 5e-10 * world.n_arms
         decision += (
-            1e-9 * self.agent.values_per_run if world.n_features and not world.batched else 0
+            1e-9 * self.agent.values_per_run
+            if world.n_features and not world.problem.is_batched
+            else 0
         )
-        per_step = decision * (200 if world.batched else 1) * n_runs * self.passes
-        return world.n_steps * (1e-7 + per_step)
+        per_step = decision * (200 if world.problem.is_batched else 1) * n_runs * self.passes
+        return world.problem.n_steps * (1e-7 + per_step)
 
     def play(self, runs: range, advance: Advance = ignore) -> Result:
         """Play consecutive runs, and on the way tell ``advance`` their ``seconds`` in parts."""
         seconds = self.seconds(len(runs))
         instances, noises, agent_seeds = block_seeds(self.seed, runs)
-        agents = self.agent.build(self.env.world.n_arms, agent_seeds)
+        with _SETTING_UP:
+            agents = self.agent.build(self.env.problem.n_arms, agent_seeds)
         if self.agent.owns_its_loop(agents):
             results = []
             for i, agent in enumerate(agents):
@@ -106,19 +114,39 @@ class Job:
                 results.append(self._let_play(agent, instances[one], noises[one], agent_seeds[one]))
                 advance(seconds / len(runs))
             return Result.join(results)
-        with closing(self.env.new_world(instances)) as world:
-            world.reset(noises)
-            tally = Tally(world, self.curves, self.agent.pull_counts(agents))
-            player = self.agent.player(agents, world, self.env.observation)
-            with self.agent.explaining_errors(agents, world):
-                play(world, player, tally, lambda share: advance(share * seconds / self.passes))
+        world, tally, loop = self._set_up(agents, instances, noises)
+        with closing(world), self.agent.explaining_errors(agents, world):
+            loop.play(lambda share: advance(share * seconds / self.passes))
         result = self._result(tally, Played(world, agents, self, agent_seeds))
         advance(seconds * (1 - 1 / self.passes))
         return result
 
+    @property
+    def is_compiled(self) -> bool:
+        """Whether its steps need no Python, so that threads can play them side by side."""
+        return self.agent.is_compiled and not self.env.problem.has_episodes
+
+    def rules(self) -> list[Rule]:
+        """Return the rules that its blocks will use, by setting one run up."""
+        instances, noises, agent_seeds = block_seeds(self.seed, range(1))
+        with collecting() as rules:
+            self._set_up(self.agent.build(self.env.problem.n_arms, agent_seeds), instances, noises)
+        return list(dict.fromkeys(rules))
+
+    def _set_up(self, agents: Any, instances: Ints, noises: Ints) -> tuple[World, Tally, Loop]:
+        with _SETTING_UP:
+            world = self.env.new_world(instances)
+            world.reset(noises)
+        tally = Tally(world, self.curves, self.agent.pull_counts(agents))
+        return (
+            world,
+            tally,
+            Loop(world, self.agent.player(agents, world, self.env.observation), tally),
+        )
+
     def _let_play(self, agent: Any, instances: Ints, noises: Ints, agent_seeds: Ints) -> Result:
         env: Any
-        if isinstance(self.env, ForeignEnvConfig):
+        if self.env.problem.has_episodes:
             world: Any = self.env.new_world(instances)
             world.reset(noises)
             env = ScoredForeignEnv(world, self.curves)
@@ -131,7 +159,11 @@ class Job:
         return self._result(env.tally, Played(env.finished_world, [agent], self, agent_seeds))
 
     def _result(self, tally: Tally, played: Played) -> Result:
-        recommended = self.agent.recommendations(played.agents) if self.curves.arms else None
+        recommended = (
+            self.agent.recommendations(played.agents, self.env.problem)
+            if self.curves.arms
+            else None
+        )
         extra = tally.by_arm(played.world, recommended, played.agent_seeds)
         extra |= {} if self.measure is None else self.measure(played)
         return tally.result(played.world, extra)

@@ -1,21 +1,18 @@
 """The one loop. It runs as Python or compiled, with identical results."""
 
 import time
-from functools import cache
 from typing import Any, NamedTuple
 
-from numba import types
-
-from gym_bandits.core.jit import Function, kernel
 from gym_bandits.core.progress import Advance, ignore
-from gym_bandits.core.rules import ANY_RULE, ANY_STRUCT, Rule, address_of, compile_for
-from gym_bandits.core.step import Actions, Step, View
+from gym_bandits.core.rules import SECONDS_PER_CELL, Rule, rule_for
+from gym_bandits.core.step import Actions, Outcomes, Stages, Step, View, play_step
 from gym_bandits.run.scoring import Tally
 from gym_bandits.worlds import World
-from gym_bandits.worlds.history import History
+from gym_bandits.worlds.observations import Observation
 
-_WORTH_COMPILING = 10**5  # decisions; a step in Python costs about as much as ten
 _SECONDS_PER_CALL = 0.05  # between calls, Ctrl-C is noticed and progress is reported
+_SECONDS_PER_STEP = 5e-6  # that the loop itself takes as Python
+_RULE, _STRUCT, _INT = ("rule",), ("struct", (None, ())), ("number", "i8")
 
 
 class Player(NamedTuple):
@@ -25,92 +22,83 @@ class Player(NamedTuple):
         choose: ``choose(state, view, actions)`` fills in the actions.
         learn: ``learn(state, outcomes)`` takes in what a step revealed.
         state: Their first argument.
-        observation: "constant", "statistics" or "context".
+        observation: What it sees.
         outcomes: What ``learn`` is given, if not the step's groups of outcomes.
     """
 
-    choose: Function
-    learn: Function
+    choose: Rule
+    learn: Rule
     state: Any
-    observation: str
-    outcomes: Any = None
+    observation: Observation
+    outcomes: Outcomes | None = None
 
 
 def _play_steps(
-    choose: Function,
-    step: Function,
-    score: Function,
-    learn: Function,
-    observe: Function,
+    choose: Rule,
+    learn: Rule,
     agent: Any,
-    world: Any,
-    tally: Any,
-    history: Any,
     view: View,
+    outcomes: Outcomes,
+    stages: Stages,
     actions: Actions,
     result: Step,
-    outcomes: Any,
-    is_scored: bool,
-    is_observed: bool,
     start: int,
     stop: int,
 ) -> None:
     for t in range(start, stop):
-        choose(agent, view, actions)
-        step(world, t, actions, result)
-        if is_scored:
-            score(tally, t, result)
-        learn(agent, outcomes)
-        if is_observed:
-            observe(history, t, actions, result, view)
+        choose.call(agent, view, actions)
+        play_step(stages, t, actions, result)
+        learn.call(agent, outcomes)
 
 
-@cache
-def _compiled() -> Rule:
-    """It only hands pointers on, so one compilation serves every agent and world."""
-    arguments = [ANY_RULE] * 5 + [ANY_STRUCT] * 8 + [types.boolean] * 2 + [types.int64] * 2
-    return compile_for(kernel(_play_steps, nogil=True), *arguments)
+class Loop:
+    """Plays the episode that a world has just started, and keeps its score in a tally, if given."""
+
+    def __init__(self, world: World, player: Player, tally: Tally | None = None) -> None:
+        self._world, self._tally = world, tally
+        actions, result = world.actions, world.result
+        watchers = [part for part in (tally, player.observation.history) if part is not None]
+        stages = *world.stages, *(part.as_stage(actions, result) for part in watchers)
+        self._rules = [player.choose, player.learn, *(rule for rule, _ in stages)]
+        agent = player.state, player.observation.view, player.outcomes or result.outcomes
+        self._arguments = player.choose, player.learn, *agent, stages, actions, result
+        # It only hands pointers on, so one compilation serves every agent and world.
+        any_stages = "tuple", *[("tuple", _RULE, _STRUCT)] * len(stages)
+        kinds = _RULE, _RULE, *[_STRUCT] * 3, any_stages, _STRUCT, _STRUCT, _INT, _INT
+        self._loop = rule_for(_play_steps, kinds, releases_gil=True)
+
+    def play(self, advance: Advance = ignore) -> None:
+        """Play, and again and again tell ``advance`` what further share has been played."""
+        world, n_steps = self._world, self._world.problem.n_steps
+        for rule in self._rules:
+            rule.expect(python_seconds(world, world.n_runs))
+        start, size = 0, 1
+        while start < n_steps and not world.result.done.all():
+            stop = min(start + size, n_steps)
+            function = self._function(n_steps - start)
+            began = time.perf_counter()
+            function(*self._arguments, start, stop)
+            seconds = max(time.perf_counter() - began, 1e-9)
+            advance((stop - start) / n_steps)
+            start, size = stop, max(int(size * min(_SECONDS_PER_CALL / seconds, 16)), 1)
+        if start < n_steps:
+            advance(1 - start / n_steps)
+            if self._tally is not None:
+                self._tally.finish()
+
+    def _function(self, steps_left: int) -> Any:
+        """Compiled, the loop can only call rules that are compiled too."""
+        if not all(rule.address for rule in self._rules):
+            return _play_steps
+        self._loop.expect(_SECONDS_PER_STEP * steps_left)
+        return self._loop.call if self._loop.address else _play_steps
 
 
-def play(
-    world: World,
-    player: Player,
-    tally: Tally | None = None,
-    advance: Advance = ignore,
-    compiled: bool | None = None,
-) -> None:
-    """Play the episode that a world has just started.
-
-    Args:
-        world: The block of runs.
-        player: The agent.
-        tally: Keeps the score, if it is given.
-        advance: Is told, again and again, what further share of the episode has been played.
-        compiled: Whether to compile the loop, if the agent's rules are compiled. By default it is
-            where the block is large enough to gain.
-    """
-    history = History(world) if player.observation == "statistics" else None
-    view = world.view if history is None else history.view
-    step, unused = world.compiled_step, world.state  # they stand in for what is left out
-    score = step if tally is None else tally.compiled_score
-    observe = step if history is None else history.compiled_observe
-    rules = player.choose, step, score, player.learn, observe
-    states = (
-        player.state,
-        world.state,
-        *(part.state if part else unused for part in (tally, history)),
+def python_seconds(world: World, n_runs: int) -> float:
+    """Guess how long so many runs take if their rules are Python."""
+    per_step = (
+        SECONDS_PER_CELL
+        * (world.n_arms + world.n_features + 10)
+        * (50 if world.problem.is_batched else 1)
     )
-    shared = view, world.actions, world.result, player.outcomes or world.result.outcomes
-    if compiled is None:
-        compiled = world.n_steps * (world.n_runs + 10) >= _WORTH_COMPILING
-    addresses = [address_of(rule) for rule in rules] if compiled else [None]
-    loop: Function = _play_steps if None in addresses else _compiled()
-    stages = rules if None in addresses else addresses
-    arguments = *stages, *states, *shared, tally is not None, history is not None
-    start, size = 0, 1
-    while start < world.n_steps:
-        stop, began = min(start + size, world.n_steps), time.perf_counter()
-        loop(*arguments, start, stop)
-        advance((stop - start) / world.n_steps)
-        seconds = max(time.perf_counter() - began, 1e-9)
-        start, size = stop, max(int(size * min(_SECONDS_PER_CALL / seconds, 16)), 1)
+    return per_step * n_runs * world.problem.n_steps

@@ -5,7 +5,7 @@ from typing import Any
 
 import gymnasium as gym
 
-from gym_bandits.core.step import one_arm
+from gym_bandits.core.step import one_arm, play_step
 from gym_bandits.envs.single import SingleEnv, Transition
 from gym_bandits.run.curves import Curves
 from gym_bandits.run.foreign import ForeignWorld
@@ -25,10 +25,11 @@ class ScoredEnv(SingleEnv):
         super().__init__(**kwargs)
         self._seed, self._n_scored = seed, 0
         self.tally, self.finished_world = Tally(self.world, curves), self.world
+        self._scoring = (self.tally.as_stage(self.world.actions, self.world.result),)
 
     @property
     def _is_scoring(self) -> bool:
-        return self._n_scored < self.world.n_steps
+        return self._n_scored < self.world.problem.n_steps
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
         """Start the run's own episode, whatever the seed; after it, further ones."""
@@ -40,21 +41,22 @@ class ScoredEnv(SingleEnv):
         """Play a step, and score it if it belongs to the first episode."""
         transition = super().step(action)
         if self._is_scoring:
-            self.tally.compiled_score(self.tally.state, self._n_scored, self.world.result)
+            play_step(self._scoring, self._n_scored, self.world.actions, self.world.result)
             self._n_scored += 1
-            while transition[2] and self._is_scoring:  # a trial that has stopped scores no more
-                world, t = self.world, self._n_scored
-                world.compiled_step(world.state, t, world.actions, world.result)
-                self.tally.compiled_score(self.tally.state, t, world.result)
-                self._n_scored += 1
-            if not self._is_scoring:  # measures read the world as this episode left it
-                self.finished_world = deepcopy(self.world)
+            if transition[2]:  # measures read the world as this episode left it
+                self.tally.finish()
+                self._n_scored, self.finished_world = (
+                    self.world.problem.n_steps,
+                    deepcopy(self.world),
+                )
         return transition
 
     def check_finished(self) -> None:
         """Raise ValueError unless the first episode was played to its end."""
         if self._is_scoring:
-            raise ValueError(f"the agent played {self._n_scored} of {self.world.n_steps} steps")
+            raise ValueError(
+                f"the agent played {self._n_scored} of {self.world.problem.n_steps} steps"
+            )
 
 
 class ScoredForeignEnv(gym.Env[Any, Any]):
@@ -63,6 +65,7 @@ class ScoredForeignEnv(gym.Env[Any, Any]):
     def __init__(self, world: ForeignWorld, curves: Curves) -> None:
         self.world = self.finished_world = world
         self.tally, self._n_scored, self._is_due = Tally(world, curves), 0, False
+        self._stages = *world.stages, self.tally.as_stage(world.actions, world.result)
         self.n_arms, self.horizon = world.n_arms, world.horizon
         self.action_space = gym.spaces.Discrete(world.n_arms)
         self.observation_space = world.envs[0].observation_space
@@ -79,8 +82,7 @@ class ScoredForeignEnv(gym.Env[Any, Any]):
         if t == self.horizon:
             raise ValueError(f"the agent went on after the horizon of {self.horizon:,} pulls")
         world.actions.arms[0] = one_arm("action", action, self.n_arms)
-        world.compiled_step(world.state, t, world.actions, world.result)
-        self.tally.compiled_score(self.tally.state, t, world.result)
+        play_step(self._stages, t, world.actions, world.result)
         self._n_scored = t + 1
         observation, reward, terminated, truncated, info = world.transitions[0]
         truncated = truncated or (t + 1 == self.horizon and not terminated)

@@ -7,6 +7,7 @@ import numpy as np
 
 from gym_bandits.core.arrays import Ints
 from gym_bandits.core.scale import Scale
+from gym_bandits.core.step import play_step
 from gym_bandits.stats.estimate import ratio
 from gym_bandits.worlds import World
 
@@ -26,10 +27,9 @@ def run_pilot(new_world: Callable[[Ints], World], example: World) -> Pilot:
     world, groups = new_world(runs), [np.zeros((2, 0))]
     world.reset(runs)
     outcomes, n_arms = world.result.outcomes, world.n_arms
-    for t in range(min(world.n_steps, _STEPS)):
-        arms = (runs * (_STEPS + 1) + t) % n_arms
-        world.set_actions(np.ones((len(runs), n_arms)) if world.batched else arms)
-        world.compiled_step(world.state, t, world.actions, world.result)
+    for t in range(min(world.problem.n_steps, _STEPS)):
+        world.take_turns(runs * (_STEPS + 1) + t)
+        play_step(world.stages, t, world.actions, world.result)
         cells = outcomes.runs * np.int64(n_arms) + outcomes.arms
         groups.append(np.array([cells, ratio(outcomes.sums, outcomes.counts)])[:, : outcomes.n])
     world.close()
@@ -47,4 +47,4 @@ def run_pilot(new_world: Callable[[Ints], World], example: World) -> Pilot:
     # The extremes of many noisy means overstate the range of the true ones.
     doubt = 2.5 * noise / np.sqrt(counts)
     lowest, highest = sorted([float((means + doubt).min()), float((means - doubt).max())])
-    return Pilot((low, high), world.scale or Scale.of(lowest, highest, noise))
+    return Pilot((low, high), world.describe().scale or Scale.of(lowest, highest, noise))

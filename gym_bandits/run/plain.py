@@ -8,10 +8,11 @@ import numpy as np
 
 from gym_bandits.agents import Agent
 from gym_bandits.core import checks
-from gym_bandits.core.step import ARRIVALS, EACH, Actions, Outcomes, View, one_arm
-from gym_bandits.envs.info import Info, info_of_run, step_info
+from gym_bandits.core.step import ARRIVALS, EACH, Actions, Outcomes, View, one_arm, play_step
+from gym_bandits.envs.info import Info, Reporter, infos_by_run
 from gym_bandits.run.foreign import ForeignWorld
 from gym_bandits.worlds import World
+from gym_bandits.worlds.observations import Observation
 
 
 class PlainBlock:
@@ -21,47 +22,63 @@ class PlainBlock:
     arm and reward. So it need not read ``info``.
     """
 
-    def __init__(self, agents: list[Any], world: World, observation: str) -> None:
+    def __init__(self, agents: list[Any], world: World, observation: Observation) -> None:
         self._agents, self._world, self._observation, self._t = agents, world, observation, 0
-        self._one_by_one = world.delayed and not (world.batched or isinstance(agents[0], Agent))
+        self._problem = problem = world.problem
+        self._one_by_one = problem.delay and not (
+            problem.is_batched or isinstance(agents[0], Agent)
+        )
         self._takes_done = "done" in checks.parameter_names(agents[0].update)
+        self._reporter = Reporter(world)
+        self._chosen: list[Any] = [None] * len(agents)
+        self._active = list(range(len(agents)))  # the runs that have not stopped
 
     def choose(self, view: View, actions: Actions) -> None:
         """Ask every agent for its action."""
-        if self._world.batched:
-            self._chosen = [np.asarray(agent.probabilities()) for agent in self._agents]
-            self._world.set_actions(self._chosen)
+        agents, chosen = self._agents, self._chosen
+        if self._problem.is_batched:
+            for run in self._active:
+                chosen[run] = np.asarray(agents[run].probabilities())
+            self._world.set_actions(chosen)
             return
-        self._chosen, observations, n_arms = [], self._observations(view), self._world.n_arms
-        for run, agent in enumerate(self._agents):
-            self._chosen.append(arm := agent.act(observations[run]))
-            actions.arms[run] = one_arm("action", arm, n_arms)
+        observations, n_arms, arms = self._observations(), self._world.n_arms, actions.arms
+        for run in self._active:
+            chosen[run] = arm = agents[run].act(observations[run])
+            arms[run] = one_arm("action", arm, n_arms)
 
     def learn(self, outcomes: Outcomes) -> None:
         """Tell every agent what its step revealed."""
         self._t += 1
         feedback = self._steps()
         if self._one_by_one:
-            feedback = self._single_outcomes(outcomes, list(feedback))
+            feedback = self._single_outcomes(outcomes, {step[0]: step[4] for step in feedback})
         for run, arm, reward, info, done in feedback:
             if self._takes_done:
                 self._agents[run].update(arm, reward, info, done=done)
             else:
                 self._agents[run].update(arm, reward, info)
+        if self._problem.stops_early:
+            self._active = np.flatnonzero(~self._world.result.done).tolist()
 
-    def _observations(self, view: View) -> Sequence[Any] | np.ndarray:
-        shows_context = self._observation == "context" and self._world.n_features
-        return (view.contexts.T if shows_context else view.observations).copy()
+    def _observations(self) -> Sequence[Any] | np.ndarray:
+        return self._observation.rows.copy()
 
     def _steps(self) -> Iterator[tuple[int, Any, float, Info, bool]]:
-        world = self._world
-        info = {} if self._one_by_one else step_info(world, self._t == 1)
-        for run, reward in enumerate(world.result.rewards.tolist()):
-            own = info_of_run(info, run) if info else {}
-            yield run, self._chosen[run], reward, own, self._t == world.n_steps
+        world, info = self._world, {}
+        if not self._one_by_one:
+            play_step(self._reporter.stages, self._t - 1, world.actions, world.result)
+            info = self._reporter.step_info(self._t - 1)
+        infos, rewards, done = (
+            infos_by_run(info, world.n_runs),
+            world.result.rewards.tolist(),
+            world.result.done.tolist(),
+        )
+        is_last = self._t == self._problem.n_steps
+        for run in self._active:
+            yield run, self._chosen[run], rewards[run], infos[run], is_last or done[run]
 
     def _single_outcomes(
-        self, outcomes: Outcomes, steps: list[Any]
+        self, outcomes: Outcomes, done: dict[int, bool]
     ) -> Iterator[tuple[int, Any, float, Info, bool]]:
         by_run: dict[int, list[tuple[int, int, float]]] = {}
         has_ages, given = (
@@ -84,7 +101,7 @@ class PlainBlock:
                 info = dict(zip(ARRIVALS, tables, strict=True))
                 if has_ages:
                     info[EACH] = np.array([[age, arm, reward]])
-                yield run, arm, reward, info, steps[run][4] and i == len(arrived)
+                yield run, arm, reward, info, done[run] and i == len(arrived)
 
 
 class ForeignBlock(PlainBlock):
@@ -92,9 +109,9 @@ class ForeignBlock(PlainBlock):
 
     _world: ForeignWorld
 
-    def _observations(self, view: View) -> Sequence[Any] | np.ndarray:
-        is_own = self._observation == "context"
-        return self._world.observations if is_own else super()._observations(view)
+    def _observations(self) -> Sequence[Any] | np.ndarray:
+        is_own = self._observation.name == "context"
+        return self._world.observations if is_own else super()._observations()
 
     def _steps(self) -> Iterator[tuple[int, Any, float, Info, bool]]:
         for run, (_, reward, terminated, truncated, info) in enumerate(self._world.transitions):

@@ -11,16 +11,15 @@ import numpy as np
 from gym_bandits.agents import AGENTS, Agent
 from gym_bandits.agents.base.feedback import bounded_error
 from gym_bandits.core import checks
-from gym_bandits.core.declarations import Array, Number
-from gym_bandits.core.jit import is_ours
+from gym_bandits.core.declarations import Number
+from gym_bandits.core.helpers import is_ours
+from gym_bandits.core.problem import Problem
 from gym_bandits.core.scale import Scale
 from gym_bandits.run import adapters
 from gym_bandits.run.adapters import AgentSpec, Factory
 from gym_bandits.run.env_config import EnvConfig
-from gym_bandits.run.foreign import ForeignWorld
 from gym_bandits.run.identity import SB3_LIBRARIES, digest, library_versions
 from gym_bandits.run.specs import imported, parse_spec
-from gym_bandits.worlds import World
 
 ONLINE = ("ppo", "a2c", "dqn", "recurrent-ppo")
 META = "meta"
@@ -40,14 +39,17 @@ _FORGETTING = (
     "thompson:window=200",
     "ucb1:window=200",
 )
-_ON_REQUEST = (
-    *_LINEAR,
-    "bayes-optimal",
-    "exp3",
-    "finite-horizon",
-    "gittins",
-    "glr-kl-ucb",
-    "gradient",
+_USUAL = (
+    "epsilon-greedy",
+    "kl-ucb",
+    "pursuit",
+    "reinforcement-comparison",
+    "softmax",
+    "thompson",
+    "thompson-gaussian",
+    "ucb1",
+    "ucb1-tuned",
+    FIXED,
 )
 _ONLINE_GRID = {"learning_rate": (0.01, 0.03, 0.1, 0.2, 0.4)}
 
@@ -152,41 +154,40 @@ def define(agent: str | Factory) -> Definition:
 
 def resolve(label: str, agent: str | Factory, env: EnvConfig) -> AgentSpec:
     """Return an agent with its adapter. All is checked that can be without calling users' code."""
-    definition, world = define(agent), env.world
+    definition, problem = define(agent), env.problem
     target, fixed, dependencies = definition
     cls, scaled = definition.agent_class, definition.scaled_defaults(env)
-    width = env.observation_width if cls is None else world.n_features or 1
-    facts = {"horizon": world.horizon, "n_features": width}
+    width = env.observation_width if cls is None else problem.n_features or 1
+    facts = {"horizon": problem.horizon, "n_features": width}
     asked = {name: facts[name] for name in checks.parameter_names(target) if name in facts}
     factory = partial(target, **asked | scaled | fixed)
     text = agent if isinstance(agent, str) else None
-    spec = _adapter(definition, world)(factory, text or label, text, dependencies, scaled)
-    if cls is not None and world.batched and cls.unfit_for_batches:
+    spec = _adapter(definition, problem)(factory, text or label, text, dependencies, scaled)
+    if cls is not None and problem.is_batched and cls.unfit_for_batches:
         raise ValueError(f"{spec.name} cannot split a batch: {cls.unfit_for_batches}")
     if isinstance(spec, adapters.Compiled) or is_ours(target):
         try:
-            probe = spec.factory(n_arms=world.n_arms, seed=0)
+            probe = spec.factory(n_arms=problem.n_arms, seed=0)
         except ValueError as error:
             raise ValueError(f"{spec.name}: {error}") from error
         if cls is not None:
-            probe.make_room(world.lag, world.reports_arrivals)
+            probe.expect(problem)
             if probe.observation == "context" and probe.n_features != width:
                 raise ValueError(
                     f"{spec.name} has n_features={probe.n_features}, and the env {width}"
                 )
-            size = sum(getattr(probe.state, name).size for name in cls.declared(Array))
-            spec = replace(spec, values_per_run=size)
+            spec = replace(spec, values_per_run=probe.cells_per_run())
     if cls is not None and cls.bounded and not _has_unit_rewards(env):
         low, high = env.reward_range
         raise bounded_error(spec.name, f"and those of {env.env_id} reach {low:.3g} to {high:.3g}")
     return spec
 
 
-def _adapter(definition: Definition, world: World) -> type[AgentSpec]:
+def _adapter(definition: Definition, problem: Problem) -> type[AgentSpec]:
     cls = definition.agent_class
     if cls is None:
         return adapters.OwnLoop if definition.owns_its_loop else adapters.Plain
-    if isinstance(world, ForeignWorld) and world.redraw:  # only `update` starts afresh by itself
+    if problem.has_episodes and problem.redraw:  # only `update` starts afresh by itself
         return adapters.Plain
     if cls.acts_on_blocks:
         return adapters.Vectorised
@@ -202,23 +203,20 @@ def _has_unit_rewards(env: EnvConfig) -> bool:
 
 def suitable_agents(env: EnvConfig) -> list[str]:
     """Return the specs that a study compares unless it is given others."""
-    world = env.world
-    if isinstance(world, ForeignWorld) and world.inner is not None:
-        world = world.inner
-    low, high = env.reward_range
-    is_bounded = _has_unit_rewards(env) and (low < high or world.reward_range is not None)
-    specs = [name for name in sorted(AGENTS) if name not in _ON_REQUEST]
-    if isinstance(world, ForeignWorld):
-        specs += _LINEAR if 1 < world.n_features <= 30 and not world.delayed else ()
-    elif world.n_features and not world.batched:
-        specs = [*_LINEAR, "thompson" if world.binary else "thompson-gaussian", FIXED]
-    elif world.changing and world.unit == "pull":
+    problem, (low, high) = env.unwrapped_problem, env.reward_range
+    is_bounded = _has_unit_rewards(env) and (low < high or problem.reward_range is not None)
+    specs = list(_USUAL)
+    if problem.is_contextual is None:
+        specs += _LINEAR if 1 < problem.n_features <= 30 else ()
+    elif problem.is_contextual and not problem.is_batched:
+        specs = [*_LINEAR, "thompson" if problem.binary else "thompson-gaussian", FIXED]
+    elif problem.changing and problem.unit == "pull":
         specs += _FORGETTING
     classes = {spec: AGENTS[parse_spec(spec)[0]] for spec in specs}
     return [
         spec
         for spec, cls in classes.items()
-        if (is_bounded or not cls.bounded) and not (world.batched and cls.unfit_for_batches)
+        if (is_bounded or not cls.bounded) and not (problem.is_batched and cls.unfit_for_batches)
     ]
 
 

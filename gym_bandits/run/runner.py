@@ -1,19 +1,20 @@
 """Cuts jobs into blocks, plays those that are not yet done, and joins the results."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict
 
 from gym_bandits.core import checks
-from gym_bandits.core.progress import progress_bar
-from gym_bandits.run.cluster import play_on_cluster
+from gym_bandits.core.progress import Advance, progress_bar
 from gym_bandits.run.identity import plain
 from gym_bandits.run.jobs import Job
+from gym_bandits.run.local import LocalPlan
 from gym_bandits.run.results import Result, Results
 from gym_bandits.run.store import Blocks, Store
-from gym_bandits.run.workers import count_workers, play_locally
+from gym_bandits.run.workers import Finished
 
 Plan = Mapping[str, Mapping[str, Job]]
 """Jobs by part and label."""
@@ -25,8 +26,9 @@ class Execution(TypedDict, total=False):
     """How a study is run. None of it changes the results.
 
     Attributes:
-        n_jobs: Worker processes: 1 unless given, −1 for one per core, or None to choose from the
-            size of the job.
+        n_jobs: The most cores to use, or −1 for all that the process is allowed. Unless it is
+            given, compiled blocks use them all, and Python agents stay in this process. None lets
+            those have worker processes too, if the job is large.
         scheduler: The address of a Dask scheduler, whose workers are used instead.
         checkpoint: A folder in which finished blocks are kept, and found again.
         progress: Whether a terminal shows progress. It does unless this is False.
@@ -76,13 +78,19 @@ class Runner:
         due.sort(key=lambda task: jobs[task[0]].agent.dependencies is not None or task[1].start > 0)
         tasks = [(jobs[i], runs) for i, runs in due]
         seconds = sum(job.seconds(len(runs)) for job, runs in tasks)
-        n_workers = count_workers(self._execution.get("n_jobs", 1), seconds, len(tasks))
-        scheduler = self._execution.get("scheduler")
-        with progress_bar(activity, seconds, self._execution.get("progress", True)) as advance:
-            if scheduler is not None and tasks:
-                played = play_on_cluster(tasks, scheduler, advance)
-            else:
-                played = play_locally(tasks, n_workers, advance)
+        scheduler, progress = (
+            self._execution.get("scheduler"),
+            self._execution.get("progress", True),
+        )
+        play: Callable[[Advance], Finished]
+        if scheduler is not None and tasks:
+            from gym_bandits.run.cluster import play_on_cluster
+
+            play = partial(play_on_cluster, tasks, scheduler)
+        else:
+            play = LocalPlan(tasks, self._execution.get("n_jobs", "default"), progress).play
+        with progress_bar(activity, seconds, progress) as advance:
+            played = play(advance)
             finished: dict[tuple[int, range], Result] = {}
 
             def results_of(i: int) -> Iterable[Result]:

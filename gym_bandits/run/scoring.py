@@ -1,6 +1,5 @@
 """Keeps the score of a block of runs, in memory that does not grow with the horizon."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,9 @@ import numpy as np
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.declared import Declared
 from gym_bandits.core.helpers import reduction
-from gym_bandits.core.rules import Rule, compile_rule
-from gym_bandits.core.step import arm_array
-from gym_bandits.kernels import Array, State, Step
+from gym_bandits.core.step import arm_array, play_step
+from gym_bandits.core.struct import variable
+from gym_bandits.kernels import Actions, Array, State, Step
 from gym_bandits.run.curves import Curves
 from gym_bandits.run.results import CURVES, Result
 from gym_bandits.stats.estimate import ratio
@@ -35,26 +34,30 @@ class Tally(Declared):
     def __init__(self, world: World, curves: Curves, counts: Floats | None = None) -> None:
         self._world, self._curves, self._counts = world, curves, counts
         n_counted = world.n_arms if curves.arms and counts is None else 0
-        marks, n_runs = curves.marks(world.n_steps), world.n_runs
+        marks, n_runs = curves.marks(world.problem.n_steps), world.n_runs
         self._set_parameters({})
         self._build_state(
             n_runs,
-            marks=np.append(marks, world.n_steps + 1),
-            every_step=int(len(marks) == world.n_steps),
+            n_arms=world.n_arms,
+            marks=np.append(marks, world.problem.n_steps + 1),
+            every_step=int(len(marks) == world.problem.n_steps),
             moments=np.zeros((len(marks), len(CURVES), 2)),
-            point=np.array(0),
+            point=variable(),
             paths=np.zeros((2, len(marks) if curves.by_run else 0, n_runs)),
             pulls=np.zeros((n_counted, n_runs)),
             sums=np.zeros((n_counted, n_runs)),
         )
 
-    @cached_property
-    def compiled_score(self) -> Rule:
-        """The rule ``score``, compiled."""
-        return compile_rule("score", self.state, 0, self._world.result)
+    def finish(self) -> None:
+        """Fill in the points that are left, once every run has stopped."""
+        actions, result = self._world.actions, self._world.result
+        result.rewards[:] = result.regret[:] = result.optimal[:] = result.outcomes.n = 0
+        stages = (self.as_stage(actions, result),)
+        for mark in self.state.marks[self.state.point : -1].tolist():
+            play_step(stages, mark - 1, actions, result)
 
     @staticmethod
-    def score(state: State, t: int, result: Step) -> None:
+    def step(state: State, t: int, actions: Actions, result: Step) -> None:
         """Take in step ``t``."""
         regret, optimal, rewards = result.regret, result.optimal, result.rewards
         totals, marked = state.totals, state.marked

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from gym_bandits.core.files import check_writable, remove_partial_files, write_atomically
-from gym_bandits.core.jit import is_ours
+from gym_bandits.core.helpers import is_ours
 from gym_bandits.run import archive, identity
-from gym_bandits.run.env_config import ForeignEnvConfig
 from gym_bandits.run.jobs import Job
 from gym_bandits.run.results import Result
 
@@ -50,7 +49,7 @@ class Blocks:
         self._job, self._folder = job, None
         self.kept: set[range] = set()
         agent = job.agent
-        is_known = is_ours(type(job.env.world)) and not isinstance(job.env, ForeignEnvConfig)
+        is_known = is_ours(type(job.env.world)) and not job.env.problem.has_episodes
         if store.root is None or agent.dependencies is None or not is_known:
             return
         work = [job.env.kwargs(None), agent.text, job.seed, job.curves, repr(job.measure)]

@@ -1,6 +1,7 @@
-"""Plays blocks on this machine: in this process, or in worker processes."""
+"""Plays blocks in worker processes of this machine."""
 
 import os
+import sys
 import tempfile
 import threading
 import time
@@ -9,9 +10,6 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-import joblib
-
-from gym_bandits.core import checks
 from gym_bandits.core.progress import Advance, ignore, throttled
 from gym_bandits.run.jobs import Job
 from gym_bandits.run.results import Result
@@ -20,34 +18,21 @@ Task = tuple[Job, range]
 Finished = Generator[tuple[int, Result], None, None]
 """Each task's position and result, in the order in which they finish."""
 
-_SECONDS_PER_WORKER = 3.0  # the least work that is worth starting a process for
 _POLL_SECONDS = 0.2
+_SEEN_SPECS: dict[str, object] = {}
+_RELOADED: list[str] = []
 
 
-def count_workers(n_jobs: int | None, seconds: float, n_tasks: int) -> int:
-    """Return how many processes to use for so much work."""
-    if n_jobs is None:
-        n_jobs = min(joblib.cpu_count(), int(seconds / _SECONDS_PER_WORKER))
-    elif n_jobs == -1:
-        n_jobs = joblib.cpu_count()
-    else:
-        n_jobs = checks.whole("the number of jobs (or -1 for all cores)", n_jobs, 1, 1024)
-    return max(min(n_jobs, n_tasks), 1)
-
-
-def play_locally(tasks: Sequence[Task], n_workers: int, advance: Advance) -> Finished:
+def play_in_processes(tasks: Sequence[Task], n_workers: int, advance: Advance) -> Finished:
     """Play tasks, and advance the progress by their seconds."""
-    if n_workers == 1:
-        for position, (job, runs) in enumerate(tasks):
-            yield position, job.play(runs, advance)
-        return
+    import joblib
+
     pool = joblib.Parallel(
         n_workers,
         backend="loky",
         return_as="generator_unordered",
-        max_nbytes=None,  # rules write into the arrays that they are sent
         initializer=_exit_with,
-        initargs=(os.getpid(),),
+        initargs=(os.getpid(), _count_reloads()),  # workers are replaced when these change
     )
     with _progress_file(advance) as path, warnings.catch_warnings():
         warnings.filterwarnings("ignore", r".*tasks.*(cancelled|not used)")  # on an interrupt
@@ -58,7 +43,17 @@ def play_locally(tasks: Sequence[Task], n_workers: int, advance: Advance) -> Fin
             yield from results
 
 
-def _exit_with(parent: int) -> None:
+def _count_reloads() -> int:
+    """Return a number that grows when a module is loaded again, which gives it a new spec."""
+    for name, module in list(sys.modules.items()):
+        spec = getattr(module, "__dict__", {}).get("__spec__")
+        if _SEEN_SPECS.setdefault(name, spec) is not spec:
+            _SEEN_SPECS[name] = spec
+            _RELOADED.append(name)
+    return len(_RELOADED)
+
+
+def _exit_with(parent: int, _: int) -> None:
     """Make this worker exit soon after its parent does, however that ends."""
 
     def watch() -> None:

@@ -12,9 +12,9 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 
 from gym_bandits.core import checks
+from gym_bandits.core.problem import Problem
 from gym_bandits.sb3.isolation import isolated, without_log_folder
-from gym_bandits.worlds.history import posterior_mean
-from gym_bandits.worlds.world import World
+from gym_bandits.worlds.observations import posterior_mean
 
 ALGORITHMS: dict[str, type[BaseAlgorithm]] = {
     "ppo": PPO,
@@ -108,9 +108,9 @@ class OnlineAgent:
 
     def play(self, env: gym.Env[Any, Any]) -> None:
         """Learn until the horizon, and take no step after it."""
-        world: World = env.get_wrapper_attr("world")
-        delayed = world.delayed
-        can_estimate = delayed and not world.batched
+        problem: Problem = env.get_wrapper_attr("world").problem
+        delayed = problem.delay > 0
+        can_estimate = delayed and not problem.is_batched
         if self._reward == "estimate" and not can_estimate:
             raise ValueError("reward=estimate is for single arms whose outcomes come late")
         if self._reward == "estimate" or (self._reward is None and can_estimate and self._family):
@@ -123,32 +123,32 @@ class OnlineAgent:
         callbacks = [
             c if isinstance(c, BaseCallback) else ConvertCallback(c) for c in self._callbacks
         ]
-        callbacks.append(ConvertCallback(partial(self._goes_on, world)))
+        callbacks.append(ConvertCallback(partial(self._goes_on, problem)))
         with isolated():
             try:
-                self.model = self._algorithm(self._policy, env, **self._settings(world, delayed))
+                self.model = self._algorithm(self._policy, env, **self._settings(problem, delayed))
                 without_log_folder(self.model)
-                self.model.learn(world.n_steps, callbacks)
+                self.model.learn(problem.n_steps, callbacks)
             except (AssertionError, TypeError, ValueError, RuntimeError) as error:
                 name, cause = self._algorithm.__name__, str(error).partition("\n")[0]
                 raise ValueError(f"{name} failed with {self._arguments}: {cause}") from error
 
-    def _goes_on(self, world: World, step: Any, _: Any) -> bool:
-        has_stopped = world.stops_early and step["dones"][0]
-        return self.model.num_timesteps < world.n_steps and not has_stopped
+    def _goes_on(self, problem: Problem, step: Any, _: Any) -> bool:
+        has_stopped = problem.stops_early and step["dones"][0]
+        return self.model.num_timesteps < problem.n_steps and not has_stopped
 
-    def _settings(self, world: World, delayed: bool) -> dict[str, Any]:
+    def _settings(self, problem: Problem, delayed: bool) -> dict[str, Any]:
         settings: dict[str, Any] = {"device": "cpu", "seed": self._seed}
         policy: dict[str, Any] = {}
         if self._family is not None:
             settings |= {"gamma": _DELAYED_GAMMA if delayed else 0.0, **_FOR_BANDITS[self._family]}
-            if world.n_features > 1:
+            if problem.n_features > 1:
                 settings |= _WITH_CONTEXT.get(self._family, {})
             policy |= settings.get("policy_kwargs", {})
             if isinstance(self._policy, str):  # a user's own class keeps its own shape
                 policy["net_arch"] = []
             if self._family is DQN:
-                settings["buffer_size"] = min(world.n_steps, 10**6)
+                settings["buffer_size"] = min(problem.n_steps, 10**6)
             elif self._family is not A2C:
                 settings["batch_size"] = self._arguments.get("n_steps", settings["n_steps"])
         policy |= self._arguments.get("policy_kwargs") or {}

@@ -6,7 +6,7 @@ import torch
 from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import nn
 
-from gym_bandits.worlds.history import ARM_FEATURES
+from gym_bandits.core.problem import ARM_FEATURES
 
 _WIDTH = 32
 _INPUTS = len(ARM_FEATURES) + 2

@@ -10,11 +10,12 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 
 from gym_bandits.core import checks
+from gym_bandits.core.problem import ARM_FEATURES
 from gym_bandits.core.progress import progress_bar
+from gym_bandits.envs.episodes import parameters_of
 from gym_bandits.sb3.isolation import isolated, without_log_folder
 from gym_bandits.sb3.policy import ArmPolicy
 from gym_bandits.sb3.vec_env import SB3VecEnv
-from gym_bandits.worlds.history import ARM_FEATURES
 
 _N_ENVS, _ROLLOUT = 64, 100
 
@@ -46,22 +47,29 @@ def train(
         The model. After ``model.save("policy.zip")``, ``meta:path=policy.zip`` is its spec.
     """
     steps, seed = checks.whole("steps", steps, 1, 10**10), checks.whole("seed", seed, 0)
-    kwargs = {**(env_kwargs or {}), "redraw": True, "observation": "statistics"}
+    kwargs = {**(env_kwargs or {}), "observation": "statistics"}
+    if "redraw" in parameters_of(gym.spec(env_id).kwargs["world"]):
+        kwargs["redraw"] = True
     native = SB3VecEnv(gym.make_vec(env_id, _N_ENVS, **kwargs))
-    world = native.envs.world
+    problem = native.envs.world.problem
+    if not problem.redraw:
+        raise ValueError(
+            f"{env_id} has the same bandit in every episode, so a policy would learn that one by "
+            "heart. A world whose `start` draws new means says so with redraw = True"
+        )
     settings: dict[str, Any] = {
         "n_steps": _ROLLOUT,
         "batch_size": 800,
         "n_epochs": 3,
         "learning_rate": LinearSchedule(3e-3, 0.0, 1.0),
         "gamma": 0.99,
-        "gae_lambda": 0.95 if world.reports_arrivals else 0.3,
+        "gae_lambda": 0.95 if problem.reports_arrivals else 0.3,
         "ent_coef": 0.01,
         "device": "cpu",
         **arguments,
     }
     with isolated(), progress_bar("Training", steps, progress) as advance:
-        envs = _PosteriorReward(native) if world.binary else native
+        envs = _PosteriorReward(native) if problem.binary else native
         model = PPO(policy, envs, seed=seed % 2**32, **settings)
         without_log_folder(model)
 

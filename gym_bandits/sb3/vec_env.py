@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from gym_bandits.envs.info import info_of_run
+from gym_bandits.envs.info import infos_by_run
 from gym_bandits.envs.vector import VectorEnv
 
 
@@ -56,7 +56,7 @@ class SB3VecEnv(VecEnv):
         return observations, rewards.astype(np.float32), terminated, infos
 
     def _split(self, info: dict[str, Any]) -> list[dict[str, Any]]:
-        return [info_of_run(info, run) for run in range(self.num_envs)]
+        return infos_by_run(info, self.num_envs)
 
     def close(self) -> None:
         """Close the envs."""

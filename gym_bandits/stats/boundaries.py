@@ -3,8 +3,8 @@
 from functools import cache
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import optimize, special
 
 from gym_bandits.core.arrays import Floats
 
@@ -36,7 +36,7 @@ def spending_bound(information: Floats, spent: Floats) -> float:
     """
     shares = np.diff(spent, prepend=0)
     if shares[-1] < _NEGLIGIBLE or information[-1] <= 0:
-        return float(-special.ndtri(max(shares[-1], 1e-300) / 2))
+        return float(-scipy.special.ndtri(max(shares[-1], 1e-300) / 2))
     tail, bound = _start(), _REACH
     for step, share in zip(np.diff(information, prepend=0) / information[-1], shares, strict=True):
         tail = _spread(tail, step)
@@ -56,8 +56,8 @@ def pocock(n_looks: int, level: float) -> float:
             tail = np.maximum(tail - np.interp(z * np.sqrt(look / n_looks), _EDGES, tail), 0)
         return 1 - level - tail[0]
 
-    single, bonferroni = -special.ndtri([level / 2, level / (2 * n_looks)])
-    return float(optimize.brentq(excess, single - 0.01, bonferroni + 0.01, xtol=1e-6))
+    single, bonferroni = -scipy.special.ndtri([level / 2, level / (2 * n_looks)])
+    return float(scipy.optimize.brentq(excess, single - 0.01, bonferroni + 0.01, xtol=1e-6))
 
 
 def _start() -> Floats:

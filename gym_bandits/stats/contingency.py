@@ -1,7 +1,7 @@
 """Tests of a table of patients and successes by arm."""
 
 import numpy as np
-from scipy.special import chdtrc
+import scipy
 
 from gym_bandits.core.arrays import Floats
 
@@ -20,4 +20,4 @@ def chi_squared_p(patients: Floats, successes: Floats) -> Floats:
     freedom = used.sum(axis=-1) - 1
     small = (used & (np.minimum(successes, patients - successes) < 5)).any(axis=-1)
     statistic = pearson(patients, successes, 0.5 * (small & (freedom == 1))[..., None])
-    return np.where(freedom > 0, chdtrc(np.maximum(freedom, 1), statistic), 1.0)
+    return np.where(freedom > 0, scipy.special.chdtrc(np.maximum(freedom, 1), statistic), 1.0)

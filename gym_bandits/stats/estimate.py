@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
 from gym_bandits.core.arrays import Floats
 
@@ -29,7 +29,9 @@ class Estimate(NamedTuple):
     @property
     def is_clear(self) -> bool:
         """Whether its 95% interval leaves out zero."""
-        return self.n > 1 and bool(abs(self.mean) > stdtrit(self.n - 1, 0.975) * self.error)
+        return self.n > 1 and bool(
+            abs(self.mean) > scipy.special.stdtrit(self.n - 1, 0.975) * self.error
+        )
 
     def text(self, decimals: int | None = None, percent: bool = False) -> str:
         """Return ``mean ± error``, by default to two digits of the error."""

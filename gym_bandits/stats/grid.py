@@ -7,7 +7,7 @@ import math
 
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.helpers import inlined, subroutine
-from gym_bandits.core.maths import exp, log
+from gym_bandits.core.maths import exp, log, squared
 
 MOST_CELLS = 3000
 _REACH, _STEP = 6.0, 0.25  # standard deviations
@@ -41,7 +41,7 @@ def fill_grid(
                     mass[i] = (a - 1) * logs[i] + (b - 1) * other_logs[i]
             else:
                 for i in range(n):
-                    mass[i] = -0.5 * ((low + (i + 0.5) * step - a) / b) ** 2
+                    mass[i] = -0.5 * squared((low + (i + 0.5) * step - a) / b)
             _normalise(mass, grid[1, k], n)
     return n, step
 

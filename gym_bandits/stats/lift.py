@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import chdtri
 
 from gym_bandits.core.arrays import Bools, Floats, Ints
 
@@ -88,7 +88,9 @@ class Pair:
         spread = (_divided(e_2 * v_1 - e_1 * v_2, v_1 + v_2) ** 2).sum(axis=-1)
         factor = _divided(spread, _divided(v_1 * v_2, v_1 + v_2).sum(axis=-1))
         freedom = np.maximum(_divided(v.sum(axis=-1) ** 2, (v**2).sum(axis=-1)) - 1, 1)
-        is_clear = freedom * factor / understatement > chdtri(freedom, _DISAGREEMENT_LEVEL)
+        is_clear = freedom * factor / understatement > scipy.special.chdtri(
+            freedom, _DISAGREEMENT_LEVEL
+        )
         return np.where(is_clear, factor, 1.0)
 
     @property
@@ -97,7 +99,7 @@ class Pair:
         u, v, understatement = self._residuals
         is_counted = v >= 2  # with fewer events a period's score is far from normal
         statistic = (is_counted * _divided(u**2, v)).sum(axis=-1) / understatement
-        return statistic > chdtri(np.maximum(is_counted.sum(axis=-1) - 1, 1), 0.001)
+        return statistic > scipy.special.chdtri(np.maximum(is_counted.sum(axis=-1) - 1, 1), 0.001)
 
     @cached_property
     def _residuals(self) -> tuple[Floats, Floats, Floats]:

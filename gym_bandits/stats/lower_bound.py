@@ -1,7 +1,7 @@
 """Lai and Robbins' (1985) asymptotic lower bound on regret."""
 
 import numpy as np
-from scipy.special import rel_entr
+import scipy
 
 from gym_bandits.core.arrays import Floats, Ints
 
@@ -22,7 +22,9 @@ def lai_robbins(means: Floats, sigmas: Floats | None, pulls: Ints) -> Floats:
     gaps = best - means
     with np.errstate(divide="ignore", invalid="ignore"):
         if sigmas is None:
-            divergence = rel_entr(means, best) + rel_entr(1 - means, 1 - best)
+            divergence = scipy.special.rel_entr(means, best) + scipy.special.rel_entr(
+                1 - means, 1 - best
+            )
         else:
             divergence = gaps**2 / (2 * sigmas**2)
         rates = np.where(gaps > 0, 1 / divergence, 0)

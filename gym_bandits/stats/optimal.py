@@ -6,15 +6,27 @@ lower bound whose error is of second order in λ's distance from the index, so a
 """
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from gym_bandits.core.arrays import Floats, Ints
-from gym_bandits.core.helpers import inlined
-from gym_bandits.core.jit import kernel
+from gym_bandits.core.helpers import Function, inlined
+from gym_bandits.core.progress import progress_bar
+from gym_bandits.core.rules import run_kernel
 
 _TIE = 1e-13  # relative
+_SLOW = 5e8  # cells, which take about a second
+
+
+def _in_turns(kernel: Function, turns: Sequence[Any], n_cells: float, *arguments: Any) -> None:
+    """Call a kernel once per turn. In between, Ctrl-C is noticed and progress is shown."""
+    with progress_bar("Planning", len(turns), n_cells > _SLOW) as advance:
+        for turn in turns:
+            run_kernel(kernel, n_cells, turn, *arguments)
+            advance(1)
 
 
 def _alternatives(n: int) -> Floats:
@@ -53,23 +65,22 @@ def _raise_to_ratios(row: Floats, now: Floats) -> None:
 def gittins_table(most: int, a: float, b: float, gamma: float) -> Floats:
     """Return the index after n ≤ ``most`` outcomes with s successes, at ``triangle(n) + s``."""
     table = np.zeros(triangle(most + 1))
-    _fill_gittins(table, most, most + math.ceil(5 / (1 - gamma)), a, b, gamma, _alternatives(600))
+    depth, alternatives = most + math.ceil(5 / (1 - gamma)), _alternatives(600).tolist()
+    _in_turns(_fill_gittins, alternatives, 300 * depth**2, table, most, depth, a, b, gamma)
     return table
 
 
-@kernel
 def _fill_gittins(
-    table: Floats, most: int, depth: int, a: float, b: float, gamma: float, alternatives: Floats
+    alternative: float, table: Floats, most: int, depth: int, a: float, b: float, gamma: float
 ) -> None:
     after, now = np.empty((2, depth + 1)), np.empty((2, depth + 1))
-    for alternative in alternatives:
-        for s in range(depth + 1):  # from here on, the mean is taken as known
-            after[0, s], after[1, s] = (a + s) / (a + b + depth) / (1 - gamma), 1 / (1 - gamma)
-        for n in range(depth - 1, -1, -1):
-            _step_back(n, a, b, gamma, alternative, after, now)
-            if n <= most:
-                _raise_to_ratios(table[triangle(n) : triangle(n + 1)], now)
-            after, now = now, after
+    for s in range(depth + 1):  # from here on, the mean is taken as known
+        after[0, s], after[1, s] = (a + s) / (a + b + depth) / (1 - gamma), 1 / (1 - gamma)
+    for n in range(depth - 1, -1, -1):
+        _step_back(n, a, b, gamma, alternative, after, now)
+        if n <= most:
+            _raise_to_ratios(table[triangle(n) : triangle(n + 1)], now)
+        after, now = now, after
 
 
 @inlined
@@ -85,23 +96,20 @@ def finite_horizon_table(horizon: int, a: float, b: float) -> np.ndarray:
     It is at ``tetrahedron(n + m − 1) + triangle(n) + s``.
     """
     table = np.zeros(tetrahedron(horizon), dtype=np.float32)
-    _fill_finite_horizon(table, horizon, a, b, _alternatives(600 if horizon <= 150 else 250))
+    alternatives, ends = _alternatives(600 if horizon <= 150 else 250), range(1, horizon + 1)
+    _in_turns(_fill_finite_horizon, ends, len(alternatives) * table.size, table, a, b, alternatives)
     return table
 
 
-@kernel
-def _fill_finite_horizon(
-    table: Floats, horizon: int, a: float, b: float, alternatives: Floats
-) -> None:
-    after, now = np.empty((2, horizon + 1)), np.empty((2, horizon + 1))
-    for end in range(1, horizon + 1):
-        for alternative in alternatives:
-            after[:] = 0.0
-            for n in range(end - 1, -1, -1):
-                _step_back(n, a, b, 1.0, alternative, after, now)
-                start = tetrahedron(end - 1) + triangle(n)
-                _raise_to_ratios(table[start : start + n + 1], now)
-                after, now = now, after
+def _fill_finite_horizon(end: int, table: Floats, a: float, b: float, alternatives: Floats) -> None:
+    after, now = np.empty((2, end + 1)), np.empty((2, end + 1))
+    for alternative in alternatives:
+        after[:] = 0.0
+        for n in range(end - 1, -1, -1):
+            _step_back(n, a, b, 1.0, alternative, after, now)
+            start = tetrahedron(end - 1) + triangle(n)
+            _raise_to_ratios(table[start : start + n + 1], now)
+            after, now = now, after
 
 
 @lru_cache(maxsize=2)
@@ -113,30 +121,27 @@ def two_arm_optimum(horizon: int, a: float, b: float) -> tuple[float, np.ndarray
     number, and worse if it has at least the second. Between them the arms tie.
     """
     rule = np.empty((tetrahedron(horizon), 2), dtype=np.int16)
-    return _fill_two_arm_rule(rule, horizon, a, b), rule
-
-
-@kernel
-def _fill_two_arm_rule(rule: Ints, horizon: int, a: float, b: float) -> float:
     # A layer holds the values at one t: for each n, a matrix by the two arms' successes.
-    later, values = np.zeros(tetrahedron(horizon + 1)), np.zeros(tetrahedron(horizon + 1))
-    for t in range(horizon - 1, -1, -1):
-        start = same = 0
-        for n in range(t + 1):
-            width, more = t - n + 1, same + (n + 1) * (t - n + 2)
-            for s in range(n + 1):
-                row = tetrahedron(t) + triangle(n) + s
-                rule[row, 0], rule[row, 1] = _fill_row(
-                    values[start + s * width :][:width],
-                    later[more + s * width :],
-                    later[same + s * (width + 1) :],
-                    (a + s) / (a + b + n),
-                    a,
-                    1 / (a + b + t - n),
-                )
-            start, same = start + (n + 1) * width, more
-        later, values = values, later
-    return later[0]
+    layers = np.zeros((2, tetrahedron(horizon + 1)))
+    _in_turns(_fill_two_arm_rule, range(horizon)[::-1], horizon**4 / 24, rule, layers, a, b)
+    return layers.item(0), rule
+
+
+def _fill_two_arm_rule(t: int, rule: Ints, layers: Floats, a: float, b: float) -> None:
+    values, later, start, same = layers[t % 2], layers[1 - t % 2], 0, 0
+    for n in range(t + 1):
+        width, more = t - n + 1, same + (n + 1) * (t - n + 2)
+        for s in range(n + 1):
+            row = tetrahedron(t) + triangle(n) + s
+            rule[row, 0], rule[row, 1] = _fill_row(
+                values[start + s * width :][:width],
+                later[more + s * width :],
+                later[same + s * (width + 1) :],
+                (a + s) / (a + b + n),
+                a,
+                1 / (a + b + t - n),
+            )
+        start, same = start + (n + 1) * width, more
 
 
 @inlined

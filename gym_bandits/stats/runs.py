@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy import special
+import scipy
 
 from gym_bandits.core.arrays import Bools, Floats
 
@@ -19,7 +19,7 @@ def look_sorted(sequences: Iterable[Bools]) -> bool:
     if sum(changes) >= _SHARE * expected:
         return False
     logs = sum(map(_log_chance_of_at_most, changes, mixed))
-    return bool(special.chdtrc(2 * len(mixed), -2 * logs) < _LEVEL)  # Fisher's combination
+    return bool(scipy.special.chdtrc(2 * len(mixed), -2 * logs) < _LEVEL)  # Fisher's combination
 
 
 def _log_chance_of_at_most(changes: int, sequence: Bools) -> float:
@@ -29,8 +29,12 @@ def _log_chance_of_at_most(changes: int, sequence: Bools) -> float:
         _log_choose(first - 1, c // 2) + _log_choose(second - 1, (c - 1) // 2)
         for first, second in [(ones, zeros), (zeros, ones)]
     ]
-    return float(special.logsumexp(ways) - _log_choose(ones + zeros, ones))
+    return float(scipy.special.logsumexp(ways) - _log_choose(ones + zeros, ones))
 
 
 def _log_choose(n: int, k: np.ndarray) -> Floats:
-    return special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
+    return (
+        scipy.special.gammaln(n + 1)
+        - scipy.special.gammaln(k + 1)
+        - scipy.special.gammaln(n - k + 1)
+    )

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy import optimize, sparse, special
+import scipy
 
 from gym_bandits.core.arrays import Bools, Floats, Ints
 
@@ -22,7 +22,7 @@ def mismatch_evidence(visitors: Floats, planned: Floats) -> float:
     shares = shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-300)
     traffic = visitors.sum(axis=1, keepdims=True)
     logs = (visitors * _SHIFTS - traffic * np.log1p(shares * np.expm1(_SHIFTS))).sum(axis=1)
-    return math.exp(min(special.logsumexp(logs) - math.log(logs.size), 700))
+    return math.exp(min(scipy.special.logsumexp(logs) - math.log(logs.size), 700))
 
 
 def share_fell(own: Floats, other: Floats) -> bool:
@@ -35,9 +35,9 @@ def share_fell(own: Floats, other: Floats) -> bool:
     if counted.sum() < 2:
         return False
     own, both = own[counted], (own + other)[counted]
-    shares = optimize.isotonic_regression(own / both, weights=both).x
+    shares = scipy.optimize.isotonic_regression(own / both, weights=both).x
     statistic = ((own - both * shares) ** 2 / np.maximum(both * shares * (1 - shares), 1e-9)).sum()
-    return bool(special.chdtrc(len(own) - 1, statistic) < _LEVEL)
+    return bool(scipy.special.chdtrc(len(own) - 1, statistic) < _LEVEL)
 
 
 def still_running(visitors: Floats) -> Bools:
@@ -59,16 +59,16 @@ def split_differs(groups: Ints, variants: Ints, strata: Ints, visitors: Floats |
     A grouping that only describes the variants, with one group for each, does not count.
     """
     weights = np.ones(len(groups)) if visitors is None else visitors
-    observed = sparse.csr_array((weights, (groups, variants))).toarray()
+    observed = scipy.sparse.csr_array((weights, (groups, variants))).toarray()
     if np.all((observed > 0).sum(axis=0) <= 1):
         return False
-    shares = sparse.csr_array((weights, (strata, variants))).toarray()
+    shares = scipy.sparse.csr_array((weights, (strata, variants))).toarray()
     shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1)
-    expected = sparse.csr_array((weights, (groups, strata))) @ shares
+    expected = scipy.sparse.csr_array((weights, (groups, strata))) @ shares
     counted = expected >= 5
     statistic = ((observed - expected)[counted] ** 2 / expected[counted]).sum()
     return bool(
-        special.chdtrc(max(counted.sum() - counted.all(axis=1).sum(), 1), statistic) < _LEVEL
+        scipy.special.chdtrc(max(counted.sum() - counted.all(axis=1).sum(), 1), statistic) < _LEVEL
     )
 
 
@@ -96,11 +96,11 @@ def visitors_for_power(means: Floats, variances: Floats, power: float = 0.8) -> 
     )
     if gaps.min() <= 0:
         return math.inf
-    needed = special.ndtri(0.975) * np.sqrt(own + others + gaps**2 / 2)  # the pooled variance
-    noise = math.sqrt(own) * special.ndtri((np.arange(2000) + 0.5) / 2000)[:, None]
+    needed = scipy.special.ndtri(0.975) * np.sqrt(own + others + gaps**2 / 2)  # the pooled variance
+    noise = math.sqrt(own) * scipy.special.ndtri((np.arange(2000) + 0.5) / 2000)[:, None]
 
     def shortfall(log_n: float) -> float:
         lead = math.exp(log_n / 2) * gaps + noise - needed
-        return power - special.ndtr(lead / np.sqrt(others + 1e-300)).prod(axis=1).mean()
+        return power - scipy.special.ndtr(lead / np.sqrt(others + 1e-300)).prod(axis=1).mean()
 
-    return math.ceil(math.exp(optimize.brentq(shortfall, -20, 200)))
+    return math.ceil(math.exp(scipy.optimize.brentq(shortfall, -20, 200)))

@@ -1,6 +1,7 @@
 """A/B tests: visitor by visitor, or in batches."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from string import ascii_uppercase
 from typing import Any
@@ -8,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.core import checks
+from gym_bandits.core.problem import Problem
 from gym_bandits.core.samplers import binomial
-from gym_bandits.core.totals import put_binary_group
+from gym_bandits.core.totals import binary_deviations, put_group
 from gym_bandits.kernels import Actions, Array, Cache, Integer, Parameter, State, Step, derive
 from gym_bandits.worlds.rewards import bernoulli
 from gym_bandits.worlds.world import SplitWorld, World
@@ -37,12 +39,12 @@ class ABTest(World):
         means: The variants' conversion rates.
         names: Their names.
         horizon: The visitors in an episode.
+        delay: The visitors by which each conversion is late.
 
     Versions:
         v0: The first.
     """
 
-    unit = "visitor"
     binary = True
 
     means: Any = Parameter(_BLOG_RATES, partial(checks.per_arm, low=0, high=1))
@@ -55,6 +57,10 @@ class ABTest(World):
         self.names = variant_names(self.names, self.n_arms)
         checks.fits("arms × runs", self.n_arms, self.n_runs)
         return {"means": np.repeat(self.means[:, None], self.n_runs, axis=1)}
+
+    def describe(self) -> Problem:
+        """A pull is a visitor."""
+        return replace(super().describe(), unit="visitor")
 
     @staticmethod
     def reward(state: State, key: int, mean: float, arm: int, run: int) -> float:
@@ -99,10 +105,9 @@ class BatchedABTest(ABTest, SplitWorld):
         self.n_batches = checks.whole("n_batches", batches, 1, self.horizon)
         return super().configure()
 
-    @property
-    def n_steps(self) -> int:
-        """The number of batches."""
-        return self.n_batches
+    def describe(self) -> Problem:
+        """A step is a batch."""
+        return replace(super().describe(), n_steps=self.n_batches)
 
     def pulls_after(self, steps: Any) -> Any:
         """Return the visitors in so many batches."""
@@ -114,7 +119,7 @@ class BatchedABTest(ABTest, SplitWorld):
         size = (t + 1) * state.horizon // state.n_batches - t * state.horizon // state.n_batches
         split, up_to, shown, n = actions.split, state._weight_up_to, state._shown, 0
         for run in range(state.n_runs):
-            key, left, total = derive(state.keys[run], t), size, 0.0
+            key, left, total = derive(state.noise_keys[run], t), size, 0.0
             for arm in range(state.n_arms):
                 total += split[arm, run]
                 up_to[arm, run] = total
@@ -133,7 +138,6 @@ class BatchedABTest(ABTest, SplitWorld):
                 result.rewards[run] += conversions
                 result.regret[run] += visitors * (state.best[run] - rate)
                 result.optimal[run] += visitors * (rate == state.best[run])
-                n = put_binary_group(
-                    result.outcomes, n, run, arm, float(visitors), float(conversions)
-                )
+                spread = binary_deviations(float(visitors), float(conversions))
+                n = put_group(result.outcomes, n, run, arm, visitors, conversions, spread)
         result.outcomes.n = n

@@ -34,7 +34,7 @@ class Bandit(NoisyArms):
             for all runs, or one each.
         redraw: Whether each episode has a new bandit, drawn from the reset seed's stream.
         offset: Is added to the means that are drawn.
-        delay: The steps by which each reward is late. See ``Delayable``.
+        delay: The steps by which each reward is late.
         default_n_arms: The id's number of arms, for when ``n_arms`` and ``means`` are not given.
 
     Versions:
@@ -70,15 +70,10 @@ class Bandit(NoisyArms):
     def start(self, keys: Ints) -> None:
         """Under ``redraw``, draw this episode's means."""
         if self.redraw:
-            self.state.means = self._draw(keys)
+            self.state.means = self._draw(self.state.noise_keys)
 
-    @property
-    def reward_range(self) -> tuple[float, float] | None:
-        """The range of the means that a run can meet, widened by the noise."""
-        if self.has_own_rewards:
-            return None
-        if self.binary:
-            return 0.0, 1.0
+    def _range(self) -> tuple[float, float]:
+        """That of the means that a run can meet, widened by the noise."""
         sigmas = self.state.sigmas
         reach = np.where(sigmas > 0, REACH.get(self.distribution, math.inf), 0) * sigmas
         if self.means is not None or self.instance is not None:
@@ -88,13 +83,12 @@ class Bandit(NoisyArms):
         furthest = REACH[name] * spread + float(reach.max())
         return self.offset + centre - furthest, self.offset + centre + furthest
 
-    @property
-    def scale(self) -> Scale | None:
-        """That of the means and the noise. Drawn means count as lying in [0, 1]."""
+    def _scale(self, noise: float) -> Scale:
+        """Drawn means count as lying in [0, 1]."""
         if self.means is not None:
-            return self.scale_between(float(self.state.means.min()), float(self.state.means.max()))
-        scale = self.scale_between(0, 1)
-        return scale and scale._replace(low=scale.low + self.offset)
+            return Scale.of(float(self.state.means.min()), float(self.state.means.max()), noise)
+        scale = Scale.of(0, 1, noise)
+        return scale._replace(low=scale.low + self.offset)
 
     def _checked_means(self) -> Floats | None:
         if self.means is not None:

@@ -9,6 +9,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.arrays import Ints
 from gym_bandits.core.scale import Scale
 from gym_bandits.core.streams import Purpose, fill_normals, keys_for
+from gym_bandits.core.struct import variable
 from gym_bandits.kernels import Cache, Integer, Number, Parameter, State
 from gym_bandits.worlds.arms import NoisyArms
 
@@ -43,7 +44,10 @@ class Switching(NoisyArms):
         spans = [checks.per_arm("a row of schedule", row, *self.mean_limits) for row in rows]
         if len({len(span) for span in spans}) != 1:
             raise ValueError("schedule needs one or more rows, each with a mean for every arm")
-        self.n_arms, starts = len(spans[0]), np.arange(len(spans)) * self.horizon // len(spans)
+        self.n_arms, starts = (
+            len(spans[0]),
+            np.arange(len(spans), dtype=np.int64) * self.horizon // len(spans),
+        )
         if self.changes is not None:
             given = self.changes if np.iterable(self.changes) else [self.changes]
             starts = np.array(
@@ -54,7 +58,7 @@ class Switching(NoisyArms):
                     f"changes must be {len(spans) - 1} rising steps, one for each span after the "
                     f"first; got {checks.shown(self.changes)}"
                 )
-        fields = {"spans": np.array(spans), "starts": starts, "span": np.array(0)}
+        fields = {"spans": np.array(spans), "starts": starts.astype(np.int64), "span": variable()}
         return super().configure() | fields
 
     @staticmethod
@@ -68,10 +72,8 @@ class Switching(NoisyArms):
                 state.means[arm, run] = state.spans[span, arm]
         state.span = span
 
-    @property
-    def scale(self) -> Scale | None:
-        """That of all spans' means and the noise."""
-        return self.scale_between(float(self.state.spans.min()), float(self.state.spans.max()))
+    def _scale(self, noise: float) -> Scale:
+        return Scale.of(float(self.state.spans.min()), float(self.state.spans.max()), noise)
 
 
 class RandomWalk(NoisyArms):
@@ -107,7 +109,7 @@ class RandomWalk(NoisyArms):
 
     def start(self, keys: Ints) -> None:
         """Give the path a stream of its own."""
-        self.state._path_keys[:] = keys_for(keys, Purpose.MEANS)
+        self.state._path_keys[:] = keys_for(self.state.noise_keys, Purpose.MEANS)
 
     @staticmethod
     def update_means(state: State, t: int) -> None:
@@ -118,7 +120,6 @@ class RandomWalk(NoisyArms):
                 moved = state.means[arm, run] + state.step_sigma * state._noise[run]
                 state.means[arm, run] = moved if t else 0.0
 
-    @property
-    def scale(self) -> Scale | None:
-        """That of the distance which a mean covers, and the noise."""
-        return self.scale_between(0, self.step_sigma * math.sqrt(self.horizon))
+    def _scale(self, noise: float) -> Scale:
+        """That of the distance which a mean covers."""
+        return Scale.of(0, self.step_sigma * math.sqrt(self.horizon), noise)

@@ -2,18 +2,20 @@
 
 import hashlib
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Indices, Ints
+from gym_bandits.core.problem import Problem
 from gym_bandits.core.scale import Scale
 from gym_bandits.core.streams import Purpose, fill_normals, keys_for, normal_table
 from gym_bandits.kernels import Cache, Flag, Integer, Parameter, State, derive, uniform
-from gym_bandits.worlds.arms import Delayable, NoisyArms
+from gym_bandits.worlds.arms import NoisyArms
 from gym_bandits.worlds.bandit import instance_seeds
+from gym_bandits.worlds.world import World
 
 MAX_FEATURES = 1000
 
@@ -66,9 +68,9 @@ class Linear(NoisyArms):
 
     def start(self, keys: Ints) -> None:
         """Give the contexts a stream of their own, and under ``redraw`` draw the weights."""
-        self.state._context_keys[:] = keys_for(keys, Purpose.CONTEXTS)
+        self.state._context_keys[:] = keys_for(self.state.noise_keys, Purpose.CONTEXTS)
         if self.redraw:
-            self.state.weights = self._draw(keys)
+            self.state.weights = self._draw(self.state.noise_keys)
 
     @staticmethod
     def update_means(state: State, t: int) -> None:
@@ -85,11 +87,10 @@ class Linear(NoisyArms):
                 for run in range(state.n_runs):
                     state.means[arm, run] += state.weights[arm, i, run] * contexts[i, run]
 
-    @property
-    def scale(self) -> Scale | None:
-        """That of a typical mean and the noise."""
+    def _scale(self, noise: float) -> Scale:
+        """That of a typical mean."""
         size = 1.0 if self.weights is None else float(np.sqrt(np.mean(self.state.weights**2)))
-        return self.scale_between(0, size)
+        return Scale.of(0, size, noise)
 
     def values_per_run(self) -> int:
         """A run also keeps its weights."""
@@ -140,7 +141,7 @@ class LabelledTable:
         return {"note": self.note, "digest": hashlib.sha256(content).hexdigest()[:16]}
 
 
-class Classification(Delayable):
+class Classification(World):
     """Each step shows a row of ``table``, drawn with replacement, and pays 1 for its class."""
 
     default_observation = "context"
@@ -152,14 +153,18 @@ class Classification(Delayable):
     def configure(self) -> dict[str, Any]:
         """Take the arms and the features from the table."""
         table: LabelledTable = self.table
-        self.names, self.note = table.classes, table.note
+        self.names = table.classes
         self.n_arms, self.n_features = len(table.classes), len(table.features)
         arrays = {"labels": table.labels, "places": table.places, "values": table.values}
         return super().configure() | arrays
 
+    def describe(self) -> Problem:
+        """Say how the table was read."""
+        return replace(super().describe(), note=self.table.note)
+
     def start(self, keys: Ints) -> None:
         """Give the rows a stream of their own."""
-        self.state._row_keys[:] = keys_for(keys, Purpose.CONTEXTS)
+        self.state._row_keys[:] = keys_for(self.state.noise_keys, Purpose.CONTEXTS)
 
     @staticmethod
     def update_means(state: State, t: int) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.helpers import inlined
+from gym_bandits.core.maths import squared
 from gym_bandits.core.streams import derive, normal, normal_table, uniform, uniform_table
 
 DISTRIBUTIONS = ("normal", "bernoulli", "uniform", "triangular", "inverse-gaussian", "gumbel")
@@ -48,7 +49,7 @@ def draw(distribution: int, key: int, mean: float, sigma: float) -> float:
     if distribution == _GUMBEL:
         return mean - sigma * math.sqrt(6) / math.pi * (math.log(-math.log(u)) + np.euler_gamma)
     # Inverse Gaussian (Michael, Schucany and Haas 1976): the roots are mean × ratio, mean / ratio.
-    half = (normal(derive(key, 0)) * sigma / mean) ** 2 / 2
+    half = squared(normal(derive(key, 0)) * sigma / mean) / 2
     ratio = 1 + half + math.sqrt(half * (half + 2))
     return mean * ratio if u * (1 + ratio) < 1 else mean / ratio
 

@@ -1,28 +1,30 @@
 """What a world must supply to become a pair of Gymnasium envs, and to be played by ``compare``."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Bools, Floats, Indices, Ints
+from gym_bandits.core.arrays import Floats, Indices, Ints
+from gym_bandits.core.declarations import Declaration
 from gym_bandits.core.declared import Declared
-from gym_bandits.core.rules import Rule, compile_rule
+from gym_bandits.core.problem import Problem
+from gym_bandits.core.rules import rule_of
 from gym_bandits.core.scale import Scale
-from gym_bandits.core.step import arm_array
+from gym_bandits.core.step import Stages, arm_array, play_step
 from gym_bandits.core.streams import Purpose, Seed, derive_all, keys_for, seed_array
-from gym_bandits.kernels import (
-    Actions,
-    Array,
-    Integer,
-    Outcomes,
-    Parameter,
-    State,
-    Step,
-    View,
-    derive,
-)
+from gym_bandits.core.user_rules import RuleError, check_rules, names_in, trial_size
+from gym_bandits.kernels import Actions, Integer, Outcomes, Parameter, State, Step, derive
+from gym_bandits.worlds.delay import Delay
+
+MAX_DELAY = 10**6
+NO_DELAY: Any = property(lambda world: 0, doc="The world times its outcomes itself.")
+
+
+class _Lag(Integer):
+    """Our ``delay``, as opposed to a user's own parameter of that name."""
 
 
 class World(Declared):
@@ -30,40 +32,41 @@ class World(Declared):
 
     A subclass sets ``n_arms``, declares its parameters, and fills in the rule ``reward``. It sets
     ``state.means[arm, run]`` in ``start`` or, if they change, in the rule ``update_means``. The
-    state also has ``n_arms``, ``n_runs``, ``horizon`` and the episode's random ``keys``.
+    state also has ``n_arms``, ``n_runs``, ``horizon`` and, for its own rules, random ``keys``.
 
     Args:
         n_runs: The size of the block.
-        **parameters: The declared parameters. Every world has ``horizon``, the pulls in an episode.
+        **parameters: The declared parameters. Every world has ``horizon``, the pulls in an episode,
+            and ``delay``, the steps by which each reward is late.
 
     Attributes:
+        problem: What agents, envs and studies know of it.
         actions: Where the next step's actions go.
         result: What the last step brought.
-        names: The arms' names.
-        binary: Whether every outcome is known to be 0 or 1.
-        note: What reports must say of where its numbers come from.
+        late: What holds its rewards back, if anything does.
     """
 
     name = "the environment"
-    default_observation: ClassVar[str] = "constant"
-    delayed: Any = False  # whether outcomes come later than the pulls that caused them
-    batched: ClassVar[bool] = False  # whether an action is a split, not an arm
-    stops_early: ClassVar[bool] = False  # whether a run may end before the last step
-    unit = "pull"
-
+    declarable = ("delay", "names", "redraw", "binary", "n_arms", "n_features")
     most_runs: ClassVar[int] = checks.MAX_RUNS  # that are played together
     seconds_per_pull: ClassVar[float] = 0.0  # a rough guess, where it is slow
 
+    n_runs: int
+    problem: Problem
+    actions: Actions
+    result: Step
+    late: Delay | None
+
+    # What a subclass says of itself. `describe` puts it in the `Problem`.
     n_arms: Any
-    n_features: Any = 0  # of the context, which the rules keep in state.contexts[feature, run]
     horizon: Any = Integer(1000, 1, checks.MAX_HORIZON)
+    delay: Any = _Lag(0, 0, MAX_DELAY)
+    n_features: Any = 0  # of the context, which the rules keep in state.contexts[feature, run]
+    default_observation: ClassVar[str] = "constant"
+    names: Any = ()  # of the arms
+    binary = False  # whether every outcome is 0 or 1
     redraw: Any = False  # whether each episode has new means
-    names: Any = ()
-    binary = False
-    lag = 0  # the most steps by which an outcome is late
-    single_outcomes: Outcomes | None = None  # if all are equally late, the last step's one by one
-    pending: Ints | None = None  # if they are not, each run's pulls that still await theirs
-    note = ""
+    stops_early: ClassVar[bool] = False  # whether the rule `step` may set result.done[run]
 
     def __init__(self, n_runs: int, /, **parameters: Any) -> None:
         self.n_runs = n_runs
@@ -71,23 +74,32 @@ class World(Declared):
         fields = self.configure()
         n_arms = checks.whole("n_arms", getattr(self, "n_arms", None), 2, checks.MAX_ARMS)
         checks.fits("arms × runs", n_arms, n_runs)
-        common = {
-            "n_arms": n_arms,
-            "horizon": self.horizon,
-            "changing": int(self.changing),
-            "keys": np.zeros(n_runs, dtype=np.int64),
-            "means": np.zeros((n_arms, n_runs)),
-            "best": np.zeros(n_runs),
-            "contexts": np.ones((self.n_features or 1, n_runs)),
-        }
-        self._build_state(n_runs, **common | fields)
-        self.actions, rewards = Actions(n_runs, n_arms if self.batched else 0), np.zeros(n_runs)
-        if self.reports_arrivals:
+        self._build_state(
+            n_runs,
+            fields,
+            n_arms=n_arms,
+            horizon=self.horizon,
+            changing=0,
+            keys=np.zeros(n_runs, dtype=np.int64),
+            noise_keys=np.zeros(n_runs, dtype=np.int64),
+            means=np.zeros((n_arms, n_runs)),
+            best=np.zeros(n_runs),
+            contexts=np.ones((self.n_features or 1, n_runs)),
+        )
+        self.problem = problem = self.describe()
+        self.state.changing = int(problem.changing)
+        self.late = self.new_delay()
+        self.actions, rewards = (
+            Actions(n_runs, n_arms if problem.is_batched else 0),
+            np.zeros(n_runs),
+        )
+        if problem.reports_arrivals:
             self.result = Step(rewards, Outcomes.with_room(n_runs, n_arms))
         else:
             self.result = Step(rewards, Outcomes.of_pulls(self.actions.arms, rewards))
         self._stream: Ints | None = None
         self._episode = 0
+        check_rules(self, lambda: self._try_rules(parameters))
         self._settle_means()
 
     # What a subclass fills in.
@@ -125,7 +137,7 @@ class World(Declared):
     def draw_rewards(state: State, t: int, arms: Indices, values: Floats) -> None:
         """Replace the mean of each run's pull by its reward."""
         for run in range(state.n_runs):
-            key = derive(state.keys[run], t)
+            key = derive(state.noise_keys[run], t)
             values[run] = state.rules.reward(state, key, values[run], arms[run], run)
 
     @staticmethod
@@ -140,75 +152,72 @@ class World(Declared):
 
     # What envs and the loop use.
 
-    @property
-    def changing(self) -> bool:
-        """Whether the means change within an episode."""
-        return type(self).update_means is not World.update_means
+    def describe(self) -> Problem:
+        """Return what may be known of the world. It is asked once, when the state is made."""
+        delay = self.delay if isinstance(type(self).delay, _Lag) else 0
+        return Problem(
+            n_arms=self.n_arms,
+            horizon=self.horizon,
+            n_steps=self.horizon,
+            n_features=self.n_features,
+            observation=self.default_observation,
+            is_contextual=self.n_features > 0,
+            delay=min(delay, max(self.horizon - 1, 1)),
+            stops_early=self.stops_early,
+            changing=type(self).update_means is not World.update_means,
+            redraw=bool(self.redraw),
+            binary=self.binary,
+            reward_range=(0.0, 1.0) if self.binary else None,
+            scale=Scale() if self.binary else None,
+            names=tuple(self.names or ()),
+        )
+
+    def new_delay(self) -> Delay | None:
+        """Return what reports the outcomes, unless each is simply the step's reward."""
+        return Delay(self.problem, self.n_runs) if self.problem.reports_arrivals else None
+
+    @cached_property
+    def stages(self) -> Stages:
+        """What ``play_step`` does to play a step of this world."""
+        parts = [self] if self.late is None else [self, self.late]
+        return tuple(part.as_stage(self.actions, self.result) for part in parts)
 
     @property
-    def reports_arrivals(self) -> bool:
-        """Whether a step's outcomes are other than the reward of the arm just pulled."""
-        return self.delayed or self.batched
-
-    @property
-    def reward_range(self) -> tuple[float, float] | None:
-        """The lowest and the highest outcome to expect, or None if that is not known."""
-        return (0.0, 1.0) if self.binary else None
-
-    @property
-    def scale(self) -> Scale | None:
-        """The scale of the rewards, or None if a pilot must find it."""
-        return Scale() if self.binary else None
-
-    @property
-    def sigmas(self) -> Floats | None:
-        """Each arm's standard deviation if rewards are normal, and else None."""
-        return None
+    def single_outcomes(self) -> Outcomes | None:
+        """The last step's outcomes one by one, if all are equally late."""
+        return self.late.each if self.late is not None and self.problem.delay else None
 
     @property
     def has_fixed_means(self) -> bool:
         """Whether ``true_means`` describes the arms as such, and not in one context only."""
-        return not self.n_features
-
-    @property
-    def n_steps(self) -> int:
-        """The steps in an episode."""
-        return self.horizon
-
-    @property
-    def arm_names(self) -> tuple[str, ...]:
-        """The arms' names, which are their numbers unless the world has others."""
-        return tuple(self.names or (f"arm {arm}" for arm in range(self.n_arms)))
+        return not self.problem.is_contextual
 
     @property
     def true_means(self) -> Floats:
         """A copy of the expected rewards, ``(n_runs, n_arms)``."""
         return self.by_run(self.state.means)
 
-    @cached_property
-    def view(self) -> View:
-        """What agents may see, unless they ask for statistics."""
-        return View(self.n_runs, contexts=self.state.contexts)
-
-    @cached_property
-    def compiled_step(self) -> Rule:
-        """The rule ``step``, compiled."""
-        return compile_rule("step", self.state, 0, self.actions, self.result)
-
     def reset(self, seed: Seed = None) -> None:
         """Start the first episode of ``seed``'s stream or, given None, the stream's next one."""
         if seed is not None or self._stream is None:
             self._stream, self._episode = keys_for(seed_array(seed, self.n_runs), Purpose.NOISE), 0
-        self.state.keys = keys = derive_all(self._stream, self._episode)
+        self.state.noise_keys = keys = derive_all(self._stream, self._episode)
+        self.state.keys = keys_for(keys, Purpose.RULES)
         self._episode += 1
-        for name, array in self.declared(Array).items():
-            getattr(self.state, name)[...] = array.start(self)
-        self.start(keys)
+        self.result.done[:] = False
+        self.restart_arrays()
+        if self.late is not None:
+            self.late.restart_arrays()
+        self.start(keys_for(keys, Purpose.START))
         self._settle_means()
 
     def set_actions(self, actions: Any) -> None:
         """Take an action for each run, or raise ValueError."""
         self.actions.arms[:] = arm_array("action", actions, self.n_arms, self.n_runs)
+
+    def take_turns(self, turns: Ints) -> None:
+        """Set actions that go through all arms as each run's number of turns grows."""
+        self.actions.arms[:], self.actions.split[:] = turns % self.n_arms, 1.0
 
     def show_contexts(self) -> None:
         """Note that an agent reads ``state.contexts``."""
@@ -220,13 +229,11 @@ class World(Declared):
         """Return arguments that make this world again without reading any file."""
         return {}
 
-    def finished(self) -> Bools:
-        """Return the runs that have stopped early."""
-        return np.zeros(self.n_runs, dtype=bool)
-
     def pulls_made(self) -> Any:
         """Return the pulls of a finished episode, for all runs or for each."""
-        return self.horizon
+        return (
+            self.late.state.counts.sum(axis=0) if self.late and self.stops_early else self.horizon
+        )
 
     def pulls_after(self, steps: Ints) -> Ints:
         """Return how many pulls a run has made after so many steps."""
@@ -234,17 +241,30 @@ class World(Declared):
 
     def values_per_run(self) -> int:
         """Return roughly how many numbers a run keeps, which bounds the size of a block."""
-        declared = sum(getattr(self.state, name).size for name in self.declared(Array))
-        return self.n_arms + self.n_features + declared // self.n_runs
+        return self.n_arms + self.n_features + self.cells_per_run() + 8 * self.problem.delay
 
     @classmethod
     def arguments(cls) -> list[str]:
         """Return the parameters for users: all but those by which an id sets a ``default_``."""
         return [name for name in cls.defaults() if not name.startswith("default_")]
 
+    def _try_rules(self, parameters: dict[str, Any]) -> None:
+        if (
+            "done" in names_in(type(self)) - self.declared(Declaration).keys()
+            and not self.stops_early
+        ):
+            raise RuleError(
+                f"{type(self).__name__} sets result.done, so it needs stops_early = True"
+            )
+        world = type(self)(trial_size(self.n_arms), **parameters)
+        world.reset(0)
+        for t in range(min(world.problem.n_steps, 4)):
+            world.take_turns(-t - np.arange(1, world.n_runs + 1))
+            play_step(world.stages, t, world.actions, world.result)
+
     def _settle_means(self) -> None:
-        if self.changing:
-            compile_rule("move_to", self.state, 0)(self.state, 0)
+        if self.problem.changing:
+            rule_of(self.state.rules.move_to, self.state, 0).call(self.state, 0)
         else:
             self.state.means.max(axis=0, out=self.state.best)
 
@@ -257,7 +277,14 @@ class World(Declared):
 class SplitWorld(World):
     """A world whose action gives each arm a weight, by which a batch is split."""
 
-    batched = True
+    delay = NO_DELAY
+
+    def describe(self) -> Problem:
+        """An action is a split."""
+        return replace(super().describe(), action="split")
+
+    def new_delay(self) -> None:
+        """The rule ``step`` reports the outcomes itself."""
 
     def set_actions(self, actions: Any) -> None:
         """Take each run's weights, with none below zero and at least one above."""

@@ -9,12 +9,15 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from gym_bandits.agents import (
+    AGENTS,
     GLRKLUCB,
     UCB1,
     Agent,
     EpsilonGreedy,
     Exp3,
+    Forgetting,
     Gradient,
+    LinUCB,
     Softmax,
     ThompsonBeta,
     UCB1Tuned,
@@ -137,3 +140,44 @@ def test_exp3_weights_a_reward_by_the_probability_at_which_it_was_drawn(delay):
         obs, reward, _, _, info = env.step(arm)
         agent.update(arm, reward, info)
     assert agent.probabilities() == pytest.approx(0.6 * softmax(gains) + 0.4 / 3)
+
+
+class ForgetfulLinUCB(Forgetting, LinUCB):
+    pass
+
+
+def test_forgetting_leaves_a_linear_agents_delay_alone():
+    kwargs = {"delay": 20, "horizon": 60, "n_arms": 3, "n_features": 2}
+    results = compare("Bandit-Linear-v0", {"ours": LinUCB, "mixed": ForgetfulLinUCB}, kwargs, 3)
+    assert np.array_equal(results["ours"].total_regret, results["mixed"].total_regret)
+
+
+@pytest.mark.parametrize("way", [{"window": 9}, {"discount": 0.9}])
+@pytest.mark.parametrize("name", ["lin-ucb", "exp3", "gradient", "glr-kl-ucb"])
+def test_forgetting_that_would_not_reach_the_choices_is_refused(name, way):
+    for bases in [(Forgetting, AGENTS[name]), (AGENTS[name], Forgetting)]:
+        with pytest.raises(ValueError, match=f"Mine cannot take a {next(iter(way))}"):
+            type("Mine", bases, {"__module__": __name__})(3, **way)
+
+
+@pytest.mark.parametrize("delay", [0, 3])
+def test_a_window_hardly_grows_at_an_autoreset(delay):
+    envs = gym.make_vec("Bandit-K50-v0", 1000, horizon=5, delay=delay)
+    agent = UCB1(50, window=1000, n_runs=1000)
+    envs.reset(seed=0)
+    for _ in range(12):
+        arms = agent.act()
+        _, rewards, _, _, info = envs.step(arms)
+        agent.update(arms, rewards, info)
+    assert agent.counts.sum(axis=1).tolist() == [10] * 1000
+    assert len(agent.state.recent) <= (1300 if delay else 1000)
+
+
+@given(
+    st.lists(st.lists(st.integers(0, 2), min_size=3, max_size=3), max_size=25), st.integers(1, 6)
+)
+def test_a_window_holds_exactly_its_last_steps(steps, window):
+    agent = UCB1(3, window=window)
+    for t, counts in enumerate(steps):
+        agent.record_counts(counts, [0, 0, 0])
+        assert agent.counts.tolist() == np.sum(steps[max(t + 1 - window, 0) : t + 1], 0).tolist()

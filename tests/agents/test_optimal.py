@@ -1,12 +1,15 @@
 """Optimal play, against published and independently computed values."""
 
+from contextlib import contextmanager
+
 import gymnasium as gym
 import numpy as np
 import pytest
 from helpers import episode, has_shares, near
 
-from gym_bandits.agents import Agent, BayesOptimal, FiniteHorizon, Gittins
+from gym_bandits.agents import AGENTS, Agent, BayesOptimal, FiniteHorizon, Gittins
 from gym_bandits.experiments import Estimate, compare, simulate_trial
+from gym_bandits.stats import optimal
 
 ID = "Bandit-Bernoulli-v0"
 
@@ -82,3 +85,17 @@ def test_they_are_trial_designs():
         None, [0.2, 0.7], designs, n_patients=60, delay_days=0, reruns=19, n_runs=40
     )
     assert all(study.gain(design).mean > 8 for design in designs)
+
+
+def test_a_slow_table_shows_progress_and_can_be_interrupted(monkeypatch):
+    @contextmanager
+    def bar(title, total, show):
+        def interrupt(amount):
+            assert amount < total / 10
+            raise KeyboardInterrupt
+
+        yield interrupt
+
+    monkeypatch.setattr(optimal, "progress_bar", bar)
+    with pytest.raises(KeyboardInterrupt):
+        AGENTS["gittins"](2, gamma=0.999, horizon=1000)

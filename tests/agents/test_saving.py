@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import ROOT, episode, stored
+from helpers import ROOT, episode, stored, taught
 
 from gym_bandits.agents import AGENTS, UCB1, Agent, EpsilonGreedy, Pursuit, ThompsonBeta, UCB1Tuned
 from gym_bandits.kernels import Array
@@ -49,7 +49,7 @@ def test_impossible_counts(counts, sums):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 3}, "format version 3.*upgrade"),
+        ({"version": 4}, "format version 4.*upgrade"),
         ({"format": "other"}, "not a saved"),
         ({"agent": "magic"}, "'magic'"),
         ({"state": {}}, "not a whole saved agent"),
@@ -80,11 +80,47 @@ def next_actions(agent):
 @pytest.mark.parametrize("old", stored("next_actions.json"), ids=lambda old: old["file"])
 def test_agents_of_format_1_go_on_as_they_did(old, tmp_path):
     agent = Agent.load(ROOT / "tests/stored/agents-1" / old["file"])
-    assert agent.probabilities() == pytest.approx(np.array(old["probabilities"]), abs=1e-12)
+    error = 1e-9 if "thompson" in agent.name else 1e-12  # theirs come from numerical integration
+    assert agent.probabilities() == pytest.approx(np.array(old["probabilities"]), abs=error)
     agent.save(tmp_path / "agent.json")
     actions = next_actions(agent)
     assert next_actions(Agent.load(tmp_path / "agent.json")) == actions
     assert actions == old["actions"] or agent.name == "thompson"  # its draws are new
+
+
+@pytest.mark.parametrize(("file", "arms"), stored("next_actions-2.json").items())
+def test_agents_of_format_2_go_on_as_they_did(file, arms, tmp_path):
+    Agent.load(ROOT / "tests/stored/agents-2" / file).save(tmp_path / file)
+    agent = Agent.load(tmp_path / file)
+    for t, expected in enumerate(arms, start=30):
+        arm = agent.act(np.array([1.0, t % 3 - 1]) if file.startswith("lin") else None)
+        assert np.array_equal(arm, expected)
+        agent.update(arm, 1.0 * ((t * 7 + arm * 3) % 5 < 2 + arm), {})
+
+
+def test_a_window_of_format_2_with_several_arms_in_a_step():
+    agent = Agent.load(ROOT / "tests/stored/window-of-groups-2.json")
+    left = []
+    for _ in range(3):
+        agent.record_counts([0, 0, 0], [0, 0, 0])
+        left.append(agent.counts.tolist())
+    assert left == [[3, 4, 5], [0, 4, 5], [0, 0, 0]]
+
+
+def test_arms_that_a_discount_has_long_forgotten_are_loaded_as_they_were(tmp_path):
+    agent = taught(UCB1(3, discount=0.5), [(2, 1.0), (1, 0.0), *[(0, 0.5)] * 800])
+    agent.save(tmp_path / "a")
+    assert agent.probabilities().tolist() == [0, 0, 1]
+    assert Agent.load(tmp_path / "a").indices().tolist() == agent.indices().tolist()
+
+
+@pytest.mark.parametrize(("column", "value"), [(0, 9), (0, 0.5), (0, 2), (1, 1), (1, 7), (2, 2)])
+def test_an_edited_window_is_refused(column, value, tmp_path):
+    agent = taught(UCB1(3, window=4), [(0, 1.0), (1, 0.0), (2, 1.0)])
+    recent = agent.state.recent.copy()
+    recent[0, column] = value
+    with pytest.raises(ValueError, match="window is impossible"):
+        edited(agent, tmp_path / "a", recent=recent.tolist())
 
 
 def edited(agent, path, **state):

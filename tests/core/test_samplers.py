@@ -3,18 +3,25 @@ import math
 import numba
 import numpy as np
 import pytest
-from helpers import LEVEL, draws, keys
+from helpers import LEVEL, keys
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import expit
 
 from gym_bandits.core import samplers
+from gym_bandits.core.rules import run_kernel
+
+
+def fill_binomials(keys, n, p, values):
+    for i in range(len(keys)):
+        values[i] = samplers.binomial(keys[i], n, p)
 
 
 @pytest.mark.parametrize(("n", "p"), [(5, 0.3), (17, 0.9), (1000, 0.01), (10**9, 0.4)])
 def test_binomial(n, p):
-    values, law = draws(samplers.binomial, keys(100_000), n, p), stats.binom(n, p)
+    values, law = np.empty(100_000, np.int64), stats.binom(n, p)
+    run_kernel(fill_binomials, len(values), keys(len(values)).copy(), n, float(p), values)
     edges = np.unique([-1, *law.ppf(np.linspace(0.02, 0.98, 30)), n])
     expected = len(values) * np.diff(law.cdf(edges))
     assert stats.chisquare(np.histogram(values, edges + 0.5)[0], expected).pvalue > LEVEL

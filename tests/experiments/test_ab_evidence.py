@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from gym_bandits.agents import ThompsonBeta
 from gym_bandits.experiments.ab.evidence import Evidence
-from gym_bandits.experiments.ab.rule import Rule
+from gym_bandits.experiments.ab.rule import StoppingRule
 from gym_bandits.report.ab.verdict import caveats
 from gym_bandits.stats.lift import Pair
 
-OPEN, PLANNED, FINAL = Rule(), Rule(planned_periods=28), Rule(final=True)
+OPEN, PLANNED, FINAL = StoppingRule(), StoppingRule(planned_periods=28), StoppingRule(final=True)
 TRAFFIC = {
     "28 equal days": np.ones(28),
     "2 days": np.ones(2),
@@ -199,7 +199,7 @@ def test_the_interval_covers_the_lift_where_large_orders_are_rare():
 @pytest.mark.parametrize("traffic", ["28 equal days", "ramp", "halving"])
 def test_planned_periods_keep_their_level(traffic):
     tests, n = simulated([0.03, 0.03], traffic, 4000), len(TRAFFIC[traffic])
-    assert near(rejects(tests, Rule(planned_periods=n)), 0.05)
+    assert near(rejects(tests, StoppingRule(planned_periods=n)), 0.05)
 
 
 def test_the_power_of_planned_periods():

@@ -29,7 +29,7 @@ def trials(rates, drift=0, floor=0.1, n_runs=4000):
         observation="constant",
     )
     arms, _ = episode(envs, ThompsonBeta(2, floor=floor, n_runs=n_runs, seed=0))
-    return arms.T, envs.unwrapped.world.state.outcomes.T
+    return arms.T, envs.unwrapped.world.outcomes.T
 
 
 def blocks(arms, outcomes):
@@ -242,7 +242,7 @@ def test_designs_at_equal_power():
         reruns=39,
         n_runs=300,
     )
-    needed, results = study.config.needed["trial"], study.results(scenario="equal power")
+    needed, results = study.found.needed["trial"], study.results(scenario="equal power")
     assert 30 <= needed["uniform"] <= 50  # the normal approximation gives 37
     assert needed["thompson:floor=0.1"] > needed["uniform"]
     assert needed["epsilon-greedy:epsilon=0"] is None

@@ -149,7 +149,7 @@ def test_the_strictest_threshold_over_the_scenarios_is_taken():
     design = replace(FIVE, control="a", looks=range(20, 101, 20), allocation="blocks")
     rare, common = Scenario([0.03, 0.2]), Scenario([0.5, 0.5])
     study = compare_designs(design, {"rare": rare, "common": common})
-    assert study.config.nulls["design"].means == [0.5, 0.5]
+    assert study.found.nulls["design"].means == [0.5, 0.5]
     assert holds(study.at(scenario="common").result.estimate("control_beaten"), 0.025)
     lax = simulate_design(design, rare.means, n_runs=10).design
     assert not holds(simulate_design(lax, common.means).result.estimate("control_beaten"), 0.025)

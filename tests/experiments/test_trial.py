@@ -156,9 +156,9 @@ def test_cannot_tell_is_what_all_reruns_would_give():
 
 class _WithAllReruns(TrialMeasures):
     def __call__(self, played):
-        state, n = played.world.state, played.world.n_runs
+        world, n = played.world, played.world.n_runs
         keys = derive_table(keys_for(played.agent_seeds, Purpose.RERUN), range(199))
-        setup = played.job.agent, None, 2, state.n_known, state.outcomes
+        setup = played.job.agent, None, 2, world.late.state.n_known, world.outcomes
         reruns = np.array([replay(*setup, np.arange(n), seeds) for seeds in as_seeds(keys)])
         own = pearson(played.world.patients, played.world.successes)
         ties = np.isclose(reruns, own)

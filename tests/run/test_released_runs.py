@@ -24,3 +24,14 @@ def test_trials_and_their_verdicts():
         row.pop("cannot_tell")  # that release stopped counting ties too soon
         for name, values in row.items():
             assert result.per_run[name] == pytest.approx(values, rel=1e-12)
+
+
+@pytest.mark.parametrize("old", stored("runs-0.2.0.json"), ids=lambda old: old["env"])
+def test_runs_of_every_env_and_agent(old):
+    runs = dict(old["runs"])
+    if old["env"].startswith("ClinicalTrial"):
+        runs.pop("exp3", None)  # that release weighted its late outcomes wrongly
+    for spec, result in compare(old["env"], list(runs), old["env_kwargs"], 2, seed=5).items():
+        names = "total_regret", "total_reward", "optimal_share"
+        values = [value for name in names for value in result.per_run[name]]
+        assert values == pytest.approx(runs[spec], rel=1e-12), spec

@@ -111,5 +111,7 @@ def test_partial_files_of_a_killed_run_are_removed(command, tmp_path):
     (block,) = tmp_path.rglob("0-20.npz")
     for folder in (tmp_path, tmp_path / ".gym-bandits", block.parent):
         (folder / ".0-50.npz.123.partial").touch()
+        os.utime(folder / ".0-50.npz.123.partial", (0, 0))
+    (in_use := block.parent / ".50-99.npz.456.partial").touch()  # another study is writing it
     command(*COMPARE, "--out", tmp_path)
-    assert list(tmp_path.rglob("*.partial")) == []
+    assert list(tmp_path.rglob("*.partial")) == [in_use]

@@ -11,8 +11,9 @@ from scipy import stats
 from gym_bandits.agents import AGENTS, KLUCB, UCB1, UCB1Tuned, Uniform
 from gym_bandits.envs.single import SingleEnv
 from gym_bandits.experiments import compare
-from gym_bandits.worlds.delay import Replay, count_known
+from gym_bandits.worlds.delay import count_known
 from gym_bandits.worlds.trials import detox
+from gym_bandits.worlds.trials.delayed import Replay
 
 IN, OUT = "ClinicalTrial-Inpatient-v0", "ClinicalTrial-Outpatient-v0"
 
@@ -68,14 +69,14 @@ def test_arrivals_have_their_squared_deviations():
 
 def test_the_return_is_the_successes_and_patients_arrive_uniformly():
     world, rewards = played(200)
-    assert np.array_equal(rewards.sum(axis=0), world.state.outcomes.sum(axis=0))
+    assert np.array_equal(rewards.sum(axis=0), world.outcomes.sum(axis=0))
     assert np.all(np.diff(world.days, axis=0) >= 0)
     assert stats.kstest(world.days.ravel(), stats.uniform(0, 210).cdf).pvalue > 1e-4
 
 
 def test_drift_moves_all_arms_together():
     world, _ = played(4000, success_rates=[0.2, 0.2, 0.2], drift=0.5, n_patients=11)
-    assert all(near(world.state.outcomes[t], 0.2 + 0.05 * t) for t in range(11))
+    assert all(near(world.outcomes[t], 0.2 + 0.05 * t) for t in range(11))
     result = compare(IN, "ucb1", {"drift": -0.2}, n_runs=1)["ucb1"]
     assert np.all(np.diff(result.curve("cumulative_regret").mean) >= 0)
 
@@ -123,9 +124,9 @@ def test_the_reconstructed_records_are_coherent_and_match_the_aggregates(name):
 def test_whole_records_are_drawn_evenly_within_an_arm():
     world, _ = played(300)
     cohort, rows = world.records, world.drawn_records()
-    assert np.array_equal(cohort.arm[rows], world.state.arms)
-    assert np.array_equal(cohort.success[rows], world.state.outcomes)
-    assert stats.chisquare(np.bincount(rows[world.state.arms == 0])).pvalue > 1e-4
+    assert np.array_equal(cohort.arm[rows], world.arms)
+    assert np.array_equal(cohort.success[rows], world.outcomes)
+    assert stats.chisquare(np.bincount(rows[world.arms == 0])).pvalue > 1e-4
 
 
 DESIGNS = [

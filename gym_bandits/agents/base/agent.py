@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -10,13 +12,16 @@ import numpy as np
 
 from gym_bandits.agents.base.block import AgentBlock
 from gym_bandits.agents.base.classes import AGENTS, register
-from gym_bandits.agents.base.feedback import Feedback, context_array, reward_error
+from gym_bandits.agents.base.decision import Decision
+from gym_bandits.agents.base.feedback import Feedback, context_array, mask_array, reward_error
 from gym_bandits.agents.base.rules import RewardError
 from gym_bandits.agents.base.saving import from_json, to_json
+from gym_bandits.agents.base.trying import try_rules
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.files import save_file
-from gym_bandits.core.rules import Rule, compile_rule
+from gym_bandits.core.problem import observation_width
+from gym_bandits.core.rules import Rule, rule_of
 from gym_bandits.core.step import REDRAWN
 from gym_bandits.core.streams import Seed
 from gym_bandits.kernels import Actions, Outcomes, View
@@ -42,10 +47,13 @@ class Agent(AgentBlock):
     acts_on_blocks: ClassVar[bool] = False  # whether its own Python `act` takes a block of runs
     needs_each_outcome: ClassVar[bool] = False  # whether `learn` takes them singly, with their age
     restarts_arms: ClassVar[bool] = False  # whether `learn` may clear an arm's counts
-    receiving_rule = "receive"
+    takes_masks: ClassVar[bool] = True  # whether it can learn from arms that were drawn under one
+    python_seconds_per_chance: ClassVar[float] = 0.0  # a rough guess, where probabilities are slow
     n_features: Any = 1  # of the context, if that is its observation
     observation: str | None = None  # the observation that its rules read, if they read one
     _ended: Any = False  # the runs whose episode ended in the last step, if `done` was given
+
+    declarable = ("n_features", "initial_value")
 
     def __init_subclass__(cls, name: str | None = None) -> None:
         super().__init_subclass__()
@@ -54,24 +62,47 @@ class Agent(AgentBlock):
 
     def reset(self, seed: Seed = None) -> None:
         """Forget everything. A seed restarts the random stream; without one it carries on."""
-        if seed is not None:
-            self._seed(seed)
-        self._ended = False
-        self._forget(slice(None))
+        with self._lock:
+            if seed is not None:
+                self._seed(seed)
+            self._ended = False
+            self._forget(slice(None))
 
-    def act(self, obs: Any = None) -> Any:
-        """Return an arm for each run. Classic agents ignore the observation."""
-        if self.observation is not None:
-            self._look(obs)
-        self._decide(self.state, self._view, self._actions)
-        arms = self._actions.arms
-        return arms.item() if self._n_runs is None else arms.astype(np.int64)
+    def act(self, obs: Any = None, action_mask: Any = None) -> Any:
+        """Return an arm for each run. Classic agents ignore the observation.
 
-    def probabilities(self, obs: Any = None) -> Floats:
+        Args:
+            obs: The observation.
+            action_mask: For each arm, whether it may be pulled. All may unless it is given.
+        """
+        with self._lock:
+            if self.observation is not None:
+                self._look(obs)
+            if action_mask is None:
+                actions = self._actions
+                self._pick.call(self.state, self._view, actions)
+            else:
+                actions = self._call(self.state.rules.pick_allowed_arms, action_mask)
+            return actions.arms.item() if self._n_runs is None else actions.arms.astype(np.int64)
+
+    def probabilities(self, obs: Any = None, action_mask: Any = None) -> Floats:
         """Return the chance that ``act`` picks each arm. It uses none of the agent's randomness."""
-        if self.observation is not None and obs is not None:
-            self._look(obs)
-        return self._table("decide_split")
+        with self._lock:
+            if self.observation is not None and obs is not None:
+                self._look(obs)
+            rules = self.state.rules
+            pick = rules.pick_split if action_mask is None else rules.pick_allowed_split
+            return self.by_run(self._call(pick, action_mask).split)
+
+    def decide(self, obs: Any = None, action_mask: Any = None) -> Decision:
+        """Choose as ``act`` does, and return what ``record`` needs to learn the outcome later."""
+        masked = {} if action_mask is None else {"action_mask": action_mask}
+        with self._lock, self._outside_steps():
+            chances, arm = self.probabilities(obs, **masked), self.act(obs, **masked)
+            context = self.by_run(self._view.contexts) if self.observation == "context" else None
+        if self._n_runs is None:
+            return Decision(arm, float(chances[arm]), None if context is None else context.tolist())
+        return Decision(arm, chances[np.arange(self._n_runs), arm], context)
 
     def update(self, arm: Any, reward: Any, info: Mapping[str, Any], done: Any = None) -> None:
         """Learn from one step of an env. Bad input raises ValueError and changes nothing.
@@ -87,10 +118,14 @@ class Agent(AgentBlock):
         """
         if type(info) is not dict and not isinstance(info, Mapping):
             raise ValueError(f"info must be the step's info dict, got {checks.shown(info)}")
+        with self._lock:
+            if info or (done is not None and self._n_runs is not None):
+                self._update(arm, reward, info, done)
+            else:
+                self._learn_step(self._feedback.of_pulls(arm, reward))
+
+    def _update(self, arm: Any, reward: Any, info: Mapping[str, Any], done: Any) -> None:
         feedback = self._feedback
-        if not info and (done is None or self._n_runs is None):
-            self._learn(feedback.of_pulls(arm, reward))
-            return
         if self.unfit_for_batches and feedback.is_split(arm):
             raise ValueError(f"{self.name} cannot split a batch: {self.unfit_for_batches}")
         ends = None if done is None or self._n_runs is None else feedback.ends(done)
@@ -100,23 +135,25 @@ class Agent(AgentBlock):
             outcomes, delay = each
         elif self.needs_each_outcome and (pending := feedback.pending(info)) is not None:
             delay = 2 ** int(pending.max()).bit_length() - 1  # doubling keeps the copying linear
-        self.make_room(delay, not outcomes.is_one_per_run)
+        self._make_room(delay, self._extra_groups(outcomes))
         if REDRAWN in info and (redrawn := feedback.mask(info, REDRAWN)).any():
             if error := self.reward_error(outcomes):
                 raise error
             self._forget(redrawn)
-        self._learn(outcomes)
+        self._learn_step(outcomes)
         if ends is not None:  # under same-step autoreset, the next step is a real one
             self._ended = ends & ("final_obs" not in info)
 
     def recommend(self) -> Any:
         """Return each run's tried arm with the highest mean: the arm to keep if play ended now."""
-        arms = best_tried(self.state.counts, self.state.means, self.state.seeds)
+        with self._lock:
+            arms = best_tried(self.state.counts, self.state.means, self.state.seeds)
         return arms.item() if self._n_runs is None else arms
 
     def record(self, arm: Any, reward: Any) -> None:
-        """Learn one outcome for each run, outside any env."""
-        self._learn(self._feedback.of_pulls(arm, reward))
+        """Learn one outcome for each run, outside any env. ``arm`` may be a ``Decision``."""
+        with self._lock, self._outside_steps():
+            self._learn(self._feedback.of_decision(arm, reward))
 
     def record_counts(self, counts: Any, sums: Any, squared_deviations: Any = None) -> None:
         """Learn many outcomes at once, outside any env. They add to those already recorded.
@@ -127,9 +164,10 @@ class Agent(AgentBlock):
             squared_deviations: Their squared deviations from their mean. Without these, each
                 outcome is taken to be 0 or 1.
         """
-        outcomes = self._feedback.of_totals(counts, sums, squared_deviations)
-        self.make_room(0, True)
-        self._learn(outcomes)
+        with self._lock, self._outside_steps():
+            outcomes = self._feedback.of_totals(counts, sums, squared_deviations)
+            self._make_room(0, self._extra_groups(outcomes))
+            self._learn(outcomes)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the agent as versioned JSON, atomically."""
@@ -138,12 +176,13 @@ class Agent(AgentBlock):
                 f"{type(self).__name__} has no name of its own, so it could not be loaded: "
                 f'declare it as class {type(self).__name__}(..., name="...")'
             )
-        if extra := [name for name in self.__getstate__() if name not in _ATTRIBUTES]:
+        snapshot = copy(self)
+        if extra := [name for name in vars(snapshot) if name not in _ATTRIBUTES]:
             raise ValueError(
                 f"{self.name} keeps {', '.join(extra)} outside its declared parameters and arrays, "
                 "so saving would lose that: declare it as a Number or an Array"
             )
-        save_file(Path(path), to_json(self).encode())
+        save_file(Path(path), to_json(snapshot).encode())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -151,8 +190,6 @@ class Agent(AgentBlock):
         agent = from_json(Path(path).read_bytes(), AGENTS, Agent.__init__)
         if not isinstance(agent, cls):
             raise ValueError(f"{path} holds {agent.name}, not {cls.name}")
-        agent.check_state()
-        agent._rebuild()
         return agent
 
     def reward_error(self, outcomes: Outcomes) -> ValueError | None:
@@ -176,33 +213,64 @@ class Agent(AgentBlock):
         return Feedback(self._n_arms, self._n_runs)
 
     @cached_property
-    def _decide(self) -> Rule:
-        return compile_rule("decide", self.state, self._view, self._actions)
+    def _pick(self) -> Rule:
+        return rule_of(self.state.rules.pick_arms, self.state, self._view, self._actions)
 
     @cached_property
     def _receive(self) -> Rule:
-        return compile_rule(self.receiving_rule, self.state, self._feedback.pulls)
+        return rule_of(self.estimator.receive, self.state, self._feedback.pulls)
+
+    def _outside_steps(self) -> AbstractContextManager[None]:
+        """Return a context in which choosing and learning leave a step of the env undisturbed."""
+        return nullcontext()
+
+    def _extra_groups(self, outcomes: Outcomes) -> int:
+        if outcomes.is_one_per_run or not self.estimator.forgets:
+            return 0
+        return int(np.bincount(outcomes.runs[: outcomes.n]).max(initial=1)) - 1
+
+    def _try_rules(self) -> None:
+        try_rules(self, Agent)
 
     def _learn(self, outcomes: Outcomes) -> None:
         try:
-            self._receive(self.state, outcomes)
+            self._receive.call(self.state, outcomes)
         except RewardError as error:
             raise self.reward_error(outcomes) or error from None
 
-    def _table(self, rule: str) -> Floats:
-        """Return what a rule puts in ``actions.split``."""
-        actions = Actions(self.state.n_runs, self._n_arms)
-        compile_rule(rule, self.state, self._view, actions)(self.state, self._view, actions)
-        return self.by_run(actions.split)
+    _learn_step = _learn  # what `update` calls, after a step of an env
+
+    def _call(self, function: Any, action_mask: Any = None) -> Actions:
+        """Return the actions that a rule fills in."""
+        view, actions = self._view, Actions(self.state.n_runs, self._n_arms)
+        if action_mask is not None:
+            self._check_takes_masks()
+            view = View(self.state.n_runs, view.observations, view.contexts)
+            view.allowed = mask_array(action_mask, self._n_arms, self._n_runs)
+        rule = rule_of(function, self.state, view, actions)
+        rule.expect(self.python_seconds_per_chance * actions.split.size)
+        rule.call(self.state, view, actions)
+        return actions
+
+    def _check_takes_masks(self) -> None:
+        """A class that changes how arms are chosen must also say how allowed ones are."""
+        rules = {"choose", "pick_arms", "fill_probabilities", "fill_allowed"}
+        last = next(vars(base) for base in type(self).__mro__ if rules & vars(base).keys())
+        if not self.takes_masks:
+            raise ValueError(
+                f"{self.name} cannot take an action_mask: it learns as if all arms were offered"
+            )
+        if "fill_allowed" not in last:
+            raise ValueError(f"{self.name} cannot take an action_mask: it has no rule fill_allowed")
 
     def _look(self, obs: Any) -> None:
         if self.observation == "context":
             self._view.contexts = context_array(obs, self.n_features, self._n_runs)
             return
-        width = 1 if self.observation == "constant" else 4 * self._n_arms + 1
+        width = observation_width(str(self.observation), self._n_arms, 0)
         if np.shape(obs)[-1:] != (width,):
             raise ValueError(f'{self.name} needs an env with observation="{self.observation}"')
         self._view.observations = np.array(obs, np.float32).reshape(self.state.n_runs, width)
 
 
-_ATTRIBUTES = {"_n_arms", "_n_runs", "_ended", "parameters", "state"}
+_ATTRIBUTES = {"_lock", "_n_arms", "_n_runs", "_ended", "parameters", "state"}

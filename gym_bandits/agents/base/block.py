@@ -1,17 +1,22 @@
 """An agent's parameters and state: how they are made, assigned, forgotten and checked."""
 
 import inspect
+import threading
+from copy import deepcopy
 from typing import Any, ClassVar
 
 import numpy as np
 
-from gym_bandits.agents.base.classes import Grid, signature_of
+from gym_bandits.agents.base.classes import TuningGrid, signature_of
+from gym_bandits.agents.base.estimators import Estimator
 from gym_bandits.agents.base.rules import AgentRules
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Bools
-from gym_bandits.core.rules import compile_rule
+from gym_bandits.core.problem import Problem
+from gym_bandits.core.rules import rule_of
 from gym_bandits.core.streams import Purpose, Seed, derive_all, keys_for, seed_array
-from gym_bandits.core.struct import Constant
+from gym_bandits.core.struct import Constant, variable
+from gym_bandits.core.user_rules import check_rules
 from gym_bandits.kernels import Array, Parameter
 
 _KEYS = ("choice_keys", "floor_keys", "sample_keys")  # the sub-streams of an agent's key
@@ -21,9 +26,11 @@ class AgentBlock(AgentRules):
     """The state of one run or of a block of runs. See ``Agent`` for the arguments."""
 
     name = "agent"
-    grid = Grid()
+    grid = TuningGrid()
     bounded: ClassVar[bool] = False  # whether rewards must lie in [0, 1]
     fixed: ClassVar[tuple[str, ...]] = ()  # the parameters that cannot be assigned
+    ways_to_forget: ClassVar[tuple[str, ...]] = ("window", "discount", "step_size")  # that suit it
+    estimator = Estimator()
 
     def __init__(
         self,
@@ -33,6 +40,7 @@ class AgentBlock(AgentRules):
         seed: Seed = None,
         **parameters: Any,
     ) -> None:
+        self._lock = threading.RLock()
         self._n_arms = checks.whole("n_arms", n_arms, 2, checks.MAX_ARMS)
         self._n_runs = (
             None if n_runs is None else checks.whole("n_runs", n_runs, 1, checks.MAX_RUNS)
@@ -48,23 +56,49 @@ class AgentBlock(AgentRules):
         low, high = (0.0, 1.0) if self.bounded else (-checks.MAX_REWARD, checks.MAX_REWARD)
         self._build_state(
             size,
-            **{"is_discounted": Constant(False), **self.configure()},
+            self.configure(),
+            **self._estimator_fields(),
             n_arms=self._n_arms,
             initial_value=self.parameters.get("initial_value", 0.0),
             lowest_reward=low,
             highest_reward=high,
-            decisions=np.array(0),
+            decisions=variable(),
             **{name: np.zeros(size, dtype=np.int64) for name in ("seeds", *_KEYS)},
         )
         self._seed(seed)
+        check_rules(self, self._try_rules)
         self._rebuild()
 
     def configure(self) -> dict[str, Any]:
         """Check the parameters against each other, and return further fields for the state."""
         return {}
 
-    def make_room(self, delay: int, has_groups: bool) -> None:
-        """Prepare for outcomes that come ``delay`` decisions late, or from several arms at once."""
+    def expect(self, problem: Problem) -> None:
+        """Make room for whatever a world's steps may bring."""
+        is_full = problem.is_batched or (problem.has_episodes and problem.reports_arrivals)
+        self._make_room(
+            problem.delay, problem.n_arms * problem.n_steps if is_full else problem.delay
+        )
+
+    def _make_room(self, delay: int, n_groups: int) -> None:
+        """Prepare for outcomes that are so late, and for so many groups beyond one per step."""
+        self.estimator.make_room(self.state, n_groups)
+
+    def _estimator_fields(self) -> dict[str, Any]:
+        return {"is_discounted": Constant(False)}
+
+    def _try_rules(self) -> None:
+        raise NotImplementedError
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Return a copy, which other threads cannot change while it is written."""
+        with self._lock:
+            attributes = super().__getstate__()
+            del attributes["_lock"]
+            return attributes | deepcopy({"state": self.state, "parameters": self.parameters})
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(attributes, _lock=threading.RLock())
 
     @property
     def n_arms(self) -> int:
@@ -91,10 +125,16 @@ class AgentBlock(AgentRules):
         possible = (sums >= state.lowest_reward * counts) & (sums <= state.highest_reward * counts)
         if not np.all(whole & possible):
             raise ValueError("the saved counts and sums are impossible")
+        self.estimator.check(state)
+
+    def carried_caches(self) -> tuple[str, ...]:
+        """Return the caches that ``rebuild`` would not give back exactly, and so are saved."""
+        return ()
 
     def by_run(self, values: np.ndarray) -> Any:
         """Return a copy of an array of the state, with the run first or left out."""
-        return values[..., 0].copy() if self._n_runs is None else super().by_run(values)
+        with self._lock:
+            return values[..., 0].copy() if self._n_runs is None else super().by_run(values)
 
     @classmethod
     def signature(cls) -> inspect.Signature | None:
@@ -117,9 +157,10 @@ class AgentBlock(AgentRules):
             or parameter.name in (*sizes, *self.fixed)
         ):
             raise AttributeError(f"{parameter.name} cannot change once the agent is made")
-        self.parameters[parameter.name] = value
-        setattr(self.state, parameter.name, field)
-        self._rebuild()
+        with self._lock:
+            self.parameters[parameter.name] = value
+            setattr(self.state, parameter.name, field)
+            self._rebuild()
 
     def _seed(self, seed: Seed) -> None:
         state = self.state
@@ -129,9 +170,8 @@ class AgentBlock(AgentRules):
             setattr(state, name, derive_all(key, stream))
 
     def _forget(self, runs: Bools | slice) -> None:
-        for name, array in self.declared(Array).items():
-            getattr(self.state, name)[..., runs] = array.start(self)
+        self.restart_arrays(runs)
         self._rebuild()
 
     def _rebuild(self) -> None:
-        compile_rule("rebuild", self.state)(self.state)
+        rule_of(self.state.rules.rebuild, self.state).call(self.state)

@@ -1,10 +1,11 @@
 """Weights exp(value / τ), kept up to date at the cost of one ``exp`` per outcome."""
 
+import math
 from abc import abstractmethod
 
 from gym_bandits.agents.base.weighted import WeightedAgent
 from gym_bandits.core.helpers import inlined, subroutine
-from gym_bandits.kernels import Array, Cache, Outcomes, State, exp
+from gym_bandits.kernels import Actions, Array, Cache, Outcomes, State, View, exp
 
 _SMALL, _LARGE = 1e-100, 1e100
 
@@ -33,6 +34,18 @@ class BoltzmannAgent(WeightedAgent):
     def weight(state: State, arm: int, run: int) -> float:
         """Return the weight that is kept."""
         return state._weights[arm, run]
+
+    @staticmethod
+    def fill_allowed(state: State, view: View, actions: Actions) -> None:
+        """Weigh the arms against the best allowed one, since their kept weights may all be 0."""
+        for run in range(state.n_runs):
+            top = -math.inf
+            for arm in range(state.n_arms):
+                if view.allowed[arm, run]:
+                    top = max(top, state.rules.value(state, arm, run))
+            for arm in range(state.n_arms):
+                lead = state.rules.value(state, arm, run) - top
+                actions.split[arm, run] = _weight(lead, state.rules.divisor(state))
 
     @staticmethod
     def learn(state: State, outcomes: Outcomes) -> None:

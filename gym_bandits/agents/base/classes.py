@@ -25,7 +25,7 @@ def register(cls: type["Agent"], name: str) -> None:
     cls.name, AGENTS[name] = name, cls
 
 
-class Grid:
+class TuningGrid:
     """The values that ``tune`` tries for rewards in [0, 1], by parameter."""
 
     def __get__(self, instance: Any, owner: type["AgentBlock"]) -> dict[str, tuple[Any, ...]]:

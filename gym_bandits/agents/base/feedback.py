@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gym_bandits.agents.base.decision import Decision
 from gym_bandits.core.arrays import Bools, Floats, Ints
 from gym_bandits.core.checks import MAX_REWARD, shown
 from gym_bandits.core.step import (
@@ -51,6 +52,21 @@ class Feedback:
             pulls.arms[:] = arm_array("arm", arm, self._n_arms, self._n_runs)
             pulls.sums[:] = _numbers("reward", reward, self._shape)
         return pulls
+
+    @cached_property
+    def _decided(self) -> Outcomes:
+        return Outcomes.of_pulls(self.pulls.arms, self.pulls.sums)
+
+    def of_decision(self, decision: Any, reward: Any) -> Outcomes:
+        """Return one outcome for each run, of a ``Decision`` or of a bare arm."""
+        if not isinstance(decision, Decision):
+            return self.of_pulls(decision, reward)
+        self.of_pulls(decision.arm, reward)
+        chances = _numbers("a decision's probability", decision.probability, self._shape)
+        if not np.all((chances >= 0) & (chances <= 1 + 1e-9)):
+            raise ValueError(f"a decision's probability must be in [0, 1], got {shown(chances)}")
+        self._decided.probabilities[:] = chances
+        return self._decided
 
     def of_totals(self, counts: Any, sums: Any, deviations: Any) -> Outcomes:
         """Return the outcomes that per-arm arrays sum up. Without deviations, each is 0 or 1."""
@@ -171,6 +187,17 @@ def context_array(obs: Any, n_features: int, n_runs: int | None) -> Floats:
     if not np.all(abs(contexts) <= MAX_REWARD):
         raise ValueError(f"the observation must be finite, got {shown(obs)}")
     return np.ascontiguousarray(contexts.reshape(-1, n_features).T)
+
+
+def mask_array(mask: Any, n_arms: int, n_runs: int | None) -> Bools:
+    """Return an action mask as ``[arm, run]``. A block may be given one for all of its runs."""
+    shape = (n_arms,) if n_runs is None or np.ndim(mask) == 1 else (n_runs, n_arms)
+    values = _numbers("action_mask", mask, shape)
+    if not (np.all((values == 0) | (values == 1)) and values.any(axis=-1).all()):
+        raise ValueError(
+            f"action_mask must be 0 or 1 for each arm, and allow at least one; got {shown(mask)}"
+        )
+    return np.array(np.broadcast_to(values, (n_runs or 1, n_arms)).T, bool, order="C")
 
 
 def reward_error(agent: str, low: float, high: float, outcomes: Outcomes) -> ValueError | None:

@@ -54,23 +54,29 @@ class IndexAgent(Leaders, Agent):
 
     @staticmethod
     def fill_probabilities(state: State, view: View, actions: Actions) -> None:
-        """Share each run's probability equally among its arms of highest index."""
-        IndexAgent.fill_indices(state, view, actions)
+        """Share each run's probability equally among its allowed arms of highest index."""
+        state.rules.fill_indices(state, view, actions)
         split = actions.split
         for run in range(state.n_runs):
             top, n_tied = -np.inf, 0
             for arm in range(state.n_arms):
                 if np.isnan(split[arm, run]):
                     raise ValueError("an arm's index is NaN")
-                top = max(top, split[arm, run])
+                if len(view.allowed) and not view.allowed[arm, run]:
+                    split[arm, run] = np.nan  # which equals nothing
+                else:
+                    top = max(top, split[arm, run])
             for arm in range(state.n_arms):
                 n_tied += split[arm, run] == top
             for arm in range(state.n_arms):
                 split[arm, run] = (split[arm, run] == top) / n_tied
 
+    fill_allowed = fill_probabilities
+
     def indices(self) -> Floats:
         """Return each arm's index."""
-        return self._table("fill_indices")
+        with self._lock:
+            return self.by_run(self._call(self.state.rules.fill_indices).split)
 
 
 @inlined

@@ -1,10 +1,13 @@
 """A ridge regression for each arm, kept as a Cholesky factor in double precision."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
+from gym_bandits.agents.base.decision import Decision
 from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.agents.base.memory import Remembering, end_step, slot_of
 from gym_bandits.core.arrays import Floats
@@ -13,6 +16,7 @@ from gym_bandits.kernels import Actions, Array, Cache, Integer, Number, Outcomes
 
 MAX_FEATURES = 2000
 MAX_MODEL = 2 * 10**7  # arms × features²
+_UNSEEN, _SHOWN, _ACTED_ON = range(3)  # what has been done with the present step's context
 
 
 def _first_factor(agent: "LinearAgent") -> Floats:
@@ -38,6 +42,7 @@ class LinearAgent(Remembering, IndexAgent):
     ridge = Number(1.0, 1e-9)
     factors = Array("n_arms", "_triangle", start=_first_factor, low=-1e300, high=1e300)  # by rows
     targets = Array("n_arms", "n_features", low=-1e300, high=1e300)
+    context_use = Array(dtype=np.int64, low=_UNSEEN, high=_ACTED_ON)
     predictions = Cache("n_arms")
     widths = Cache("n_arms")
     _z = Cache("n_features")
@@ -60,36 +65,74 @@ class LinearAgent(Remembering, IndexAgent):
                 f"arms × features² must be at most {MAX_MODEL:,}, got {self.n_arms:,} arms and "
                 f"{self.n_features:,} features"
             )
-        return {"awaits_outcome": np.array(0)}
+        return {}
 
-    def probabilities(self, obs: Any = None) -> Floats:
+    def act(self, obs: Any = None, action_mask: Any = None) -> Any:
+        """Return an arm for each run's observation."""
+        with self._lock:
+            arms = super().act(obs, action_mask)
+            if action_mask is not None:
+                self._keep_context()
+            self.state.context_use.fill(_ACTED_ON)
+            return arms
+
+    def probabilities(self, obs: Any = None, action_mask: Any = None) -> Floats:
         """Return the chance that ``act`` picks each arm for an observation."""
-        self._look(obs)
-        if not self.state.awaits_outcome:  # for a user who draws the arm themselves
-            memory = self.state.memory
-            memory[self.state.steps[0] % len(memory)] = self._view.contexts
-        return super().probabilities()
+        with self._lock:
+            self._look(obs)
+            chances = super().probabilities(None, action_mask)
+            if self.state.context_use[0] != _ACTED_ON:  # for a user who draws the arm themselves
+                self._keep_context()
+                self.state.context_use.fill(_SHOWN)
+            return chances
 
     def indices(self, obs: Any = None) -> Floats:
         """Return each arm's index for an observation."""
-        self._look(obs)
-        return super().indices()
+        with self._lock:
+            self._look(obs)
+            return super().indices()
 
     def predict(self, obs: Any = None) -> tuple[Floats, Floats]:
         """Return each arm's estimated reward for an observation, and its width √(xᵀA⁻¹x)."""
-        self.indices(obs)
-        return self.predictions, self.widths
+        with self._lock:
+            self.indices(obs)
+            return self.predictions, self.widths
 
     def record(self, arm: Any, reward: Any, obs: Any = None) -> None:
-        """Learn one outcome for each run outside any env, with its observation."""
-        self._look(obs)
-        memory = self.state.memory
-        slot = self.state.steps[0] % len(memory)
-        held, memory[slot] = memory[slot].copy(), self._view.contexts
-        try:
+        """Learn one outcome for each run outside any env: of a ``Decision``, or with ``obs``."""
+        with self._lock, self._outside_steps():
+            self._look(arm.context if obs is None and isinstance(arm, Decision) else obs)
+            self._keep_context()
             super().record(arm, reward)
+
+    def _keep_context(self) -> None:
+        self.state.memory[slot_of(self.state, 0)] = self._view.contexts
+
+    @contextmanager
+    def _outside_steps(self) -> Iterator[None]:
+        use = self.state.context_use.copy()
+        try:
+            with super()._outside_steps():
+                yield
         finally:
-            memory[slot] = held
+            self.state.context_use[:] = use
+
+    def _learn_step(self, outcomes: Outcomes) -> None:
+        state = self.state
+        is_unknown = state.context_use[0] == _UNSEEN and outcomes.n
+        if is_unknown and (self.n_features > 1 or np.any(state.memory[slot_of(state, 0)] != 1)):
+            raise ValueError(
+                f"{self.name} has been given no observation since its last update, so it cannot "
+                "tell whose outcome this is. Where several decisions await theirs, use "
+                "decision = agent.decide(obs) and agent.record(decision, reward)"
+            )
+        self._learn(outcomes)
+        state.context_use.fill(_UNSEEN)
+
+    def _forget(self, runs: Any) -> None:
+        use = self.state.context_use.copy()
+        super()._forget(runs)
+        self.state.context_use[:] = use
 
     def record_counts(self, counts: Any, sums: Any, squared_deviations: Any = None) -> None:
         """Learn many outcomes at once, which only an agent without a context can."""
@@ -112,7 +155,6 @@ class LinearAgent(Remembering, IndexAgent):
         for i in range(state.n_features):
             for run in range(state.n_runs):
                 state.memory[slot, i, run] = view.contexts[i, run]
-        state.awaits_outcome = 1
         LinearAgent.solve(state, view)
         IndexAgent.choose(state, view, actions)
 
@@ -122,11 +164,7 @@ class LinearAgent(Remembering, IndexAgent):
         LinearAgent.solve(state, view)
         IndexAgent.fill_indices(state, view, actions)
 
-    @staticmethod
-    def fill_probabilities(state: State, view: View, actions: Actions) -> None:
-        """Share each run's probability among its arms of highest index."""
-        LinearAgent.solve(state, view)
-        IndexAgent.fill_probabilities(state, view, actions)
+    fill_allowed = staticmethod(IndexAgent.fill_allowed)
 
     @staticmethod
     def solve(state: State, view: View) -> None:
@@ -154,14 +192,13 @@ class LinearAgent(Remembering, IndexAgent):
     def learn(state: State, outcomes: Outcomes) -> None:
         """Fold each outcome and its context into its arm's model."""
         IndexAgent.learn(state, outcomes)
-        state.awaits_outcome = 0
         for first in range(0, outcomes.n, state.n_runs):
             _rotate_in(state, outcomes, np.uint64(first), min(state.n_runs, outcomes.n - first))
         end_step(state)
 
 
 @inlined
-def _rotate_in(state: State, outcomes: Outcomes, first: int, n: int) -> None:
+def _rotate_in(state: State, outcomes: Outcomes, first: Any, n: int) -> None:
     """Rotate ``n`` rows (x, r) into (L, c). Row i of L takes the rotations of the rows above it."""
     sines, cosines, rest, factors = state._z, state._cosines, state._rest, state.factors
     arms, runs, weights = outcomes.arms[first:], outcomes.runs[first:], outcomes.scratch[first:]

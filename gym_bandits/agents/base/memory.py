@@ -1,5 +1,7 @@
 """Agents that must remember something of a decision until its outcome arrives."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -18,18 +20,20 @@ class Remembering(Agent):
     """
 
     needs_each_outcome = True
+    ways_to_forget = ()
 
     memory = Array(1, "memory_width", start=1, grows=True, low=-1e300, high=1e300)
 
-    steps = Array(dtype=np.int64, low=0)  # the same in every run
+    steps = Array(dtype=np.int64, low=0, high=2**62)  # the same in every run
 
     @property
     def memory_width(self) -> int:
         """The numbers that are kept of a decision."""
         raise NotImplementedError
 
-    def make_room(self, delay: int, has_groups: bool) -> None:
+    def _make_room(self, delay: int, n_groups: int) -> None:
         """Lengthen the memory, and keep what it holds."""
+        super()._make_room(delay, n_groups)
         held = self.state.memory
         if delay >= len(held):
             checks.fits("delay × features × runs", delay + 1, *held.shape[1:])
@@ -38,15 +42,15 @@ class Remembering(Agent):
             longer[steps % len(longer)] = held[steps % len(held)]
             self.state.memory = longer
 
-    def record(self, arm: Any, reward: Any) -> None:
-        """Learn one outcome for each run, outside any env."""
-        super().record(arm, reward)
-        self.state.steps[:] -= 1  # that was no step of the env
-
-    def record_counts(self, counts: Any, sums: Any, squared_deviations: Any = None) -> None:
-        """Learn many outcomes at once, outside any env."""
-        super().record_counts(counts, sums, squared_deviations)
-        self.state.steps[:] -= 1
+    @contextmanager
+    def _outside_steps(self) -> Iterator[None]:
+        state = self.state
+        slot, steps = slot_of(state, 0), state.steps.copy()
+        held = state.memory[slot].copy()
+        try:
+            yield
+        finally:
+            state.memory[slot], state.steps[:] = held, steps
 
     def _forget(self, runs: Any) -> None:
         # A redrawn bandit is announced after its first decision.
@@ -57,7 +61,11 @@ class Remembering(Agent):
     def check_state(self) -> None:
         """Refuse a memory of another shape."""
         super().check_state()
-        if self.state.memory.shape[1:-1] != (self.memory_width,) or not len(self.state.memory):
+        if (
+            self.state.memory.shape[1:-1] != (self.memory_width,)
+            or not len(self.state.memory)
+            or np.ptp(self.state.steps)
+        ):
             raise ValueError("the saved memory is impossible")
 
 

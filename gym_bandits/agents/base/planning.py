@@ -19,6 +19,7 @@ class PlanningAgent(IndexAgent):
 
     bounded = True
     unfit_for_batches = "it would send the whole batch to one arm"
+    ways_to_forget = ("window",)  # its tables are for whole counts
     fixed = ("horizon", "gamma", "prior_alpha", "prior_beta")
 
     horizon = Integer(100, 1, checks.MAX_HORIZON)

@@ -10,6 +10,8 @@ class PreferenceAgent(WeightedAgent):
     """Draws arms from softmax(preferences). ``learn`` must end by calling ``normalise``."""
 
     unfit_for_batches = "it steps once per outcome, so one batch locks it onto an arm"
+    ways_to_forget = ()
+    takes_masks = False
 
     preferences = Array("n_arms", low=-1e300, high=1e300)
     _policy = Cache("n_arms")

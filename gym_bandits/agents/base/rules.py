@@ -47,7 +47,7 @@ class AgentRules(Declared):
     floor = Number(0.0, 0, 1)
     counts = _Counts("n_arms", low=0)
     sums = Array("n_arms")
-    means = Cache("n_arms")
+    means = Cache("n_arms", low=-1e300, high=1e300)
 
     # The rules that a subclass fills in.
 
@@ -60,6 +60,10 @@ class AgentRules(Declared):
     def fill_probabilities(state: State, view: View, actions: Actions) -> None:
         """Set ``actions.split[arm, run]`` to the chance that ``choose`` picks the arm."""
         raise NotImplementedError("the agent needs the rule fill_probabilities")
+
+    @staticmethod
+    def fill_allowed(state: State, view: View, actions: Actions) -> None:
+        """Set ``actions.split`` in proportion to each arm's chance among ``view.allowed``."""
 
     @staticmethod
     def learn(state: State, outcomes: Outcomes) -> None:
@@ -98,7 +102,7 @@ class AgentRules(Declared):
     # What the loop and the public methods call.
 
     @staticmethod
-    def decide(state: State, view: View, actions: Actions) -> None:
+    def pick_arms(state: State, view: View, actions: Actions) -> None:
         """Choose each run's arm, with the floor."""
         state.rules.choose(state, view, actions)
         arms, keys, decision = actions.arms, state.floor_keys, state.decisions
@@ -116,7 +120,7 @@ class AgentRules(Declared):
         state.decisions += 1
 
     @staticmethod
-    def decide_split(state: State, view: View, actions: Actions) -> None:
+    def pick_split(state: State, view: View, actions: Actions) -> None:
         """Fill in each run's probabilities, with the floor."""
         state.rules.fill_probabilities(state, view, actions)
         split, share = actions.split, state.rules.exploration(state)
@@ -125,10 +129,29 @@ class AgentRules(Declared):
                 split[arm, run] = share / state.n_arms + (1 - share) * split[arm, run]
 
     @staticmethod
-    def receive(state: State, outcomes: Outcomes) -> None:
-        """Learn outcomes, unless one of them is out of range."""
-        AgentRules.check_rewards(state, outcomes)
-        state.rules.learn(state, outcomes)
+    def pick_allowed_split(state: State, view: View, actions: Actions) -> None:
+        """Fill in each run's probabilities among its allowed arms, which share the floor."""
+        state.rules.fill_allowed(state, view, actions)
+        split, share = actions.split, state.rules.exploration(state)
+        for run in range(state.n_runs):
+            total, n_allowed = 0.0, 0
+            for arm in range(state.n_arms):
+                split[arm, run] = split[arm, run] if view.allowed[arm, run] else 0.0
+                total, n_allowed = total + split[arm, run], n_allowed + int(view.allowed[arm, run])
+            for arm in range(state.n_arms):
+                own = split[arm, run] / total if total > 0 else 1 / n_allowed
+                split[arm, run] = (share / n_allowed + (1 - share) * own) * view.allowed[arm, run]
+
+    @staticmethod
+    def pick_allowed_arms(state: State, view: View, actions: Actions) -> None:
+        """Draw each run's arm from those probabilities."""
+        AgentRules.pick_allowed_split(state, view, actions)
+        for run in range(state.n_runs):
+            left = uniform(derive(state.floor_keys[run], state.decisions))
+            for arm in range(state.n_arms):
+                if left > 0 and actions.split[arm, run] > 0:
+                    actions.arms[run], left = arm, left - actions.split[arm, run]
+        state.decisions += 1
 
     @staticmethod
     def check_rewards(state: State, outcomes: Outcomes) -> None:

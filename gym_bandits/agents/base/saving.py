@@ -9,7 +9,7 @@ import numpy as np
 from gym_bandits.core import checks
 from gym_bandits.core.declarations import Array
 
-FORMAT, VERSION = "gymnasium-bandits agent", 2
+FORMAT, VERSION = "gymnasium-bandits agent", 3
 
 
 def to_json(agent: Any) -> str:
@@ -25,6 +25,7 @@ def to_json(agent: Any) -> str:
         "seeds": [str(seed) for seed in state.seeds],  # many JSON readers round large numbers
         "decisions": int(state.decisions),
         "state": {name: _as_lists(getattr(state, name)) for name in _saved_arrays(agent)},
+        "caches": {name: _as_lists(getattr(state, name)) for name in agent.carried_caches()},
     }
     try:
         return json.dumps(content, allow_nan=False)
@@ -46,7 +47,7 @@ def _as_lists(values: np.ndarray) -> Any:
 
 
 def from_json(text: bytes, classes: Mapping[str, Any], initialise: Callable[..., None]) -> Any:
-    """Return an agent with the saved arrays and no caches yet, or raise ValueError.
+    """Return the saved agent, or raise ValueError.
 
     Args:
         text: The file's content.
@@ -58,6 +59,8 @@ def from_json(text: bytes, classes: Mapping[str, Any], initialise: Callable[...,
         checks.format_version(saved, FORMAT, VERSION)
         if saved["version"] == 1:
             saved = _from_version_1(saved)
+        if saved["version"] <= 2:
+            saved = _from_version_2(saved)
         agent = object.__new__(classes[checks.one_of("the agent", saved["agent"], classes)])
         common = {"n_runs": saved["n_runs"], "seed": [int(seed) for seed in saved["seeds"]]}
         initialise(agent, saved["n_arms"], **common, **saved["parameters"])
@@ -67,8 +70,13 @@ def from_json(text: bytes, classes: Mapping[str, Any], initialise: Callable[...,
                 shape = np.shape(saved["state"][name])[:-1]
                 setattr(agent.state, name, np.zeros((*shape, agent.state.n_runs), array.dtype))
             _fill(getattr(agent.state, name), saved["state"][name], array)
+        agent.check_state()
+        agent._rebuild()
+        for name in saved["caches"].keys() & agent.carried_caches():
+            _fill(getattr(agent.state, name), saved["caches"][name], agent.declared(Array)[name])
     except (
         KeyError,
+        IndexError,
         TypeError,
         AttributeError,
         OverflowError,
@@ -87,6 +95,26 @@ def _from_version_1(saved: dict[str, Any]) -> dict[str, Any]:
     arrays = {name: np.array(values, dtype=float) for name, values in saved["state"].items()}
     state = {name: np.where(np.isnan(values), np.inf, values) for name, values in arrays.items()}
     return {**saved, "state": state}
+
+
+def _from_version_2(saved: dict[str, Any]) -> dict[str, Any]:
+    """Version 2 kept a window as ``[step, place, 4, run]``, and had no ``context_use``."""
+    state = dict(saved["state"])
+    n_runs = saved["n_runs"] or 1
+    if {"factors", "targets", "memory"} <= state.keys():
+        state["context_use"] = [1] * n_runs
+    if saved["parameters"].get("window") is not None and "position" in state:
+        old, groups = np.array(state["recent"], dtype=float), []
+        for run, position in enumerate(state["position"][0]):
+            steps, places = np.nonzero(np.roll(old[:, :, 1, run], -position, axis=0))
+            steps = (steps + position) % len(old)
+            groups.append(np.column_stack([steps, old[steps, places, :, run]]))
+        held = [len(own) for own in groups]
+        recent = np.zeros((len(old) + max(held), 5, n_runs))
+        for run, own in enumerate(groups):
+            recent[: len(own), :, run] = own
+        state |= {"recent": recent, "oldest": [[0] * n_runs], "n_recent": [held]}
+    return {**saved, "state": state, "caches": {}}
 
 
 def _fill(target: np.ndarray, saved: Any, array: Array) -> None:

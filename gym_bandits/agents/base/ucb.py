@@ -23,8 +23,8 @@ class UpperBoundAgent(IndexAgent):
 
     unfit_for_batches = "it would send the whole batch to one arm"
 
-    widths = Cache("n_arms")
-    root_log = Cache()
+    widths = Cache("n_arms", low=0)
+    root_log = Cache(low=0, high=1e3)
     _seen = Cache()
 
     def configure(self) -> dict[str, Any]:
@@ -34,12 +34,16 @@ class UpperBoundAgent(IndexAgent):
             "has_own_caches": Constant(rules != (UpperBoundAgent.refresh, UpperBoundAgent.rebuild))
         }
 
+    def carried_caches(self) -> tuple[str, ...]:
+        """A discount carries the widths and the means on, also after their counts have vanished."""
+        return ("means", "widths", "root_log") if self.state.is_discounted else ()
+
     @staticmethod
     def refresh(state: State, arm: int, run: int) -> None:
         """Derive the arm's width."""
         count = state.counts[arm, run]
         is_listed = not state.is_discounted and count < len(_WIDTHS)
-        state.widths[arm, run] = _WIDTHS[np.uint32(count)] if is_listed else 1 / math.sqrt(count)
+        state.widths[arm, run] = _WIDTHS[np.uint32(count)] if is_listed else 1 / np.sqrt(count)
 
     @staticmethod
     def learn(state: State, outcomes: Outcomes) -> None:

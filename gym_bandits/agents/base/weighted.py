@@ -41,6 +41,13 @@ class WeightedAgent(Agent):
             for run in range(state.n_runs):
                 actions.split[arm, run] = state.rules.weight(state, arm, run) / state._totals[run]
 
+    @staticmethod
+    def fill_allowed(state: State, view: View, actions: Actions) -> None:
+        """Give each arm its weight."""
+        for arm in range(state.n_arms):
+            for run in range(state.n_runs):
+                actions.split[arm, run] = state.rules.weight(state, arm, run)
+
 
 @inlined
 def _add_up(state: State) -> None:

@@ -32,8 +32,7 @@ class _Beliefs:
         return {"traffic": counts.astype(float), "estimates": estimates}
 
 
-@dataclass(frozen=True, kw_only=True)
-class BlogConfig(EnvStudyConfig):
+class BlogConfig(EnvStudyConfig, frozen=True, kw_only=True):
     """The subject lines with their click rates, and the agents' labels."""
 
     names: tuple[str, ...]
@@ -58,7 +57,7 @@ def reproduce_blog(
             raise ValueError(f"{label} has no estimates to show; `compare ABTest-v0` takes it")
     config = BlogConfig(
         **describe(jobs),
-        names=env.world.arm_names,
+        names=env.problem.arm_names,
         rates=tuple(env.world.true_means[0].tolist()),
         agents=tuple(jobs),
     )

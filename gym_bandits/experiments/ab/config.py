@@ -2,40 +2,38 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.experiments.ab.evidence import Evidence
-from gym_bandits.experiments.ab.rule import Rule
-from gym_bandits.experiments.config import StudyConfig
+from gym_bandits.experiments.ab.rule import StoppingRule
+from gym_bandits.experiments.config import Model, StudyConfig
 
-Grid = tuple[tuple[float, ...], ...]
+ByPeriod = tuple[tuple[float, ...], ...]
 _CONTROL = re.compile(
     r"(control|original|baseline|placebo)(?![a-z]).*|.*\((control|original|baseline)\)"
 )
 _ALSO_CONTROL = re.compile(r"ctrl|old|0|pbo|hold[ -]?out|(usual|standard)( of)?( care)?")
 
 
-@dataclass(frozen=True, kw_only=True)
-class CountsRead:
+class CountsRead(Model, frozen=True, kw_only=True):
     """The fields of ``Counts``, the control's index, and how the test was planned."""
 
     names: tuple[str, ...]
-    visitors: Grid
-    conversions: Grid
+    visitors: ByPeriod
+    conversions: ByPeriod
     note: str
     control: int
     periods: tuple[str, ...] = ()
     period_starts: tuple[int, ...] | None = None
-    squares: Grid | None = None
+    squares: ByPeriod | None = None
     lower_is_better: bool = False
     dated_by: str | None = None
     final: bool = False
     planned_periods: int | None = None
-    planned_split: Grid | None = None
+    planned_split: ByPeriod | None = None
 
     def evidence(self) -> Evidence:
         """Return what the counts say, up to the planned end."""
@@ -44,7 +42,7 @@ class CountsRead:
             self.names,
             np.array([self.visitors, self.conversions, self.squares or self.conversions], float),
             self.control,
-            Rule(self.final, self.planned_periods),
+            StoppingRule(self.final, self.planned_periods),
             is_binary=self.squares is None,
             lower_is_better=self.lower_is_better,
             planned_split=None if split is None else np.array(split),
@@ -54,8 +52,7 @@ class CountsRead:
         return evidence.until(self.planned_periods or evidence.n_periods)
 
 
-@dataclass(frozen=True, kw_only=True)
-class AbConfig(StudyConfig):
+class AbConfig(StudyConfig, frozen=True, kw_only=True):
     """What ``analyse_ab`` was asked for. ``rates`` are those that the simulation takes as true."""
 
     names: tuple[str, ...]

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from gym_bandits.core.arrays import Bools, Floats, Ints
-from gym_bandits.experiments.ab.rule import Rule
+from gym_bandits.experiments.ab.rule import StoppingRule
 from gym_bandits.stats.estimate import ratio
 from gym_bandits.stats.lift import WIDEST, Pair
 from gym_bandits.stats.traffic import MISMATCH, mismatch_evidence, share_fell, still_running
@@ -59,7 +59,7 @@ class Evidence:
     names: tuple[str, ...]
     sums: Floats
     control: int = 0
-    rule: Rule = field(default_factory=Rule)
+    rule: StoppingRule = field(default_factory=StoppingRule)
     is_binary: bool = True
     lower_is_better: bool = False
     planned_split: Floats | None = None
@@ -117,7 +117,7 @@ class Evidence:
 
     def beaten_by(self, variant: int, comparisons: int = 1) -> Bools:
         """Return which others a variant beats, with the level shared among some comparisons."""
-        beaten = self.leads.z[variant] > special.ndtri(0.975)  # which every rule needs
+        beaten = self.leads.z[variant] > scipy.special.ndtri(0.975)  # which every rule needs
         if len(others := np.flatnonzero(beaten)):
             bound = self.rule.bound(self.pair(others, variant).information_by_period(), comparisons)
             total, information, _ = (each[variant, others] for each in self.leads)
@@ -207,8 +207,8 @@ class Evidence:
         n, total, squares = self.sums.sum(axis=1)[..., None]
         if not self.is_binary:
             variance = ratio(np.maximum(squares - total**2 / n, 0), n * (n - 1))
-            return total / n + special.ndtri(_TAILS) * np.sqrt(variance)
-        ends = special.betaincinv(1 + total, 1 + n - total, _TAILS)
+            return total / n + scipy.special.ndtri(_TAILS) * np.sqrt(variance)
+        ends = scipy.special.betaincinv(1 + total, 1 + n - total, _TAILS)
         return np.where(total == n * [0, 1], [0, 1], ends)
 
     @cached_property
@@ -264,9 +264,11 @@ class Evidence:
             own = ratio((shared * visitors).sum(axis=0), pooled.sum(axis=0)).clip(0.01, 0.99)
             own = np.where(self.leads.information[k] > 0, own, 0.5)
             leads = np.where(shared.any(axis=0), z[k], via_control[k])
-            ahead = special.log_ndtr((leads + np.sqrt(own) * _NOISE[:, None]) / np.sqrt(1 - own))
-            logs[k] = special.logsumexp(ahead[:, self.rivals(k)].sum(axis=1) - _NOISE**2 / 2)
-        return special.softmax(logs)
+            ahead = scipy.special.log_ndtr(
+                (leads + np.sqrt(own) * _NOISE[:, None]) / np.sqrt(1 - own)
+            )
+            logs[k] = scipy.special.logsumexp(ahead[:, self.rivals(k)].sum(axis=1) - _NOISE**2 / 2)
+        return scipy.special.softmax(logs)
 
 
 def have_little_data(sums: Floats) -> Bools:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+import scipy
 
 from gym_bandits.core.arrays import Floats
 from gym_bandits.stats.boundaries import mixture_bound, spending_bound
@@ -17,7 +17,7 @@ Bound = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)
-class Rule:
+class StoppingRule:
     """When a summed score is large enough. By default, it may be checked any number of times.
 
     Attributes:
@@ -38,10 +38,10 @@ class Rule:
         level = LEVEL / comparisons
         if self.planned_periods is not None:
             elapsed = np.arange(1, history.shape[-1] + 1) / self.planned_periods
-            spent = 4 * ndtr(ndtri(level / 4) / np.sqrt(elapsed))
+            spent = 4 * scipy.special.ndtr(scipy.special.ndtri(level / 4) / np.sqrt(elapsed))
             z = np.apply_along_axis(spending_bound, -1, history, spent)
         elif self.final:
-            z = -ndtri(level / 2)
+            z = -scipy.special.ndtri(level / 2)
         else:
             return lambda information: mixture_bound(information, _TUNING, level)
         return lambda information: z * np.sqrt(information + 1)

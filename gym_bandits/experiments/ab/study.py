@@ -191,7 +191,7 @@ def analyse_ab(
         shown = read and [read.names[k] for k in running]
         kwargs = {"means": _good_rates(means[running], read), "names": shown}
         env = EnvConfig("ABTest-Batched-v0", {**kwargs, "horizon": visitors, "n_batches": batches})
-        names = read.names if read else env.world.arm_names
+        names = read.names if read else env.problem.arm_names
         jobs = jobs_for(env, with_fixed_split(agents), n_runs, seed, measure=_Pick())
     config = AbConfig(
         names=names,

@@ -1,10 +1,9 @@
 """``reproduce_paper``: the paper's studies in one run."""
 
-from dataclasses import dataclass, replace
 from typing import Unpack
 
 from gym_bandits.core import checks
-from gym_bandits.experiments.config import StudyConfig
+from gym_bandits.experiments.config import Model, StudyConfig
 from gym_bandits.experiments.paper import benchmark, trial
 from gym_bandits.experiments.paper.claims import Claim, claims
 from gym_bandits.experiments.paper.full import TUNABLE, retune, run_fresh
@@ -14,23 +13,23 @@ from gym_bandits.run.runner import Execution, Runner
 from gym_bandits.stats.estimate import Estimate
 
 
-@dataclass(frozen=True, kw_only=True)
-class PaperConfig(StudyConfig):
-    """What ``reproduce_paper`` was asked for.
-
-    Attributes:
-        tuned: In the full study, each agent's best spec in each setting.
-    """
+class PaperConfig(StudyConfig, frozen=True, kw_only=True):
+    """What ``reproduce_paper`` was asked for."""
 
     full: bool
     trials: dict[str, TrialSetup]
+
+
+class Retuned(Model, frozen=True):
+    """In the full study, each agent's best spec in each setting."""
+
     tuned: dict[str, dict[str, str]] | None = None
 
 
 class PaperStudy(Study[PaperConfig]):
     """The paper's studies, rerun."""
 
-    kind, config_type = "paper", PaperConfig
+    kind, config_type, found_type = "paper", PaperConfig, Retuned
 
     def findings(self) -> list[benchmark.Finding]:
         """Return each cell of the benchmark beside its printed figure."""
@@ -54,7 +53,7 @@ class PaperStudy(Study[PaperConfig]):
     def tuned(self) -> dict[str, dict[str, str]]:
         """Each agent's best spec in each setting. It needs the full study."""
         self._check_full()
-        return self.config.tuned or {}
+        return self.found.tuned or {}
 
     def _check_full(self) -> None:
         if not self.config.full:
@@ -80,6 +79,6 @@ def reproduce_paper(
     runner = Runner(config, plan, execution)
     parts = runner.run(plan)
     if not full:
-        return PaperStudy(config, parts)
+        return PaperStudy(config, parts, found=Retuned())
     tuned = retune(n_runs, seed, runner)
-    return PaperStudy(replace(config, tuned=tuned), parts | run_fresh(tuned, n_runs, seed, runner))
+    return PaperStudy(config, parts | run_fresh(tuned, n_runs, seed, runner), found=Retuned(tuned))

@@ -1,6 +1,5 @@
 """``analyse_trial``: the effect, and a test, from one finished adaptive trial."""
 
-from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -10,7 +9,7 @@ from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.progress import progress_bar
 from gym_bandits.core.streams import Purpose, derive_table, keys_for, seed_array
 from gym_bandits.experiments.ab.config import control_index
-from gym_bandits.experiments.config import StudyConfig, from_json
+from gym_bandits.experiments.config import Model, StudyConfig, from_json
 from gym_bandits.experiments.study import Study
 from gym_bandits.experiments.trial.enrolment import blocks_of, check_order
 from gym_bandits.experiments.trial.setup import RecordsSummary, trial_env
@@ -28,8 +27,7 @@ from gym_bandits.worlds.trials.design import MAX_LOOKS
 ByBlock = tuple[tuple[int, ...], ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class AnalysisConfig(StudyConfig):
+class AnalysisConfig(StudyConfig, frozen=True, kw_only=True):
     """A finished trial's totals by block and arm, and how it was run. ``n_runs`` counts reruns.
 
     Attributes:
@@ -37,8 +35,6 @@ class AnalysisConfig(StudyConfig):
         left_out: Those who do not, for lack of an outcome.
         block_size: None where the blocks are the trial's own batches, or one holds everyone.
         looks: The declared number of looks, if any.
-        p_value: That of the re-randomization test, if the rule was given.
-        tied: The share of reruns whose χ² equals the trial's.
     """
 
     records: RecordsSummary
@@ -54,6 +50,16 @@ class AnalysisConfig(StudyConfig):
     rule: str | None
     lag: int | None
     delay_days: float | None
+
+
+class Rerandomized(Model, frozen=True):
+    """The re-randomization test, if the rule was given.
+
+    Attributes:
+        p_value: Its p-value.
+        tied: The share of reruns whose χ² equals the trial's.
+    """
+
     p_value: float | None = None
     tied: float | None = None
 
@@ -61,7 +67,7 @@ class AnalysisConfig(StudyConfig):
 class TrialAnalysis(Study[AnalysisConfig]):
     """What ``analyse_trial`` returns."""
 
-    kind, config_type = "analysis", AnalysisConfig
+    kind, config_type, found_type = "analysis", AnalysisConfig, Rerandomized
 
     @property
     def effects(self) -> dict[str, Effect]:
@@ -84,7 +90,7 @@ class TrialAnalysis(Study[AnalysisConfig]):
     @property
     def p_value(self) -> float | None:
         """The p-value of the re-randomization test, if the allocation rule was given."""
-        return self.config.p_value
+        return self.found.p_value
 
     def to_frame(self) -> Any:
         """Return a row for each arm other than the control."""
@@ -191,8 +197,8 @@ def analyse_trial(
         statistics = _reruns(records, rule, config, execution.get("progress", True))
         ties = are_tied(statistics, observed)
         p_value = (1 + np.sum(ties | (statistics > observed))) / (config.n_runs + 1)
-        config = replace(config, p_value=float(p_value), tied=float(ties.mean()))
-    return TrialAnalysis(config, {})
+        return TrialAnalysis(config, {}, found=Rerandomized(float(p_value), float(ties.mean())))
+    return TrialAnalysis(config, {}, found=Rerandomized())
 
 
 def _by_block(records: Cohort, blocks: Ints, selected: np.ndarray) -> ByBlock:

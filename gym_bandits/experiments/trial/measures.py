@@ -72,7 +72,7 @@ class TrialMeasures:
             measures |= rerandomize(played, self.reruns, self.level, self.details)
         if self.details:
             marks = patient_marks(world.horizon)
-            measures["successes_so_far"] = world.state.outcomes.cumsum(axis=0)[marks - 1].T
+            measures["successes_so_far"] = world.outcomes.cumsum(axis=0)[marks - 1].T
         if self.records and world.records is not None and world.records.has_details:
             measures |= _of_records(world.records, world.drawn_records().T.copy())
         return {name: values.astype(float) for name, values in measures.items()}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 import numpy as np
-from scipy import optimize, special
+import scipy
 
 from gym_bandits.core.arrays import Floats
 
@@ -16,8 +16,10 @@ PRECISION = _ROUNDS[-1]
 def coin_size(rates: Floats, power: float, alpha: float) -> int:
     """Return roughly the patients that the χ² test needs under an even split."""
     freedom, effect = len(rates) - 1, rates.var() / max(rates.mean() * (1 - rates.mean()), 1e-300)
-    critical = special.chdtri(freedom, alpha)
-    needed = optimize.brentq(lambda x: 1 - special.chndtr(critical, freedom, x) - power, 0, 1e3)
+    critical = scipy.special.chdtri(freedom, alpha)
+    needed = scipy.optimize.brentq(
+        lambda x: 1 - scipy.special.chndtr(critical, freedom, x) - power, 0, 1e3
+    )
     if not effect:
         raise ValueError("the arms have the same rate, so no size gives any power")
     if needed > MAX_PATIENTS * effect:
@@ -30,7 +32,9 @@ def coin_size(rates: Floats, power: float, alpha: float) -> int:
 
 def signal(power: Floats | float, alpha: float) -> Floats:
     """Return the mean z that gives a power. It grows about as the root of the size."""
-    return np.maximum(special.ndtri(np.clip(power, 0.01, 0.99)) - special.ndtri(alpha / 2), 0.1)
+    return np.maximum(
+        scipy.special.ndtri(np.clip(power, 0.01, 0.99)) - scipy.special.ndtri(alpha / 2), 0.1
+    )
 
 
 def find_sizes(

@@ -1,13 +1,12 @@
 """The envs of a trial study, and what a report must say of them."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats
-from gym_bandits.experiments.config import from_json
+from gym_bandits.experiments.config import Model, from_json
 from gym_bandits.experiments.trial.measures import day_marks
 from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.worlds.trials import detox
@@ -24,8 +23,7 @@ def trial_env(cohort: str = "inpatient", **kwargs: Any) -> EnvConfig:
     return EnvConfig(f"ClinicalTrial-{cohort.title()}-v0", given)
 
 
-@dataclass(frozen=True, kw_only=True)
-class RecordsSummary:
+class RecordsSummary(Model, frozen=True, kw_only=True):
     """A cohort's totals by arm. It holds no patient's record."""
 
     arms: tuple[str, ...]
@@ -44,8 +42,7 @@ class RecordsSummary:
         return self.successes / (self.patients - left_out)
 
 
-@dataclass(frozen=True, kw_only=True)
-class TrialSetup:
+class TrialSetup(Model, frozen=True, kw_only=True):
     """What a report must say of one trial.
 
     Attributes:
@@ -75,7 +72,7 @@ def describe_trial(
         n_patients=world.horizon,
         accrual_days=world.accrual_days,
         delay_days=world.delay_days,
-        records=from_json(RecordsSummary, cohort and cohort.summary()),
+        records=cohort and from_json(RecordsSummary, cohort.summary()),
         days=tuple(day_marks(cohort).tolist()) if cohort else (),
         pooled_rate=pooled_rate,
     )

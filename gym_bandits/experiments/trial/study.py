@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Unpack
 
+import msgspec
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.experiments.config import StudyConfig
+from gym_bandits.experiments.config import Model, StudyConfig
 from gym_bandits.experiments.study import Study
 from gym_bandits.experiments.trial.measures import TrialMeasures
 from gym_bandits.experiments.trial.power import coin_size, find_sizes
@@ -52,13 +52,11 @@ def default_designs(n_arms: int) -> list[str]:
     return [*PAPER_DESIGNS, f"ucb1:{high}", "thompson", f"thompson:{low}", f"thompson:{high}"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class TrialConfig(StudyConfig):
+class TrialConfig(StudyConfig, frozen=True, kw_only=True):
     """What ``simulate_trial`` was asked for.
 
     Attributes:
         power: The power for which sizes were found, if any.
-        needed: Those sizes by trial and design; None where the power is out of reach.
     """
 
     trials: dict[str, TrialSetup]
@@ -68,13 +66,18 @@ class TrialConfig(StudyConfig):
     reruns: int
     alpha: float = LEVEL
     power: float | None = None
-    needed: dict[str, dict[str, int | None]] = field(default_factory=dict)
+
+
+class SizesNeeded(Model, frozen=True):
+    """The sizes that give the power, by trial and design; None where it is out of reach."""
+
+    needed: dict[str, dict[str, int | None]] = msgspec.field(default_factory=dict)
 
 
 class TrialStudy(Study[TrialConfig]):
     """Designs on one or more trials, under the true rates and with equal arms."""
 
-    kind, config_type = "trial", TrialConfig
+    kind, config_type, found_type = "trial", TrialConfig, SizesNeeded
 
     def results(self, trial: str | None = None, scenario: str | int = TRUE) -> Results:
         """Return the designs' results in one scenario, or at one size of the sweep.
@@ -198,7 +201,7 @@ def simulate_trial(
         )
         sized = {design: n for design, n in needed[name].items() if n is not None}
         plan[f"{name}: {EQUAL_POWER}"] = jobs_at(sized, seed)
-    return TrialStudy(replace(config, needed=needed), runner.run(plan))
+    return TrialStudy(config, runner.run(plan), found=SizesNeeded(needed))
 
 
 def _jobs_at(

@@ -6,10 +6,10 @@ from gym_bandits.core.arrays import Bools, Floats, Indices, Ints
 from gym_bandits.core.streams import Purpose, derive_table, keys_for
 from gym_bandits.run.adapters import AgentSpec
 from gym_bandits.run.jobs import Played, runs_that_fit
-from gym_bandits.run.loop import play
+from gym_bandits.run.loop import Loop
 from gym_bandits.run.seeds import as_seeds
 from gym_bandits.stats.contingency import pearson
-from gym_bandits.worlds.delay import Replay
+from gym_bandits.worlds.trials.delayed import Replay
 
 LEVEL = 0.05
 _BLOCK = 2500  # reruns played together
@@ -34,8 +34,8 @@ def rerandomize(
     exceeding, tied = np.zeros((2, len(observed)), dtype=np.int64)
     running = np.ones(len(observed), dtype=bool)
     block = runs_that_fit(played.world, played.job.agent, _BLOCK)
-    job, state, done = played.job, played.world.state, 0
-    setup = job.agent, job.env.observation, state.n_arms, state.n_known, state.outcomes
+    job, world, done = played.job, played.world, 0
+    setup = job.agent, job.env.observation, world.n_arms, world.late.state.n_known, world.outcomes
     while done < reruns and running.any():
         trials = np.flatnonzero(running)
         rounds = range(done, min(done + max(block // len(trials), 1), reruns))
@@ -71,7 +71,7 @@ def replay(
     agents = spec.build(n_arms, seeds)
     if spec.owns_its_loop(agents):
         raise cannot_rerun(spec.name)
-    play(world, spec.player(agents, world, observation))
+    Loop(world, spec.player(agents, world, observation)).play()
     return pearson(world.patients, world.successes)
 
 

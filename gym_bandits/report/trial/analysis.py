@@ -40,7 +40,7 @@ def analysis_report(study: TrialAnalysis) -> Report:
     answer = [" ".join([*sentences, f"A success here means {records.outcome}."])]
     if any(records.missing):
         answer.append(f"{missing_outcomes(records)} {_consequence(study)}")
-    if config.p_value is not None:
+    if study.found.p_value is not None:
         answer.append(_test(study))
     columns = [
         Column("arm", "Arm"),
@@ -88,18 +88,19 @@ def _consequence(study: TrialAnalysis) -> str:
 def _test(study: TrialAnalysis) -> str:
     config = study.config
     text = (
-        f"The re-randomization test gives p = {config.p_value:.2g}, from {config.n_runs:,} "
+        f"The re-randomization test gives p = {study.found.p_value:.2g}, from {config.n_runs:,} "
         f"reruns of {config.rule}."
     )
-    if (config.tied or 0) > config.alpha:
+    if (study.found.tied or 0) > config.alpha:
         return (
-            f"{text} It cannot tell, because {config.tied:.0%} of reruns tie with the trial, as "
+            f"{text} It cannot tell, because {study.found.tied:.0%} of reruns tie with the "
+            "trial, as "
             "when "
             "a rule has too little randomness. That is not a finding of no effect."
         )
     differ = (
         "the arms differ"
-        if (config.p_value or 1) <= config.alpha
+        if (study.found.p_value or 1) <= config.alpha
         else "it finds no difference between the arms"
     )
     return f"{text} At the {100 * config.alpha:g}% level, {differ}."

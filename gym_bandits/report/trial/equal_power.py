@@ -2,7 +2,7 @@
 
 import math
 
-from scipy.special import ndtri
+import scipy
 
 from gym_bandits.experiments import Estimate, TrialStudy
 from gym_bandits.experiments.trial.power import MOST_TIMES, PRECISION, signal
@@ -17,10 +17,10 @@ def _needs(study: TrialStudy, name: str) -> dict[str, tuple[Estimate, Estimate]]
     power = config.power or 0
     # The error of a simulated power, carried over to the size. It is rough, since slopes differ.
     doubt = 2 * math.sqrt(power * (1 - power) / config.n_runs / PRECISION)
-    doubt *= math.sqrt(2 * math.pi) * math.exp(ndtri(power) ** 2 / 2)
+    doubt *= math.sqrt(2 * math.pi) * math.exp(scipy.special.ndtri(power) ** 2 / 2)
     doubt = float(doubt / signal(power, config.alpha))
     for design, result in study.results(name, EQUAL_POWER).items():
-        size = config.needed[name][design] or 0
+        size = study.found.needed[name][design] or 0
         share = doubt if design == FIXED else 1.5 * doubt  # adaptive power grows more slowly
         mean, error, n = Estimate.of(size - result.total_reward)
         needs[design] = (

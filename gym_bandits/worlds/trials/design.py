@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats
@@ -130,7 +130,7 @@ class Design:
     def calibrated(self, z: float) -> "Design":
         """Return the design with the threshold Φ(z), which a boundary applies to the last look."""
         shares = np.array(self.looks) / self.looks[-1] if self.boundary != "constant" else 1.0
-        found = np.broadcast_to(ndtr(z / np.sqrt(shares)), len(self.looks)).tolist()
+        found = np.broadcast_to(scipy.special.ndtr(z / np.sqrt(shares)), len(self.looks)).tolist()
         each = [
             x if t == CALIBRATE else t
             for t, x in zip(self._per_look(self.superiority), found, strict=True)

@@ -8,6 +8,7 @@ import math
 
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.helpers import inlined, subroutine
+from gym_bandits.core.maths import squared
 from gym_bandits.kernels import State, derive, uniform
 from gym_bandits.stats import grid
 from gym_bandits.worlds.trials.design import EQUIVALENT, INFERIOR, SUPERIOR
@@ -72,7 +73,9 @@ def _lay_out_posteriors(state: State, run: int) -> None:
         else:
             first[k], second[k] = total / max(n, 1.0), 3 * state.unit
             if n > 1:
-                deviations = max(known[SQUARES, k, run] - total * total / n, 1e-12 * state.unit**2)
+                deviations = max(
+                    known[SQUARES, k, run] - total * total / n, 1e-12 * squared(state.unit)
+                )
                 second[k] = math.sqrt(deviations) / (n - 1)
     n_cells, width = grid.fill_grid(state.is_binary, first, second, state.active, state.grid)
     state.n_cells, state.cell_width = n_cells, width
@@ -87,7 +90,7 @@ def _lead_below(state: State, arm: int, other: int, margin: float) -> float:
     a, b = max(arm, other), min(arm, other)
     u = state.scores[_U, a, b] if arm > other else -state.scores[_U, a, b]
     # A variance of less than one outcome's would make too much of a handful of patients.
-    variance = max(state.scores[_V, a, b], state.unit**2)
+    variance = max(state.scores[_V, a, b], squared(state.unit))
     return 0.5 * math.erfc((u - margin * state.scores[_WEIGHT, a, b]) / math.sqrt(2 * variance))
 
 

@@ -1,5 +1,6 @@
 """An adaptive clinical trial."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -7,23 +8,15 @@ import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Ints
-from gym_bandits.core.jit import kernel
+from gym_bandits.core.problem import Problem
+from gym_bandits.core.rules import run_kernel
 from gym_bandits.core.streams import derive_all, uniform_table
-from gym_bandits.kernels import (
-    Actions,
-    Flag,
-    Integer,
-    Number,
-    Parameter,
-    State,
-    Step,
-    log,
-)
-from gym_bandits.worlds.delay import DelayedWorld, count_known
+from gym_bandits.kernels import Flag, Integer, Number, Parameter, State, log
+from gym_bandits.worlds.delay import count_known
 from gym_bandits.worlds.rewards import bernoulli, draw_means
 from gym_bandits.worlds.trials import detox
 from gym_bandits.worlds.trials.cohort import Cohort
-from gym_bandits.worlds.world import World
+from gym_bandits.worlds.trials.delayed import DelayedTrial
 
 MAX_PATIENTS = 1_000_000
 _ARRIVALS, _OUTCOMES, _RECORDS, _RATES = range(4)  # the sub-streams of an episode
@@ -38,7 +31,7 @@ def _checked_records(name: str, records: Any) -> Cohort:
     return records
 
 
-class Trial(DelayedWorld):
+class Trial(DelayedTrial):
     """Patients arrive at random, each is assigned an arm, and outcomes come ``delay_days`` later.
 
     The action is the arriving patient's arm. The reward is the successes that become known before
@@ -88,39 +81,39 @@ class Trial(DelayedWorld):
                 f"success_rates has {len(rates)} arms, the records {len(records.names)}"
             )
         self.n_arms = len(rates)
+        checks.fits("patients × runs", self.n_patients, self.n_runs)
         if self.delay_days is None:
             self.delay_days = detox.DELAY_DAYS
         self.records = cohort if len(cohort.names) == self.n_arms else None
         if self.records is not None:
             self.names = cohort.names
-        if given is None and not self.redraw:
-            self.note = cohort.note
         self._check_range(rates)
-        fields = super().configure()
         first_rates = np.repeat(rates[:, None], self.n_runs, axis=1)
-        outcomes = np.zeros((self.n_patients, self.n_runs), dtype=bool)
-        return fields | {
-            "first_rates": first_rates,
-            "means": first_rates.copy(),
-            "outcomes": outcomes,
-        }
+        return {"first_rates": first_rates, "means": first_rates.copy()}
 
     @property
     def horizon(self) -> int:
         """The number of patients."""
         return self.n_patients
 
-    @property
-    def changing(self) -> bool:
-        """Whether the rates drift."""
-        return bool(self.drift) or type(self).update_means is not Trial.update_means
+    def describe(self) -> Problem:
+        """The rates change only if they drift. The records' note holds for their own rates."""
+        has_own_rates = self.success_rates is None and not self.redraw
+        return replace(
+            super().describe(),
+            changing=bool(self.drift) or type(self).update_means is not Trial.update_means,
+            note=self.records.note if has_own_rates else "",
+        )
 
     def start(self, keys: Ints) -> None:
         """Draw the arrival days, and under ``redraw`` the rates."""
-        state = self.state
-        state.keys, self._record_keys = derive_all(keys, _OUTCOMES), derive_all(keys, _RECORDS)
+        state, keys = self.state, self.state.noise_keys
+        state.noise_keys, self._record_keys = (
+            derive_all(keys, _OUTCOMES),
+            derive_all(keys, _RECORDS),
+        )
         self.days = _arrival_days(derive_all(keys, _ARRIVALS), self.n_patients, self.accrual_days)
-        state.n_known = count_known(self.days, self.delay_days)
+        self.late.follow(count_known(self.days, self.delay_days))
         if self.redraw:
             drawn = draw_means("uniform", derive_all(keys, _RATES), self.n_arms)
             state.first_rates = drawn * (1 - abs(self.drift)) - min(self.drift, 0)
@@ -139,22 +132,15 @@ class Trial(DelayedWorld):
         """Draw whether the patient is a success."""
         return bernoulli(key, mean)
 
-    @staticmethod
-    def step(state: State, t: int, actions: Actions, result: Step) -> None:
-        """Draw patient ``t``'s outcome at the current rate, and reveal the ones that are due."""
-        World.step(state, t, actions, result)
-        for run in range(state.n_runs):
-            state.outcomes[t, run] = result.rewards[run] > 0
-        DelayedWorld.step(state, t, actions, result)
-
     def _check_range(self, rates: Floats) -> None:
         lowest, highest = rates + min(self.drift, 0), rates + max(self.drift, 0)
         if self.redraw:
             lowest, highest = np.zeros(self.n_arms), np.ones(self.n_arms)
         if (outside := (lowest < -1e-12) | (highest > 1 + 1e-12)).any():
             arm = outside.argmax()
+            name = self.names[arm] if self.names else f"arm {arm}"
             raise ValueError(
-                f"drift={self.drift:g} takes the success rate of {self.arm_names[arm]} from "
+                f"drift={self.drift:g} takes the success rate of {name} from "
                 f"{rates[arm]:.3g} to {rates[arm] + self.drift:.3g}, outside [0, 1]"
             )
         if self.records is not None and self.records.has_details:
@@ -169,18 +155,17 @@ class Trial(DelayedWorld):
         if self.records is None:
             raise ValueError("this trial has success rates but no records")
         uniforms = uniform_table(self._record_keys, self.horizon)
-        return self.records.draw(self.state.arms.astype(np.int64), self.state.outcomes, uniforms)
+        return self.records.draw(self.arms.astype(np.int64), self.outcomes, uniforms)
 
 
 def _arrival_days(keys: Ints, n_patients: int, accrual_days: float) -> Floats:
     """Sorted uniform days without a sort: running sums of exponential gaps, scaled to fit."""
     days = uniform_table(keys, n_patients + 1)
-    _add_up_gaps(days)
+    run_kernel(_add_up_gaps, 4 * days.size, days)
     days[:-1] *= accrual_days / days[-1]
     return days[:-1]
 
 
-@kernel
 def _add_up_gaps(days: Floats) -> None:
     for i in range(len(days)):
         for run in range(days.shape[1]):

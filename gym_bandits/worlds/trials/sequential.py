@@ -1,22 +1,18 @@
 """A trial with interim looks, which drops arms and stops early by the rules of a ``Design``."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Bools, Floats, Ints
+from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.problem import Problem
 from gym_bandits.core.scale import Scale
 from gym_bandits.core.step import TRIAL_FEATURES
-from gym_bandits.kernels import (
-    Actions,
-    Array,
-    Number,
-    Parameter,
-    State,
-    Step,
-)
+from gym_bandits.core.struct import variable
+from gym_bandits.kernels import Actions, Array, Number, Parameter, State, Step
 from gym_bandits.stats.grid import MOST_CELLS
 from gym_bandits.worlds.trials.design import Design
 from gym_bandits.worlds.trials.looks import COUNT, RUNNING, SUM
@@ -71,8 +67,7 @@ class SequentialTrial(SplitWorld):
     """
 
     default_observation = "context"
-    delayed = stops_early = True
-    unit = "patient"
+    stops_early = True
 
     design: Any = Parameter(_EXAMPLE, _checked_design)
     means: Any = Parameter()
@@ -130,8 +125,8 @@ class SequentialTrial(SplitWorld):
             "arrived": np.zeros((3, n_arms)),
             "scores": np.zeros((3, n_arms, n_arms)),
             "grid": np.zeros((3, n_arms, MOST_CELLS)),
-            "n_cells": np.array(0),
-            "cell_width": np.array(0.0),
+            "n_cells": variable(),
+            "cell_width": variable(0.0),
         }
 
     def _checked_scenario(self) -> tuple[Floats, Floats]:
@@ -163,21 +158,17 @@ class SequentialTrial(SplitWorld):
         """The largest number of patients."""
         return self.design.looks[-1]
 
-    @property
-    def n_steps(self) -> int:
-        """The number of looks."""
-        return len(self.design.looks)
-
-    @property
-    def has_fixed_means(self) -> bool:
-        """The observation is no context."""
-        return True
-
-    @property
-    def scale(self) -> Scale:
-        """That of the means and the noise."""
-        means = self.state.means
-        return Scale() if self.binary else Scale.of(means.min(), means.max(), self.state.unit)
+    def describe(self) -> Problem:
+        """A step is a look, and the observation is no context."""
+        means, n_looks = self.state.means, len(self.design.looks)
+        return replace(
+            super().describe(),
+            n_steps=n_looks,
+            delay=max(n_looks - 1, 1),
+            is_contextual=False,
+            scale=Scale() if self.binary else Scale.of(means.min(), means.max(), self.state.unit),
+            unit="patient",
+        )
 
     @property
     def totals(self) -> tuple[Floats, Floats]:
@@ -185,10 +176,6 @@ class SequentialTrial(SplitWorld):
         counts, sums = self.known[:, COUNT], self.known[:, SUM]
         rewards = sums + self.state.centre * counts
         return counts, counts - rewards if self.binary and self.sign < 0 else self.sign * rewards
-
-    def finished(self) -> Bools:
-        """Return the runs that have stopped."""
-        return self.state.status != RUNNING
 
     def pulls_made(self) -> Any:
         """Return each run's patients."""
@@ -212,3 +199,4 @@ class SequentialTrial(SplitWorld):
             result.rewards[run] = result.regret[run] = result.optimal[run] = 0.0
             if state.status[run] == RUNNING:
                 play_look(state, t, run, actions, result)
+            result.done[run] = state.status[run] != RUNNING

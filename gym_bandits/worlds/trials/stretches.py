@@ -4,23 +4,18 @@ import math
 
 import numpy as np
 
-from gym_bandits.core.helpers import subroutine
+from gym_bandits.core.arrays import Floats
+from gym_bandits.core.helpers import inlined, subroutine
+from gym_bandits.core.maths import squared
 from gym_bandits.core.samplers import binomial, chi_squared
-from gym_bandits.kernels import (
-    Actions,
-    State,
-    Step,
-    derive,
-    normal,
-    uniform,
-)
+from gym_bandits.kernels import Actions, State, Step, derive, normal, uniform
 from gym_bandits.worlds.trials.looks import COUNT, RUNNING, SQUARES, SUM, add_stretch, analyse
 
 
 @subroutine
 def play_look(state: State, t: int, run: int, actions: Actions, result: Step) -> None:
     """Play a run up to look ``t``, and analyse it there."""
-    key, total = state.keys[run], 0.0
+    key, total = state.noise_keys[run], 0.0
     for k in range(state.n_arms):
         total += actions.split[k, run] * state.remaining[k, run]
     if not total < np.inf:
@@ -44,11 +39,11 @@ def _randomise(state: State, segment: int, run: int, key: int, result: Step) -> 
     shift, left, weight_left = (
         state.slope * (first + (size - state.horizon) / 2),
         size,
-        state.weights.sum(),
+        _total(state.weights),
     )
     offset, whole = uniform(derive(key, 3 * state.n_arms)), weight_left
     for k in range(state.n_arms):
-        is_last = state.weights[k + 1 :].sum() == 0
+        is_last = _total(state.weights[k + 1 :]) == 0
         if is_last or state.weights[k] == 0:
             n = left if is_last else 0
         elif state.in_blocks:  # each arm gets its share, rounded up or down at random
@@ -60,13 +55,24 @@ def _randomise(state: State, segment: int, run: int, key: int, result: Step) -> 
         if state.is_binary:
             total = squares = float(binomial(own, n, min(max(mean, 0.0), 1.0)))
         else:
-            variance = state.sigmas[k] ** 2 + (state.slope * size) ** 2 / 12
+            variance = squared(state.sigmas[k]) + squared(state.slope * size) / 12
             total = n * mean + math.sqrt(n * variance) * normal(own)
-            squares = total**2 / max(n, 1) + variance * chi_squared(derive(key, 3 * k + 2), n - 1)
+            squares = squared(total) / max(n, 1) + variance * chi_squared(
+                derive(key, 3 * k + 2), n - 1
+            )
         cells = state.segments[segment]
         cells[COUNT, k, run], cells[SUM, k, run], cells[SQUARES, k, run] = n, total, squares
         result.regret[run] += n * (state.best[run] - state.means[k, run])
         result.optimal[run] += n * (state.means[k, run] == state.best[run])
+
+
+@inlined
+def _total(values: Floats) -> float:
+    """Add up in order. NumPy's own sum rounds otherwise than the compiled one."""
+    total = 0.0
+    for value in values:
+        total += value
+    return total
 
 
 @subroutine

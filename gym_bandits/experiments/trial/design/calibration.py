@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from gym_bandits.experiments.trial.design.jobs import Scenario, design_job
 from gym_bandits.run.results import Result
@@ -79,7 +79,7 @@ class _Search:
 
     def __init__(self, name: str, design: Design, nulls: list[Scenario]) -> None:
         self.name, self.design, self.nulls = name, design, nulls
-        self.z = float(-ndtri(design.alpha / 2))
+        self.z = float(-scipy.special.ndtri(design.alpha / 2))
         self.found = None if design.needs_calibration else Calibrated(design, nulls[0])
         self._tried: list[tuple[float, float, Scenario]] = []
         self._slope = 1.0
@@ -98,11 +98,13 @@ class _Search:
         if full and (is_close or is_stuck or len(self._tried) == _MOST_ROUNDS):
             self._finish(full)
             return
-        quantiles = [-ndtri(np.clip(e, 0.5 / n, 0.99) / 2) for _, e, _ in self._tried[-2:]]
+        quantiles = [
+            -scipy.special.ndtri(np.clip(e, 0.5 / n, 0.99) / 2) for _, e, _ in self._tried[-2:]
+        ]
         if len(quantiles) == 2 and abs(moved := self.z - self._tried[-2][0]) > 0.1:
             self._slope = float(np.clip((quantiles[1] - quantiles[0]) / moved, 0.3, 3))
         aim = level - 0.5 * math.sqrt(level * (1 - level) / calibration_runs(self.design))
-        z = self.z + (-ndtri(aim / 2) - quantiles[-1]) / self._slope
+        z = self.z + (-scipy.special.ndtri(aim / 2) - quantiles[-1]) / self._slope
         low = max((z for z, its, _ in full if its > level), default=-math.inf)
         high = min((z for z, its, _ in full if its <= level), default=math.inf)
         z = z if low < z < high else (low + high) / 2

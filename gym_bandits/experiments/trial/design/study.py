@@ -1,14 +1,15 @@
 """``simulate_design`` and ``compare_designs``: how trials with interim looks behave."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, Unpack
 
+import msgspec
 import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Ints
-from gym_bandits.experiments.config import StudyConfig, from_json
+from gym_bandits.experiments.config import Model, StudyConfig, from_json
 from gym_bandits.experiments.study import Study
 from gym_bandits.experiments.trial.design.calibration import (
     calibrate,
@@ -31,20 +32,23 @@ CHECKS = {"no drift": 0, "upward drift": 1, "downward drift": -1}
 _EQUAL = "equal arms, "
 
 
-@dataclass(frozen=True, kw_only=True)
-class DesignConfig(StudyConfig):
-    """What was asked for, and what calibration found.
-
-    Attributes:
-        designs: The designs as they were given.
-        calibrated: The same with their thresholds.
-        nulls: The scenario without an effect in which each design's type I error was measured.
-    """
+class DesignConfig(StudyConfig, frozen=True, kw_only=True):
+    """What was asked for: the designs as they were given, and the scenarios."""
 
     designs: dict[str, Design]
     scenarios: dict[str, Scenario]
-    calibrated: dict[str, Design] = field(default_factory=dict)
-    nulls: dict[str, Scenario] = field(default_factory=dict)
+
+
+class Calibrations(Model, frozen=True):
+    """What calibration found.
+
+    Attributes:
+        calibrated: The designs with their thresholds.
+        nulls: The scenario without an effect in which each design's type I error was measured.
+    """
+
+    calibrated: dict[str, Design]
+    nulls: dict[str, Scenario] = msgspec.field(default_factory=dict)
 
 
 class DesignStudy(Study[DesignConfig]):
@@ -54,7 +58,7 @@ class DesignStudy(Study[DesignConfig]):
     ``at`` puts others first.
     """
 
-    kind, config_type = "design", DesignConfig
+    kind, config_type, found_type = "design", DesignConfig, Calibrations
 
     def at(self, design: str | None = None, scenario: str | None = None) -> "DesignStudy":
         """Return the same study with another design or scenario first."""
@@ -66,8 +70,8 @@ class DesignStudy(Study[DesignConfig]):
 
         designs = first(design, "design", self.config.designs)
         scenarios = first(scenario, "scenario", self.config.scenarios)
-        config = replace(self.config, designs=designs, scenarios=scenarios)
-        return DesignStudy(config, self.parts, self.versions)
+        config = msgspec.structs.replace(self.config, designs=designs, scenarios=scenarios)
+        return DesignStudy(config, self.parts, self.versions, self.found)
 
     @property
     def result(self) -> Result:
@@ -77,7 +81,7 @@ class DesignStudy(Study[DesignConfig]):
     @property
     def design(self) -> Design:
         """The design, with any calibrated threshold filled in."""
-        return self.config.calibrated[next(iter(self.config.designs))]
+        return self.found.calibrated[next(iter(self.config.designs))]
 
     @property
     def size(self) -> Ints:
@@ -255,4 +259,4 @@ def _simulate(
             job = design_job(least_favourable(design), null.drifting(direction), runs, seed)
             parts.setdefault(_EQUAL + check, {})[name] = job
     nulls = from_json(dict[str, Scenario], plain({name: each.null for name, each in found.items()}))
-    return DesignStudy(replace(config, calibrated=calibrated, nulls=nulls), runner.run(parts))
+    return DesignStudy(config, runner.run(parts), found=Calibrations(calibrated, nulls))

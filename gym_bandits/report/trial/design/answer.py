@@ -34,7 +34,7 @@ def paragraphs(study: DesignStudy) -> list[str]:
     texts = [
         f"{_behaviour(study, name, scenario)} {_error(study, name)}" for name in own_designs(study)
     ]
-    return texts if study.config.nulls else [_OUTDATED, *texts]
+    return texts if study.found.nulls else [_OUTDATED, *texts]
 
 
 def _behaviour(study: DesignStudy, name: str, scenario: str) -> str:

@@ -39,12 +39,13 @@ def design_report(study: DesignStudy) -> Report:
         *tables.endings(study),
         *tables.selection(study),
     ]
+    nulls = study.found.nulls
     statements: list[Item] = [
         Note(
-            f"{name}. {protocol.statement(config.designs[name], design, config.nulls.get(name))}",
+            f"{name}. {protocol.statement(config.designs[name], design, nulls.get(name))}",
             detail=[name] != own,
         )
-        for name, design in config.calibrated.items()
+        for name, design in study.found.calibrated.items()
     ]
     sections = [
         Section("Size and power", [tables.summary(study), method]),

@@ -92,7 +92,7 @@ def summary(study: DesignStudy) -> Table:
 
 def type_one_errors(study: DesignStudy) -> Table:
     """Return the type I error without and with drift."""
-    designs, nulls = study.config.designs, study.config.nulls
+    designs, nulls = study.config.designs, study.found.nulls
     columns = [
         _DESIGN,
         Column("target", "Target", percent=True),

@@ -1,0 +1,309 @@
+# Written by tools/write_stub.py.
+
+from gym_bandits.agents.base.agent import Agent as Agent
+from gym_bandits.agents.base.classes import AGENTS as AGENTS
+from gym_bandits.agents.base.decision import Decision as Decision
+from gym_bandits.agents.base.forgetting import Forgetting as Forgetting
+from gym_bandits.agents.base.index import IndexAgent as IndexAgent
+from gym_bandits.agents.base.linear_model import LinearAgent as LinearAgent
+from gym_bandits.agents.base.weighted import WeightedAgent as WeightedAgent
+from gym_bandits.agents.bayes_optimal import BayesOptimal as _BayesOptimal
+from gym_bandits.agents.epsilon_greedy import EpsilonGreedy as _EpsilonGreedy
+from gym_bandits.agents.exp3 import Exp3 as _Exp3
+from gym_bandits.agents.finite_horizon import FiniteHorizon as _FiniteHorizon
+from gym_bandits.agents.gittins import Gittins as _Gittins
+from gym_bandits.agents.glr_kl_ucb import GLRKLUCB as _GLRKLUCB
+from gym_bandits.agents.gradient import Gradient as _Gradient
+from gym_bandits.agents.kl_ucb import KLUCB as _KLUCB
+from gym_bandits.agents.lin_epsilon_greedy import LinEpsilonGreedy as _LinEpsilonGreedy
+from gym_bandits.agents.lin_thompson import LinThompson as _LinThompson
+from gym_bandits.agents.lin_ucb import LinUCB as _LinUCB
+from gym_bandits.agents.pursuit import Pursuit as _Pursuit
+from gym_bandits.agents.reinforcement_comparison import ReinforcementComparison as _ReinforcementComparison
+from gym_bandits.agents.softmax import Softmax as _Softmax
+from gym_bandits.agents.thompson_beta import ThompsonBeta as _ThompsonBeta
+from gym_bandits.agents.thompson_gaussian import ThompsonGaussian as _ThompsonGaussian
+from gym_bandits.agents.ucb1 import UCB1 as _UCB1
+from gym_bandits.agents.ucb1_tuned import UCB1Tuned as _UCB1Tuned
+from gym_bandits.agents.uniform import Uniform as _Uniform
+from gym_bandits.core.streams import Seed
+
+__all__ = [
+    "AGENTS",
+    "GLRKLUCB",
+    "KLUCB",
+    "UCB1",
+    "Agent",
+    "BayesOptimal",
+    "Decision",
+    "EpsilonGreedy",
+    "Exp3",
+    "FiniteHorizon",
+    "Forgetting",
+    "Gittins",
+    "Gradient",
+    "IndexAgent",
+    "LinEpsilonGreedy",
+    "LinThompson",
+    "LinUCB",
+    "LinearAgent",
+    "Pursuit",
+    "ReinforcementComparison",
+    "Softmax",
+    "ThompsonBeta",
+    "ThompsonGaussian",
+    "UCB1Tuned",
+    "Uniform",
+    "WeightedAgent",
+]
+
+class GLRKLUCB(_GLRKLUCB):
+    def __init__(
+        self,
+        n_arms: int,
+        horizon: int = 1000,
+        delta: float | None = None,
+        omega: float | None = None,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class KLUCB(_KLUCB):
+    def __init__(
+        self,
+        n_arms: int,
+        window: int | None = None,
+        discount: float | None = None,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class UCB1(_UCB1):
+    def __init__(
+        self,
+        n_arms: int,
+        scale: float = 1.0,
+        step_size: float | None = None,
+        window: int | None = None,
+        discount: float | None = None,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class BayesOptimal(_BayesOptimal):
+    def __init__(
+        self,
+        n_arms: int,
+        horizon: int = 100,
+        prior_alpha: float = 1.0,
+        prior_beta: float = 1.0,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class EpsilonGreedy(_EpsilonGreedy):
+    def __init__(
+        self,
+        n_arms: int,
+        epsilon: float = 0.1,
+        initial_value: float = 1.0,
+        step_size: float | None = None,
+        window: int | None = None,
+        discount: float | None = None,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class Exp3(_Exp3):
+    def __init__(
+        self,
+        n_arms: int,
+        gamma: float = 0.1,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class FiniteHorizon(_FiniteHorizon):
+    def __init__(
+        self,
+        n_arms: int,
+        horizon: int = 100,
+        prior_alpha: float = 1.0,
+        prior_beta: float = 1.0,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class Gittins(_Gittins):
+    def __init__(
+        self,
+        n_arms: int,
+        gamma: float = 0.99,
+        horizon: int = 100,
+        prior_alpha: float = 1.0,
+        prior_beta: float = 1.0,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class Gradient(_Gradient):
+    def __init__(
+        self,
+        n_arms: int,
+        alpha: float = 0.1,
+        baseline: bool = True,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class LinEpsilonGreedy(_LinEpsilonGreedy):
+    def __init__(
+        self,
+        n_arms: int,
+        n_features: int = 1,
+        epsilon: float = 0.05,
+        ridge: float = 1.0,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class LinThompson(_LinThompson):
+    def __init__(
+        self,
+        n_arms: int,
+        n_features: int = 1,
+        scale: float = 0.25,
+        ridge: float = 1.0,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class LinUCB(_LinUCB):
+    def __init__(
+        self,
+        n_arms: int,
+        n_features: int = 1,
+        alpha: float = 1.0,
+        ridge: float = 1.0,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class Pursuit(_Pursuit):
+    def __init__(
+        self,
+        n_arms: int,
+        beta: float = 0.05,
+        initial_value: float = 1.0,
+        step_size: float | None = None,
+        window: int | None = None,
+        discount: float | None = None,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class ReinforcementComparison(_ReinforcementComparison):
+    def __init__(
+        self,
+        n_arms: int,
+        alpha: float = 0.1,
+        beta: float = 0.5,
+        initial_value: float = 1.0,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class Softmax(_Softmax):
+    def __init__(
+        self,
+        n_arms: int,
+        temperature: float = 0.1,
+        initial_value: float = 1.0,
+        step_size: float | None = None,
+        window: int | None = None,
+        discount: float | None = None,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class ThompsonBeta(_ThompsonBeta):
+    def __init__(
+        self,
+        n_arms: int,
+        prior_alpha: float = 1.0,
+        prior_beta: float = 1.0,
+        window: int | None = None,
+        discount: float | None = None,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class ThompsonGaussian(_ThompsonGaussian):
+    def __init__(
+        self,
+        n_arms: int,
+        sigma: float = 1.0,
+        prior_mean: float = 0.0,
+        prior_sigma: float = 1.0,
+        window: int | None = None,
+        discount: float | None = None,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class UCB1Tuned(_UCB1Tuned):
+    def __init__(
+        self,
+        n_arms: int,
+        reward_width: float = 1.0,
+        window: int | None = None,
+        discount: float | None = None,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class Uniform(_Uniform):
+    def __init__(
+        self,
+        n_arms: int,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...

@@ -1,0 +1,17 @@
+"""``Decision``: a choice that can be credited with its outcome at any later time."""
+
+from typing import Any, NamedTuple
+
+
+class Decision(NamedTuple):
+    """What ``agent.decide`` chose. For one run it is plain data, which JSON holds.
+
+    Attributes:
+        arm: The arm.
+        probability: The chance with which it was chosen.
+        context: The observation that it was chosen for, or None if the agent reads no context.
+    """
+
+    arm: Any
+    probability: Any
+    context: Any = None

@@ -1,0 +1,158 @@
+"""How outcomes become an arm's counts and sums: all of them alike, or with the old ones forgotten.
+
+An agent holds one estimator, whose rule ``receive`` takes in each step.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.agents.base.rules import AgentRules
+from gym_bandits.core import checks
+from gym_bandits.core.helpers import inlined
+from gym_bandits.kernels import Outcomes, State
+
+STEP, ARM, COUNT, SUM, DEVIATIONS = range(5)  # what a window keeps of a group of outcomes
+
+
+class Estimator:
+    """Counts every outcome alike, for ever."""
+
+    forgets = False
+
+    @staticmethod
+    def receive(state: State, outcomes: Outcomes) -> None:
+        """Learn outcomes, unless one of them is out of range."""
+        AgentRules.check_rewards(state, outcomes)
+        state.rules.learn(state, outcomes)
+
+    def make_room(self, state: Any, n_groups: int) -> None:
+        """Prepare for so many groups of outcomes in a run, beyond one per step."""
+
+    def check(self, state: Any) -> None:
+        """Raise ValueError if what it keeps in a state that was just loaded cannot be true."""
+
+
+class Discount(Estimator):
+    """Multiplies all arms' counts and sums by ``state.discount`` at every step."""
+
+    forgets = True
+
+    @staticmethod
+    def receive(state: State, outcomes: Outcomes) -> None:
+        """Fade, and then learn."""
+        AgentRules.check_rewards(state, outcomes)
+        state.rules.fade(state)
+        state.rules.catch_up(state)
+        state.rules.learn(state, outcomes)
+
+
+class StepSize(Estimator):
+    """Moves an arm's mean by ``state.step_size`` of each error."""
+
+    forgets = True
+
+    @staticmethod
+    def receive(state: State, outcomes: Outcomes) -> None:
+        """Set each sum to what gives the wanted mean once the outcomes are added, and learn."""
+        AgentRules.check_rewards(state, outcomes)
+        for i in range(outcomes.n):
+            arm, run, count = outcomes.arms[i], outcomes.runs[i], outcomes.counts[i]
+            step = state.step_size if count == 1 else 1 - (1 - state.step_size) ** count
+            mean = state.means[arm, run] + step * (outcomes.sums[i] / count - state.means[arm, run])
+            state.sums[arm, run] = mean * (state.counts[arm, run] + count) - outcomes.sums[i]
+        state.rules.learn(state, outcomes)
+
+
+class Window(Estimator):
+    """Counts the last ``state.window`` steps.
+
+    Their groups lie in the ring ``state.recent``, of which a run uses ``n_recent`` places from
+    ``oldest`` on. A group's step is counted round and round the window, as ``position`` is.
+    """
+
+    forgets = True
+
+    @staticmethod
+    def receive(state: State, outcomes: Outcomes) -> None:
+        """Drop the oldest step, and then learn."""
+        AgentRules.check_rewards(state, outcomes)
+        recent, oldest, held, position = (
+            state.recent,
+            state.oldest[0],
+            state.n_recent[0],
+            state.position[0],
+        )
+        for run in range(state.n_runs):
+            while held[run] and recent[np.uint64(oldest[run]), STEP, run] == position[run]:
+                _drop(state, np.uint64(oldest[run]), run)
+                oldest[run], held[run] = _wrapped(oldest[run] + 1, len(recent)), held[run] - 1
+        for i in range(outcomes.n):
+            run = outcomes.runs[i]
+            if held[run] == len(recent):
+                raise ValueError("the window has no room for these outcomes")
+            at = np.uint64(_wrapped(oldest[run] + held[run], len(recent)))
+            recent[at, STEP, run], recent[at, ARM, run] = position[run], outcomes.arms[i]
+            recent[at, COUNT, run], recent[at, SUM, run] = outcomes.counts[i], outcomes.sums[i]
+            recent[at, DEVIATIONS, run] = outcomes.deviations[i]
+            held[run] += 1
+        for run in range(state.n_runs):
+            position[run] = _wrapped(position[run] + 1, state.window)
+        state.rules.catch_up(state)
+        state.rules.learn(state, outcomes)
+
+    def make_room(self, state: Any, n_groups: int) -> None:
+        """Lengthen the ring to what it holds, these groups, and a window of single ones."""
+        most = state.window * state.n_arms
+        needed = min(int(state.n_recent.max()) + n_groups + state.window, most)
+        if n_groups and needed > len(state.recent):
+            size = min(needed + len(state.recent) // 4, most)  # the slack keeps the copying linear
+            checks.fits("the window's outcomes × 5 × runs", size, 5, state.n_runs)
+            longer = np.zeros((size, *state.recent.shape[1:]))
+            longer[: len(state.recent)] = _in_order(state)
+            state.recent, state.oldest[:] = longer, 0
+
+    def check(self, state: Any) -> None:
+        """Refuse a window that is out of order, or that does not add up to each arm's counts."""
+        size = len(state.recent)
+        is_sound = state.recent.shape[1:-1] == (5,) and size >= state.window
+        if is_sound := is_sound and state.oldest.max() < size >= state.n_recent.max():
+            recent, is_held = _in_order(state), np.arange(size)[:, None] < state.n_recent
+            runs, (steps, arms, counts) = (
+                np.nonzero(is_held.T)[0],
+                (recent[:, i].T[is_held.T] for i in (STEP, ARM, COUNT)),
+            )
+            is_sound = np.isin(arms, range(state.n_arms)).all() and np.all(
+                (counts >= 1) & (counts % 1 == 0)
+            )
+            is_sound &= np.all((steps % 1 == 0) & (steps >= 0) & (steps < state.window))
+        if is_sound:
+            totals = np.zeros_like(state.counts)
+            np.add.at(totals, (arms.astype(np.int64), runs), counts)
+            order = runs * float(state.window) + (steps - state.position[0, runs]) % state.window
+            is_sound = np.array_equal(totals, state.counts) and np.all(np.diff(order) >= 0)
+        if not is_sound or state.position.max() >= state.window:
+            raise ValueError("the saved window is impossible")
+
+
+def _in_order(state: Any) -> np.ndarray:
+    """Return the ring with each run's oldest group first."""
+    places = (state.oldest + np.arange(len(state.recent))[:, None]) % len(state.recent)
+    return np.take_along_axis(state.recent, places[:, None], axis=0)
+
+
+@inlined
+def _wrapped(place: int, size: int) -> int:
+    return place - size if place >= size else place
+
+
+@inlined
+def _drop(state: State, at: Any, run: int) -> None:
+    recent = state.recent
+    arm, count, total = (
+        np.uint32(recent[at, ARM, run]),
+        recent[at, COUNT, run],
+        recent[at, SUM, run],
+    )
+    state.rules.drop(state, arm, run, count, total, recent[at, DEVIATIONS, run])
+    state.rules.refresh(state, arm, run)

@@ -1,0 +1,40 @@
+"""Plays a few steps of a small block like a user's agent, to find mistakes in its rules."""
+
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.core.helpers import is_ours
+from gym_bandits.core.problem import observation_width
+from gym_bandits.core.user_rules import RuleError, names_in, trial_size
+
+_STEPS = 4
+
+
+def try_rules(original: Any, base: Any) -> None:
+    """Raise what the rules raise. It calls the methods of ``base``, and not the user's own."""
+    agent, n_arms = object.__new__(type(original)), original.n_arms
+    vars(agent).update(vars(original))
+    n_runs = trial_size(n_arms)
+    base.__init__(agent, n_arms, n_runs=n_runs, seed=0, **original.parameters)
+    width = observation_width(agent.observation or "constant", n_arms, agent.n_features)
+    for t in range(_STEPS):
+        base.act(agent, np.ones((n_runs, width)))
+        arms = (-t - np.arange(1, n_runs + 1)) % n_arms  # the last arm comes first
+        base.record(agent, arms, np.full(n_runs, float(t % 2 == 0)))
+        if t == 0 and not agent.state.counts.any() and _reads_totals(agent):
+            raise RuleError(
+                f"{type(agent).__name__}.learn leaves counts, sums and means at 0: call the "
+                "parent's too, as in IndexAgent.learn(state, outcomes)"
+            )
+
+
+def _reads_totals(agent: Any) -> bool:
+    """Return whether its choices rest on what the parent's ``learn`` keeps up to date."""
+    hooks = [getattr(agent, name) for name in ("index", "weight", "choose") if hasattr(agent, name)]
+    reads = names_in(type(agent)) & {"counts", "sums", "means"}
+    return (
+        is_ours(hooks[0])
+        or not is_ours(agent.refresh)
+        or any(reads & set(hook.__code__.co_names) for hook in hooks)
+    )

@@ -1,0 +1,80 @@
+"""``Problem``: what a world says of itself. It holds nothing of the truth."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from gym_bandits.core.scale import Scale
+
+ARM_FEATURES = ("estimate", "uncertainty", "observed", "pending")  # of the statistics observation
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """All that agents, envs and studies need to know of a world.
+
+    Attributes:
+        n_arms: The number of arms.
+        horizon: The pulls in a run.
+        n_steps: The steps in a run, which are fewer where a step is a batch.
+        n_features: The numbers in the world's own observation, or 0 if it has none.
+        observation: The observation that an env gives unless it is asked for another.
+        is_contextual: Whether the best arm depends on the observation; None if that is unknown.
+        action: Whether an action is an "arm", or a "split" of a batch.
+        delay: The most steps by which an outcome is late.
+        stops_early: Whether a run may end before its last step.
+        has_episodes: Whether a run goes on through several episodes of another env.
+        changing: Whether the means change within an episode.
+        redraw: Whether each episode has new means.
+        binary: Whether every outcome is known to be 0 or 1.
+        reward_range: The lowest and the highest outcome to expect, if that is known.
+        scale: The scale of the rewards, if it is known.
+        sigmas: Each arm's standard deviation, if the rewards are normal.
+        names: The arms' names, if they have any.
+        unit: What a pull is called.
+        note: What reports must say of where the numbers come from.
+    """
+
+    n_arms: int
+    horizon: int
+    n_steps: int
+    n_features: int = 0
+    observation: str = "constant"
+    is_contextual: bool | None = False
+    action: Literal["arm", "split"] = "arm"
+    delay: int = 0
+    stops_early: bool = False
+    has_episodes: bool = False
+    changing: bool = False
+    redraw: bool = False
+    binary: bool = False
+    reward_range: tuple[float, float] | None = None
+    scale: Scale | None = None
+    sigmas: tuple[float, ...] | None = None
+    names: tuple[str, ...] = ()
+    unit: str = "pull"
+    note: str = ""
+
+    @property
+    def is_batched(self) -> bool:
+        """Whether a step splits a batch."""
+        return self.action == "split"
+
+    @property
+    def reports_arrivals(self) -> bool:
+        """Whether a step's outcomes may be other than the reward of the arm just pulled."""
+        return self.delay > 0 or self.is_batched or self.stops_early
+
+    @property
+    def arm_names(self) -> tuple[str, ...]:
+        """The arms' names, which are their numbers unless they have others."""
+        return self.names or tuple(f"arm {arm}" for arm in range(self.n_arms))
+
+
+def observation_width(observation: str, n_arms: int, n_features: int) -> int:
+    """Return the numbers in an observation. Without a context, that is the constant one."""
+    widths = {
+        "constant": 1,
+        "statistics": len(ARM_FEATURES) * n_arms + 1,
+        "context": n_features or 1,
+    }
+    return widths[observation]
