@@ -12,7 +12,7 @@ from pathlib import Path
 from release import ROOT, checked_out, run
 from timing import Scoreboard
 
-ROUNDS = int(os.environ.get("R",3))
+ROUNDS = 3
 STEP = "import gymnasium as g; e = g.make('gym_bandits:Bandit-K10-v0'); e.reset(); e.step(0)"
 LONG = """
 import time

@@ -1,5 +1,7 @@
 """The ``gym-bandits`` command. It parses arguments, and loads the rest only when it has work."""
 
+import atexit
+import gc
 import io
 import sys
 from concurrent.futures import BrokenExecutor
@@ -29,7 +31,10 @@ app.command("list")(report.list_all)
 
 def main(arguments: list[str] | None = None) -> int:
     """Run the command and return its exit code. An error is one line on stderr."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:  # the process is ours, and collecting garbage would take half a second
+        arguments = sys.argv[1:]
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every code page has σ
     try:

@@ -126,6 +126,12 @@ class Job:
         """Whether its steps need no Python, so that threads can play them side by side."""
         return self.agent.is_compiled and not self.env.problem.has_episodes
 
+    @property
+    def kind(self) -> object:
+        """Jobs of one kind nearly always have the same rules."""
+        factory: Any = self.agent.factory
+        return self.env.env_id, *self.env.given, factory.func, *factory.keywords
+
     def rules(self) -> list[Rule]:
         """Return the rules that its blocks will use, by setting one run up."""
         instances, noises, agent_seeds = block_seeds(self.seed, range(1))

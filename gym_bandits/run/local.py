@@ -1,5 +1,6 @@
 """Decides how this machine plays blocks: compiled ones on threads, and others in processes."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from typing import Literal
@@ -30,13 +31,14 @@ class LocalPlan:
         if n_jobs not in (None, "default", -1):
             n_jobs = checks.whole("the number of jobs (or -1 for all cores)", n_jobs, 1, 1024)
         self._tasks, self._n_jobs = tasks, n_jobs
-        seconds: dict[Rule, float] = {}
-        jobs = {id(job): job for job, _ in tasks if job.is_compiled}
-        for job in jobs.values():
-            for rule in job.rules():
-                seconds[rule] = (
-                    seconds.get(rule, 0.0) + python_seconds(job.env.world, job.n_runs) * job.passes
-                )
+        seconds: Counter[Rule] = Counter()
+        rules_by_kind: dict[object, list[Rule]] = {}
+        for job, runs in tasks:
+            if job.is_compiled:
+                if job.kind not in rules_by_kind:
+                    rules_by_kind[job.kind] = job.rules()
+                work = python_seconds(job.env.world, len(runs)) * job.passes
+                seconds.update(dict.fromkeys(rules_by_kind[job.kind], work))
         if rules := [rule for rule in seconds if not rule.address and rule.pays(seconds[rule])]:
             compile_all(rules, self._n_cores(), progress)
         self._has_code = bool(seconds) and all(rule.address for rule in seconds)

@@ -80,7 +80,7 @@ class Loop:
             function(*self._arguments, start, stop)
             seconds = max(time.perf_counter() - began, 1e-9)
             advance((stop - start) / n_steps)
-            start, size = stop, max(int(size * min(_SECONDS_PER_CALL / seconds, 16)), 1)
+            start, size = stop, max(int(size * min(_SECONDS_PER_CALL / seconds, 64)), 1)
         if start < n_steps:
             advance(1 - start / n_steps)
             if self._tally is not None:
