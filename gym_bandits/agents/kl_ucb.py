@@ -22,6 +22,7 @@ class KLIndexAgent(UpperBoundAgent):
     """Its index is the highest q with kl(mean, q) ≤ ``root_budget``² / n."""
 
     bounded = True
+    python_cost = 30
 
     _bounds = Cache("n_arms")  # NaN marks one that must be solved
     _budgets = Cache("n_arms")

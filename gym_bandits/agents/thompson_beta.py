@@ -27,6 +27,7 @@ class ThompsonBeta(Forgetting, IndexAgent, name="thompson"):
 
     python_seconds_per_chance = PYTHON_SECONDS_PER_CHANCE
     bounded = True
+    python_cost = 10
 
     prior_alpha = Number(1.0, 0.01, 1e9)
     prior_beta = Number(1.0, 0.01, 1e9)

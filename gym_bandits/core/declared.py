@@ -52,6 +52,7 @@ class Declared(Picklable, metaclass=DeclaredClass):
 
     name: ClassVar[str]
     declarable: ClassVar[tuple[str, ...]] = ()  # our names that a user may declare anew
+    python_cost: ClassVar[float] = 2  # of its rules as Python, roughly, in `SECONDS_PER_CELL`
     parameters: dict[str, Any]
     state: State
 

@@ -126,7 +126,7 @@ def rule_for(function: Function, kinds: tuple[Kind, ...], releases_gil: bool = F
 def rule_of(function: Function, state: Struct, *others: Any) -> Rule:
     """Return the rule of a function that works on a block's state, for arguments like these."""
     rule = rule_for(function, tuple(map(kind_of, (state, *others))))
-    rule.expect(SECONDS_PER_CELL * state.n_runs * state.n_arms)
+    rule.expect(SECONDS_PER_CELL * state.rules.python_cost * state.n_runs * state.n_arms)
     return rule
 
 

@@ -118,10 +118,10 @@ class Outcomes(Struct):
         self.ages[:n], self.arms[:n], self.sums[:n] = rows[kept].T
 
     def rows(self, n_runs: int, delay: int) -> Floats:
-        """Return single outcomes as rows of ``EACH``. A run with fewer has rows of arm −1."""
+        """Return single outcomes as ``delay + 1`` rows of ``EACH`` per run, of arm −1 if spare."""
         runs = self.runs[: self.n]
         places = np.arange(self.n) - np.searchsorted(runs, runs)
-        rows = np.full((n_runs, places.max(initial=0) + 1, 3), (delay, -1, 0), dtype=float)
+        rows = np.full((n_runs, delay + 1, 3), (delay, -1, 0), dtype=float)
         rows[runs, places] = np.column_stack(
             [x[: self.n] for x in (self.ages, self.arms, self.sums)]
         )

@@ -5,10 +5,15 @@ import inspect
 import re
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
+from itertools import product
+from numbers import Real
 from types import FunctionType, ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
+from gym_bandits.core.checks import shown
 from gym_bandits.core.helpers import Function, is_ours
 from gym_bandits.core.rules import IS_TRIAL
 
@@ -24,6 +29,14 @@ class RuleError(ValueError):
 def trial_size(n_arms: int) -> int:
     """Return a number of runs that differs from that of arms, so that swapped indices show."""
     return 3 if n_arms == 2 else 2
+
+
+def check_returns_number(function: Function, *arguments: Any) -> None:
+    """Refuse a rule that must return one number, and does not."""
+    with np.errstate(all="ignore"):
+        value = function(*arguments)
+    if not isinstance(value, Real | np.bool_):
+        raise RuleError(f"{function.__qualname__} must return one number, got {shown(value)}")
 
 
 def check_rules(owner: Any, play: Callable[[], None]) -> None:
@@ -91,11 +104,12 @@ def _check_names(cls: type) -> None:
         name: value for base in cls.__mro__ if is_ours(base) for name, value in vars(base).items()
     }
     rules = [name for name, value in ours.items() if isinstance(value, staticmethod)]
+    hooks = {("state",): rules, ("self", "keys"): ["start"] if "start" in ours else []}
     methods = list(_own_methods(cls, staticmethod, FunctionType))
     used = names_in(cls).union(ours, *(function.__code__.co_names for _, function in methods))
-    for name, function in methods:
-        takes_state = function.__code__.co_varnames[:1] == ("state",)
-        if takes_state and name not in used and (meant := get_close_matches(name, rules, 1, 0.75)):
+    for (name, function), (arguments, names) in product(methods, hooks.items()):
+        is_like = function.__code__.co_varnames[: len(arguments)] == arguments
+        if is_like and name not in used and (meant := get_close_matches(name, names, 1, 0.75)):
             raise RuleError(
                 f"{function.__qualname__} is never called: is it meant to be {meant[0]}?"
             )

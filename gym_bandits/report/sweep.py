@@ -1,10 +1,10 @@
 """The report of ``sweep``."""
 
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from gym_bandits.experiments import Sweep
 from gym_bandits.report import figures

@@ -35,7 +35,7 @@ def inner_world(env: gym.Env[Any, Any]) -> World | None:
 
 
 class ForeignWorld(World):
-    """An env for each run. Episodes follow each other until the horizon.
+    """An env for each run. Episodes follow each other until the horizon, unless ours stops early.
 
     Agents see arms from 0, whatever the action space starts at. Regret is NaN unless the means are
     known: from ``expected_rewards``, or from one of our envs whose rewards reach us unchanged.
@@ -68,6 +68,10 @@ class ForeignWorld(World):
         self.n_features = gym.spaces.flatdim(space) if space.is_np_flattenable else 0
         self.transitions: list[Any] = [None] * len(envs)
         self.observations: list[Any] = [None] * len(envs)
+        self._lengths = np.full(len(envs), horizon)
+        self._no_arrivals = dict.fromkeys(ARRIVALS, np.zeros(self.n_arms)) | {
+            EACH: np.zeros((0, 3))
+        }
         super().__init__(len(envs), horizon=horizon)
         self.state.means[:] = self.result.regret[:] = self.result.optimal[:] = math.nan
 
@@ -80,7 +84,8 @@ class ForeignWorld(World):
         has_own_rewards = self.transitions[0] is not None and not self._changes_rewards
         return replace(
             problem,
-            delay=inner.delay or int(inner.stops_early),
+            delay=inner.delay,
+            stops_early=inner.stops_early,
             redraw=inner.redraw,
             scale=inner.scale if has_own_rewards else None,
             unit=inner.unit,
@@ -122,7 +127,12 @@ class ForeignWorld(World):
 
     def _step(self, _: Any, t: int, actions: Actions, result: Step) -> None:
         goes_on, arms = t + 1 < self.state.horizon, actions.arms.tolist()
+        stops_early = self.problem.stops_early
         for run, env in enumerate(self.envs):
+            if stops_early and result.done[run]:
+                result.rewards[run] = result.regret[run] = result.optimal[run] = 0.0
+                self.transitions[run] = *self.transitions[run][:4], self._no_arrivals
+                continue
             if self._expected_rewards is not None:
                 self._score(run, arms[run], self._expected_rewards(env))
             observation, reward, terminated, truncated, info = env.step(arms[run] + self._start)
@@ -132,10 +142,12 @@ class ForeignWorld(World):
             result.rewards[run] = reward
             if self._inner[run] is not None:
                 self._check_against_inner(run, arms[run], reward)
-            if (terminated or truncated) and goes_on:
+            if stops_early:
+                result.done[run], self._lengths[run] = terminated or truncated, t + 1
+            elif (terminated or truncated) and goes_on:
                 observation, _ = env.reset()
             self.observations[run] = observation
-        if self.problem.delay:
+        if self.problem.reports_arrivals:
             self._collect_arrivals()
         if self.fills_contexts:
             self.show_contexts()
@@ -155,7 +167,7 @@ class ForeignWorld(World):
         inner: Any = self._inner[run]
         self._changes_rewards |= not math.isclose(reward, inner.result.rewards[0], rel_tol=1e-6)
         self._changes_arms |= inner.problem.is_batched or inner.actions.arms[0] != arm
-        if self.problem.delay and (self._changes_arms or inner.n_arms != self.n_arms):
+        if self.problem.reports_arrivals and (self._changes_arms or inner.n_arms != self.n_arms):
             raise ValueError(
                 "a wrapper changes this env's actions, so its late outcomes would be credited to "
                 "the wrong arms"
@@ -197,6 +209,10 @@ class ForeignWorld(World):
         if self._expected_rewards is not None:
             return super().true_means
         return np.concatenate([world.true_means for world in self._inner if world is not None])
+
+    def pulls_made(self) -> Any:
+        """Return each run's pulls."""
+        return self._lengths
 
     def close(self) -> None:
         """Close the envs."""

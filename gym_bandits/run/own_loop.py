@@ -84,6 +84,9 @@ class ScoredForeignEnv(gym.Env[Any, Any]):
         world.actions.arms[0] = one_arm("action", action, self.n_arms)
         play_step(self._stages, t, world.actions, world.result)
         self._n_scored = t + 1
+        if world.result.done[0]:
+            self.tally.finish()
+            self._n_scored = self.horizon
         observation, reward, terminated, truncated, info = world.transitions[0]
         truncated = truncated or (t + 1 == self.horizon and not terminated)
         self._is_due = terminated or truncated

@@ -114,5 +114,6 @@ class ForeignBlock(PlainBlock):
         return self._world.observations if is_own else super()._observations()
 
     def _steps(self) -> Iterator[tuple[int, Any, float, Info, bool]]:
-        for run, (_, reward, terminated, truncated, info) in enumerate(self._world.transitions):
+        for run in self._active:
+            _, reward, terminated, truncated, info = self._world.transitions[run]
             yield run, self._chosen[run], reward, info, terminated or truncated

@@ -8,16 +8,16 @@ import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Indices, Ints
-from gym_bandits.core.declarations import Declaration
 from gym_bandits.core.declared import Declared
 from gym_bandits.core.problem import Problem
 from gym_bandits.core.rules import rule_of
 from gym_bandits.core.scale import Scale
-from gym_bandits.core.step import Stages, arm_array, play_step
+from gym_bandits.core.step import Stages, arm_array
 from gym_bandits.core.streams import Purpose, Seed, derive_all, keys_for, seed_array
-from gym_bandits.core.user_rules import RuleError, check_rules, names_in, trial_size
+from gym_bandits.core.user_rules import check_rules
 from gym_bandits.kernels import Actions, Integer, Outcomes, Parameter, State, Step, derive
 from gym_bandits.worlds.delay import Delay
+from gym_bandits.worlds.trying import try_rules
 
 MAX_DELAY = 10**6
 NO_DELAY: Any = property(lambda world: 0, doc="The world times its outcomes itself.")
@@ -99,7 +99,7 @@ class World(Declared):
             self.result = Step(rewards, Outcomes.of_pulls(self.actions.arms, rewards))
         self._stream: Ints | None = None
         self._episode = 0
-        check_rules(self, lambda: self._try_rules(parameters))
+        check_rules(self, lambda: try_rules(self, parameters))
         self._settle_means()
 
     # What a subclass fills in.
@@ -170,6 +170,7 @@ class World(Declared):
             reward_range=(0.0, 1.0) if self.binary else None,
             scale=Scale() if self.binary else None,
             names=tuple(self.names or ()),
+            note="A run may stop before its horizon." if self.stops_early else "",
         )
 
     def new_delay(self) -> Delay | None:
@@ -208,7 +209,8 @@ class World(Declared):
         self.restart_arrays()
         if self.late is not None:
             self.late.restart_arrays()
-        self.start(keys_for(keys, Purpose.START))
+        with np.errstate(over="ignore"):  # `derive` overflows on purpose
+            self.start(keys_for(keys, Purpose.START))
         self._settle_means()
 
     def set_actions(self, actions: Any) -> None:
@@ -247,20 +249,6 @@ class World(Declared):
     def arguments(cls) -> list[str]:
         """Return the parameters for users: all but those by which an id sets a ``default_``."""
         return [name for name in cls.defaults() if not name.startswith("default_")]
-
-    def _try_rules(self, parameters: dict[str, Any]) -> None:
-        if (
-            "done" in names_in(type(self)) - self.declared(Declaration).keys()
-            and not self.stops_early
-        ):
-            raise RuleError(
-                f"{type(self).__name__} sets result.done, so it needs stops_early = True"
-            )
-        world = type(self)(trial_size(self.n_arms), **parameters)
-        world.reset(0)
-        for t in range(min(world.problem.n_steps, 4)):
-            world.take_turns(-t - np.arange(1, world.n_runs + 1))
-            play_step(world.stages, t, world.actions, world.result)
 
     def _settle_means(self) -> None:
         if self.problem.changing:

@@ -139,6 +139,8 @@ class Twins(RuleBasedStateMachine):
 @pytest.mark.parametrize("spec", SPECS)
 def test_nothing_crashes_or_diverges(spec, tier):
     """As Python, an index out of range raises; compiled, it would crash."""
+    name, parameters = parse_spec(spec)
+    AGENTS[name](2, **parameters)  # any table is worked out now, at full speed
     with tempfile.TemporaryDirectory() as folder, forced(tier):
         run_state_machine_as_test(
             lambda: Twins(spec, Path(folder, "agent.json")),

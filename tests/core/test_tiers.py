@@ -48,10 +48,8 @@ def switch_midway(share):
     Rule.tier = "compiled"  # progress is first reported after one step
 
 
-@pytest.mark.parametrize(
-    "env_id",
-    [pytest.param(i, marks=[] if "Inpatient" in i else [pytest.mark.slow]) for i in ENVS],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("env_id", ENVS)
 def test_a_run_is_the_same_as_python_compiled_and_switched_midway(env_id):
     jobs = list(jobs_in(env_id))
     assert len(jobs) >= 6
@@ -68,10 +66,8 @@ def test_a_run_is_the_same_as_python_compiled_and_switched_midway(env_id):
             np.testing.assert_allclose(result.moments, expected.moments, 1e-12, 1e-12)
 
 
-@pytest.mark.parametrize(
-    "env_id",
-    [pytest.param(i, marks=[] if "Inpatient" in i else [pytest.mark.slow]) for i in ENVS],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("env_id", ENVS)
 def test_runs_are_the_same_on_one_thread_and_on_eight(env_id, monkeypatch):
     monkeypatch.setattr(Compiled, "block_size", 3)
     specs = [job.agent.text for job in jobs_in(env_id)]

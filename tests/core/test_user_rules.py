@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import gym_bandits
-from gym_bandits.agents import UCB1, IndexAgent
+from gym_bandits.agents import UCB1, IndexAgent, WeightedAgent
 from gym_bandits.experiments import compare
 from gym_bandits.kernels import Array, Cache, Number, derive, uniform
 from gym_bandits.run.env_config import EnvConfig
@@ -177,3 +177,76 @@ def test_a_worlds_own_draws_are_independent_of_its_rewards(source):
     envs.reset(seed=0)
     paid = envs.step(np.zeros(100_000, int))[1].mean()
     assert abs(paid - 0.01) < 4 * math.sqrt(0.01 / 100_000)
+
+
+def bonus(n, weight=2.0, power=1):
+    return weight * n**power
+
+
+def test_a_helper_may_have_defaults_and_keywords():
+    class Mine(IndexAgent):
+        @staticmethod
+        def index(state, arm, run):
+            return bonus(arm) + bonus(arm, power=2, weight=10.0)
+
+    assert Mine(3).indices().tolist() == [0, 12, 44]
+
+
+def test_a_negative_weight():
+    class Mine(WeightedAgent):
+        @staticmethod
+        def weight(state, arm, run):
+            return arm - 0.5
+
+    for mask in (None, [1, 1, 0]):
+        with pytest.raises(ValueError, match="at least 0"):
+            Mine(3).act(action_mask=mask)
+
+
+def test_a_random_index_claims_no_probability():
+    class Mine(IndexAgent):
+        @staticmethod
+        def index(state, arm, run):
+            return uniform(derive(derive(state.sample_keys[run], state.decisions), arm))
+
+    agent = Mine(3)
+    decision = agent.decide()
+    agent.record(decision, 1.0)
+    assert (decision.probability, agent.counts[decision.arm]) == (None, 1)
+
+
+def set_means(self, keys):
+    self.state.means[:] = 0.25 + 0 * uniform(derive(keys[0], 0))
+
+
+def draw_means(self, keys):
+    self.state.means[:] = np.random.default_rng().random()
+
+
+def only_rewards(state, t, actions, result):
+    result.rewards[:] = 1.0
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({"strat": set_means}, "meant to be start"),
+        ({"start": draw_means}, "same seed"),
+        ({"start": set_means, "binary": True}, "binary = True.* 0.25"),
+        ({"step": staticmethod(only_rewards)}, "must fill result.regret"),
+        ({"reward": staticmethod(lambda state, key, mean, arm, run: None)}, "one number, got None"),
+    ],
+)
+def test_mistakes_in_a_world_are_named(members, message):
+    with pytest.raises(ValueError, match=message):
+        type("Mine", (World,), {"n_arms": 2, "__module__": __name__, **members})(1)
+
+
+def test_an_index_that_is_no_number():
+    class Mine(IndexAgent):
+        @staticmethod
+        def index(state, arm, run):
+            return state.means[arm]
+
+    with pytest.raises(ValueError, match="index must return one number"):
+        Mine(3)

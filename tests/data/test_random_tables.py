@@ -74,7 +74,9 @@ def by_name(counts):
 
 
 @pytest.mark.parametrize("per_person", [False, True])
-@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize(
+    "form", [pytest.param(f, marks=[] if f == ";" else [pytest.mark.slow]) for f in FORMATS]
+)
 def test_a_table_gives_the_counts_that_went_in_or_a_question(form, per_person, tmp_path):
     rng, answered = np.random.default_rng([FORMATS.index(form), per_person]), 0
     for _ in range(15):

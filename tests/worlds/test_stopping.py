@@ -67,8 +67,11 @@ def test_it_ends_after_five_steps_everywhere(observation, delay):
     assert len(episode(gym.make("Stops-v0", **kwargs), UCB1(3))[0]) == 5
     assert len(episode(gym.make_vec("Stops-v0", 2, **kwargs), Exp3(3, n_runs=2))[0]) == 5
     results = compare("Stops-v0", {"u": "ucb1", "plain": Plain, "loops": Loops}, kwargs, 3)
-    for result in results.values():
+    agents = {"u": "ucb1", "plain": Plain, "loops": Loops}
+    wrapped = compare(lambda: gym.Wrapper(gym.make("Stops-v0", **kwargs)), agents, n_runs=3)
+    for label, result in results.items():
         assert result.per_run["pulls_per_arm"].sum(axis=1).tolist() == [5] * 3
+        np.testing.assert_equal(wrapped[label].per_run, result.per_run)
     for result in (results["plain"], results["loops"]):
         assert result.total_reward.tolist() == [5] * 3
         assert result.per_run["optimal_share"].tolist() == [1] * 3
@@ -84,6 +87,7 @@ def test_runs_that_end_at_different_steps_are_those_of_the_single_env(cls, delay
 
     kwargs = {"length": 30, "delay": delay}
     results = compare("Stops-v0", {"block": cls, "singly": OneByOne}, kwargs, 12)
+    results = {**results, **compare(lambda: gym.make("Stops-v0", **kwargs), {"a": cls}, n_runs=12)}
     lengths, totals, regrets = [], [], []
     for seeds in (run_seeds(0, run) for run in range(12)):
         arms, rewards = episode(gym.make("Stops-v0", **kwargs), cls(3, seed=seeds.agent), seeds[1])
@@ -95,6 +99,21 @@ def test_runs_that_end_at_different_steps_are_those_of_the_single_env(cls, delay
         assert result.per_run["pulls_per_arm"].sum(axis=1).tolist() == lengths
         assert result.total_reward.tolist() == totals
         assert result.total_regret == pytest.approx(regrets)
+
+
+@pytest.mark.parametrize("mode", ["next-step", "same-step"])
+def test_sub_envs_that_end_at_different_steps_report_every_outcome(mode):
+    envs = gym.make_vec("Stops-v0", 4, length=30, delay=3, autoreset_mode=mode)
+    agent, twin, paid = Exp3(3, n_runs=4, seed=0), UCB1(3, n_runs=4), np.zeros(4)
+    envs.reset(seed=0)
+    for _ in range(40):
+        arms = agent.act()
+        _, rewards, _, _, info = envs.step(arms)
+        agent.update(arms, rewards, info)
+        twin.update(arms, rewards, info)
+        paid += rewards
+    assert np.array_equal(agent.counts, twin.counts)
+    assert agent.sums.sum(axis=1).tolist() == paid.tolist()
 
 
 def test_setting_done_needs_stops_early():

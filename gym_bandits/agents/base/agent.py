@@ -20,10 +20,12 @@ from gym_bandits.agents.base.trying import try_rules
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.files import save_file
+from gym_bandits.core.helpers import is_ours
 from gym_bandits.core.problem import observation_width
 from gym_bandits.core.rules import Rule, rule_of
 from gym_bandits.core.step import REDRAWN
 from gym_bandits.core.streams import Seed
+from gym_bandits.core.user_rules import names_in
 from gym_bandits.kernels import Actions, Outcomes, View
 from gym_bandits.stats.picks import best_tried
 
@@ -100,9 +102,10 @@ class Agent(AgentBlock):
         with self._lock, self._outside_steps():
             chances, arm = self.probabilities(obs, **masked), self.act(obs, **masked)
             context = self.by_run(self._view.contexts) if self.observation == "context" else None
+        chance: Any = np.take_along_axis(chances, np.expand_dims(arm, -1), -1)[..., 0]
         if self._n_runs is None:
-            return Decision(arm, float(chances[arm]), None if context is None else context.tolist())
-        return Decision(arm, chances[np.arange(self._n_runs), arm], context)
+            chance, context = float(chance), None if context is None else context.tolist()
+        return Decision(arm, chance if self._knows_its_chances else None, context)
 
     def update(self, arm: Any, reward: Any, info: Mapping[str, Any], done: Any = None) -> None:
         """Learn from one step of an env. Bad input raises ValueError and changes nothing.
@@ -219,6 +222,12 @@ class Agent(AgentBlock):
     @cached_property
     def _receive(self) -> Rule:
         return rule_of(self.estimator.receive, self.state, self._feedback.pulls)
+
+    @cached_property
+    def _knows_its_chances(self) -> bool:
+        """Of a user's rules that draw, only the user's own ``fill_probabilities`` can know them."""
+        draws = {"sample_keys", "choice_keys"} & names_in(type(self))
+        return not draws or not is_ours(self.fill_probabilities)
 
     def _outside_steps(self) -> AbstractContextManager[None]:
         """Return a context in which choosing and learning leave a step of the env undisturbed."""

@@ -8,7 +8,7 @@ class Decision(NamedTuple):
 
     Attributes:
         arm: The arm.
-        probability: The chance with which it was chosen.
+        probability: The chance with which it was chosen, or None if the agent cannot tell.
         context: The observation that it was chosen for, or None if the agent reads no context.
     """
 

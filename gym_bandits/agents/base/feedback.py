@@ -61,7 +61,9 @@ class Feedback:
         """Return one outcome for each run, of a ``Decision`` or of a bare arm."""
         if not isinstance(decision, Decision):
             return self.of_pulls(decision, reward)
-        self.of_pulls(decision.arm, reward)
+        pulls = self.of_pulls(decision.arm, reward)
+        if decision.probability is None:
+            return pulls
         chances = _numbers("a decision's probability", decision.probability, self._shape)
         if not np.all((chances >= 0) & (chances <= 1 + 1e-9)):
             raise ValueError(f"a decision's probability must be in [0, 1], got {shown(chances)}")
@@ -107,11 +109,22 @@ class Feedback:
 
     def of_each(self, info: Mapping[str, Any]) -> tuple[Outcomes, int] | None:
         """Return a delayed bandit's outcomes one by one, and the greatest age among them."""
-        final = info.get("final_info", {})
-        source = final if EACH in final and REDRAWN not in info else info
-        if OURS not in source or EACH not in source:
+        parts = []
+        for source, is_stale in [
+            (info, False),
+            (info.get("final_info", {}), self.mask(info, REDRAWN)),
+        ]:
+            if OURS in source and EACH in source:
+                # A vector env fills the rows of sub-envs that have none with zeros.
+                has_rows = np.reshape(
+                    source.get(f"_{EACH}", True) & ~np.asarray(is_stale), (-1, 1, 1)
+                )
+                parts.append(
+                    np.where(has_rows, np.reshape(source[EACH], (self._size, -1, 3)), (0, -1, 0))
+                )
+        if not parts:
             return None
-        rows = np.reshape(source[EACH], (self._size, -1, 3))
+        rows = np.concatenate(parts, axis=1)
         if rows.shape[1] not in self._singles:
             self._singles[rows.shape[1]] = Outcomes.with_room(self._size, rows.shape[1])
         (outcomes := self._singles[rows.shape[1]]).set_rows(rows)

@@ -35,6 +35,7 @@ class LinearAgent(Remembering, IndexAgent):
     """
 
     observation = "context"
+    python_cost = 20
     unfit_for_batches = "it needs the context of each outcome"
     fixed = ("n_features", "ridge")
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from gym_bandits.core.helpers import is_ours
 from gym_bandits.core.problem import observation_width
-from gym_bandits.core.user_rules import RuleError, names_in, trial_size
+from gym_bandits.core.user_rules import RuleError, check_returns_number, names_in, trial_size
 
 _STEPS = 4
 
@@ -18,6 +18,9 @@ def try_rules(original: Any, base: Any) -> None:
     n_runs = trial_size(n_arms)
     base.__init__(agent, n_arms, n_runs=n_runs, seed=0, **original.parameters)
     width = observation_width(agent.observation or "constant", n_arms, agent.n_features)
+    for name in ("index", "weight"):
+        if any(is_ours(parent) and name in vars(parent) for parent in type(agent).__mro__):
+            check_returns_number(getattr(agent, name), agent.state, 0, 0)
     for t in range(_STEPS):
         base.act(agent, np.ones((n_runs, width)))
         arms = (-t - np.arange(1, n_runs + 1)) % n_arms  # the last arm comes first

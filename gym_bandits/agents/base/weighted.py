@@ -44,6 +44,7 @@ class WeightedAgent(Agent):
     @staticmethod
     def fill_allowed(state: State, view: View, actions: Actions) -> None:
         """Give each arm its weight."""
+        _add_up(state)
         for arm in range(state.n_arms):
             for run in range(state.n_runs):
                 actions.split[arm, run] = state.rules.weight(state, arm, run)
@@ -51,13 +52,15 @@ class WeightedAgent(Agent):
 
 @inlined
 def _add_up(state: State) -> None:
-    totals, n_valid = state._totals, 0
+    totals, n_valid, any_negative = state._totals, 0, False
     for run in range(state.n_runs):
         totals[run] = 0.0
     for arm in range(state.n_arms):
         for run in range(state.n_runs):
-            totals[run] += state.rules.weight(state, arm, run)
+            weight = state.rules.weight(state, arm, run)
+            totals[run] += weight
+            any_negative |= weight < 0
     for run in range(state.n_runs):
         n_valid += (totals[run] > 0) & (totals[run] < np.inf)
-    if n_valid < state.n_runs:
-        raise ValueError("the arms' weights must have a finite sum above 0")
+    if n_valid < state.n_runs or any_negative:
+        raise ValueError("the arms' weights must be at least 0, and have a finite sum above 0")

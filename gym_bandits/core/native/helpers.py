@@ -107,10 +107,17 @@ def _register(function: Function, kind: Kind) -> None:
         key = function
 
         def generic(self, args: Any, kws: Any) -> Any:
-            if kws:
-                raise numba.TypingError(f"{function.__name__} takes no keywords in a rule")
-            arguments = tuple(map(types.unliteral, args))
-            return signature(compiled(arguments).signature.return_type, *arguments)
+            parameters = inspect.signature(function)
+            try:
+                given = parameters.bind(*args, **kws).arguments
+            except TypeError as error:
+                raise numba.TypingError(f"{function.__name__}: {error}") from None
+            arguments = tuple(
+                types.unliteral(given[name]) if name in given else numba.typeof(p.default)
+                for name, p in parameters.parameters.items()
+            )
+            returned = compiled(arguments).signature.return_type
+            return signature(returned, *arguments).replace(pysig=parameters)
 
     @extending.lower_builtin(function, types.VarArg(types.Any))
     def call(context: Any, builder: Any, sig: Any, arguments: Any) -> Any:

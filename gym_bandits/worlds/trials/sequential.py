@@ -68,6 +68,7 @@ class SequentialTrial(SplitWorld):
 
     default_observation = "context"
     stops_early = True
+    python_cost = 100
 
     design: Any = Parameter(_EXAMPLE, _checked_design)
     means: Any = Parameter()
