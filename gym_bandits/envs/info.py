@@ -97,20 +97,12 @@ class Reporter(Declared):
         """Return what quickly gives run 0's ``info``, for any step but the first and the last."""
         if not self._problem.reports_arrivals:
             return dict
-        (a, b, c), (counts, sums, deviations) = ARRIVALS, (table[0] for table in self._tables)
-        late: Any = self._world.late
-        key, last = (
-            (PENDING, late.state.pending.item)
-            if self._has_pending
-            else (EACH, self.state.rows[0].copy)
-        )
-        return lambda: {
-            a: counts.copy(),
-            b: sums.copy(),
-            c: deviations.copy(),
-            OURS: True,
-            key: last(),
-        }
+        counts, sums, deviations = (table[0].copy for table in self._tables)
+        key, last = EACH, self.state.rows[0].copy
+        if self._has_pending and self._world.late is not None:
+            key, last = PENDING, self._world.late.state.pending.item
+        a, b, c = ARRIVALS
+        return lambda: {a: counts(), b: sums(), c: deviations(), OURS: True, key: last()}
 
     @property
     def _tables(self) -> tuple[np.ndarray, ...]:

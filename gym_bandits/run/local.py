@@ -47,9 +47,8 @@ class LocalPlan:
         """Play the tasks, and advance the progress by their seconds."""
         for is_compiled in (False, True):
             places = [i for i, (job, _) in enumerate(self._tasks) if job.is_compiled == is_compiled]
-            with closing(
-                self._play([self._tasks[i] for i in places], is_compiled, advance)
-            ) as played:
+            tasks = [self._tasks[i] for i in places]
+            with closing(self._play(tasks, is_compiled, advance)) as played:
                 for i, result in played:
                     yield places[i], result
 
@@ -61,9 +60,8 @@ class LocalPlan:
             seconds = sum(job.seconds(len(runs)) for job, runs in tasks)
             n_workers = min(n_workers, int(seconds / _SECONDS_PER_WORKER))
         if n_workers > 1 and (n_workers := min(n_workers, self._n_cores())) > 1:
-            return (play_on_threads if is_compiled else play_in_processes)(
-                tasks, n_workers, advance
-            )
+            play = play_on_threads if is_compiled else play_in_processes
+            return play(tasks, n_workers, advance)
         return ((i, job.play(runs, advance)) for i, (job, runs) in enumerate(tasks))
 
     def _n_cores(self) -> int:

@@ -37,9 +37,8 @@ class Delay(Declared):
 
     def __init__(self, problem: Problem, n_runs: int, by_calendar: bool = False) -> None:
         self.n_arms, self._by_calendar = problem.n_arms, by_calendar
-        ring = (
-            1 << problem.delay.bit_length()
-        )  # a power of two, so that a mask finds a pull's place
+        # The ring's length is a power of two, so that a mask finds a pull's place.
+        ring = 1 << problem.delay.bit_length()
         size = min(ring, problem.n_steps)
         if not by_calendar:
             checks.fits("delay × 4 × runs", problem.delay + 1, 4, n_runs)

@@ -6,6 +6,7 @@ import pytest
 from helpers import episode, near, taught
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from scipy.special import softmax
 
 from gym_bandits.agents import (
@@ -181,3 +182,22 @@ def test_a_window_holds_exactly_its_last_steps(steps, window):
     for t, counts in enumerate(steps):
         agent.record_counts(counts, [0, 0, 0])
         assert agent.counts.tolist() == np.sum(steps[max(t + 1 - window, 0) : t + 1], 0).tolist()
+
+
+@pytest.mark.parametrize(("before", "after"), [(0.5, 0.85), (0.05, 0.4), (0.9, 0.5)])
+def test_glr_restarts_exactly_when_its_likelihood_ratio_says(before, after):
+    def has_changed(rewards):
+        def fit(part):
+            return -len(part) * stats.bernoulli(part.mean()).entropy()
+
+        n = len(rewards)
+        best = max(fit(rewards[:u]) + fit(rewards[u:]) for u in range(5, n, 5))
+        return best - fit(rewards) >= np.log(3 * n**1.5 / 0.5)
+
+    rewards = 1.0 * (np.random.default_rng(0).random(160) < np.repeat([before, after], 80))
+    expected = next(n for n in range(10, 161, 10) if has_changed(rewards[:n]))
+    agent = AGENTS["glr-kl-ucb"](2, delta=0.5)
+    for reward in rewards[:expected]:
+        assert not agent.restarts.any()
+        agent.record(0, reward)
+    assert agent.restarts.tolist() == [expected, 0]

@@ -170,3 +170,8 @@ def test_an_envs_arguments_cannot_be_assigned(make, name):
 def test_a_trials_length_is_its_patients():
     with pytest.raises(ValueError, match="n_patients"):
         compare("ClinicalTrial-Inpatient-v0", "ucb1", horizon=100)
+
+
+def test_a_study_ends_once_its_runs_have_and_keeps_their_totals():
+    result = compare("Stops-v0", {"plain": Plain}, {"horizon": 10**9}, 2)["plain"]
+    assert set(result.curve("cumulative_reward").mean) == {5}
