@@ -8,7 +8,7 @@ loop, which only hands structs on, is compiled once for all agents and worlds.
 import ctypes
 from array import array
 from functools import cache
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -28,6 +28,18 @@ def variable(value: float = 0) -> np.ndarray:
     return np.array(value, np.float64 if isinstance(value, float) else np.int64)
 
 
+class _Variable:
+    """Reads the ``variable`` of one name as a number, in any struct that has it."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, struct: Any, owner: type) -> Any:
+        if struct is None or self._name not in struct._variables:
+            raise AttributeError(f"the state has no {self._name!r}")
+        return struct._variables[self._name][()]
+
+
 class Struct:
     """Fields that keep their types. From Python, any may be replaced by another of its type.
 
@@ -43,6 +55,8 @@ class Struct:
         kinds = tuple(zip(fields, map(kind_of, fields.values()), strict=True))
         words = array("q", [word for value in fields.values() for word in _words(value)])
         variables = {name: fields.pop(name) for name, kind in kinds if kind[::2] == ("array", 0)}
+        for name in variables.keys() - vars(Struct).keys():
+            setattr(Struct, name, _Variable(name))
         vars(self).update(
             zip(fields, map(_held, fields.values()), strict=True),
             rules=rules,
@@ -52,11 +66,9 @@ class Struct:
             _variables=variables,
         )
 
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return vars(self)["_variables"][name][()]
-        except KeyError:
-            raise AttributeError(f"the state has no {name!r}") from None
+    if TYPE_CHECKING:  # at run time, this method would slow every other attribute down
+
+        def __getattr__(self, name: str) -> Any: ...
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self._variables:

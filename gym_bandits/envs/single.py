@@ -45,7 +45,8 @@ class SingleEnv(OfWorld, gym.Env[Seen, Any]):
         episodes = self._episodes
         last, stages, actions, result, arms, reward, observation, new_info = self._shortcuts
         if 0 < (t := episodes.t) < last:
-            arms[0] = one_arm("action", action, self.n_arms)
+            is_arm = type(action) is int and 0 <= action < self.n_arms
+            arms[0] = action if is_arm else one_arm("action", action, self.n_arms)
             play_step(stages, t, actions, result)
             episodes.t = t + 1
             return observation(), reward(), False, False, new_info()

@@ -23,7 +23,7 @@ from gym_bandits.worlds import World
 TOTALS = Curves(1, arms=False)
 MAX_BY_ARM = 5 * 10**7  # numbers by run and arm in a comparison, beyond which none are kept
 _BLOCK_VALUES = 2**21  # the numbers that a block's runs may keep between them
-_LONG_RUN = 5000  # steps, from which blocks are small, so that one agent's runs fill several cores
+_LONG_RUN = 5000  # steps, from which blocks are smaller, so that cores can share one agent's runs
 _SETTING_UP = threading.RLock()  # users' `start` and `configure` need not be safe in threads
 
 
@@ -76,8 +76,9 @@ class Job:
     @property
     def block_size(self) -> int:
         """The most runs played together. It never depends on the number of runs or workers."""
-        is_long = self.passes > 10 or self.env.problem.n_steps >= _LONG_RUN
-        most = min(self.agent.block_size, 250) if is_long else self.agent.block_size
+        most = self.agent.block_size
+        if self.passes > 10 or self.env.problem.n_steps >= _LONG_RUN:
+            most = min(most, 256 if self.passes > 10 else 512)
         return runs_that_fit(self.env.world, self.agent, most)
 
     @property

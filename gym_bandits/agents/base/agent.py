@@ -77,7 +77,8 @@ class Agent(AgentBlock):
             obs: The observation.
             action_mask: For each arm, whether it may be pulled. All may unless it is given.
         """
-        with self._lock:
+        self._lock.acquire()  # here and in `update`, `with` would cost a tenth of the call
+        try:
             if self.observation is not None:
                 self._look(obs)
             if action_mask is None:
@@ -86,6 +87,8 @@ class Agent(AgentBlock):
             else:
                 actions = self._call(self.state.rules.pick_allowed_arms, action_mask)
             return actions.arms.item() if self._n_runs is None else actions.arms.astype(np.int64)
+        finally:
+            self._lock.release()
 
     def probabilities(self, obs: Any = None, action_mask: Any = None) -> Floats:
         """Return the chance that ``act`` picks each arm. It uses none of the agent's randomness."""
@@ -121,11 +124,14 @@ class Agent(AgentBlock):
         """
         if type(info) is not dict and not isinstance(info, Mapping):
             raise ValueError(f"info must be the step's info dict, got {checks.shown(info)}")
-        with self._lock:
+        self._lock.acquire()
+        try:
             if info or (done is not None and self._n_runs is not None):
                 self._update(arm, reward, info, done)
             else:
                 self._learn_step(self._feedback.of_pulls(arm, reward))
+        finally:
+            self._lock.release()
 
     def _update(self, arm: Any, reward: Any, info: Mapping[str, Any], done: Any) -> None:
         feedback = self._feedback

@@ -77,25 +77,23 @@ class Window(Estimator):
     def receive(state: State, outcomes: Outcomes) -> None:
         """Drop the oldest step, and then learn."""
         AgentRules.check_rewards(state, outcomes)
-        recent, oldest, held, position = (
-            state.recent,
-            state.oldest[0],
-            state.n_recent[0],
-            state.position[0],
-        )
+        recent, oldest, held = state.recent, state.oldest[0], state.n_recent[0]
+        position, size = state.position[0], len(recent)
         for run in range(state.n_runs):
-            while held[run] and recent[np.uint64(oldest[run]), STEP, run] == position[run]:
-                _drop(state, np.uint64(oldest[run]), run)
-                oldest[run], held[run] = _wrapped(oldest[run] + 1, len(recent)), held[run] - 1
+            at, n, step = oldest[run], held[run], float(position[run])
+            while n and recent[np.uint64(at), STEP, run] == step:
+                _drop(state, np.uint64(at), run)
+                at, n = _wrapped(at + 1, size), n - 1
+            oldest[run], held[run] = at, n
         for i in range(outcomes.n):
-            run = outcomes.runs[i]
-            if held[run] == len(recent):
+            run, arm, count = outcomes.runs[i], outcomes.arms[i], outcomes.counts[i]
+            total, deviations, n = outcomes.sums[i], outcomes.deviations[i], held[run]
+            if n == size:
                 raise ValueError("the window has no room for these outcomes")
-            at = np.uint64(_wrapped(oldest[run] + held[run], len(recent)))
-            recent[at, STEP, run], recent[at, ARM, run] = position[run], outcomes.arms[i]
-            recent[at, COUNT, run], recent[at, SUM, run] = outcomes.counts[i], outcomes.sums[i]
-            recent[at, DEVIATIONS, run] = outcomes.deviations[i]
-            held[run] += 1
+            place, step = np.uint64(_wrapped(oldest[run] + n, size)), float(position[run])
+            recent[place, STEP, run], recent[place, ARM, run] = step, arm
+            recent[place, COUNT, run], recent[place, SUM, run] = count, total
+            recent[place, DEVIATIONS, run], held[run] = deviations, n + 1
         for run in range(state.n_runs):
             position[run] = _wrapped(position[run] + 1, state.window)
         state.rules.catch_up(state)

@@ -37,6 +37,7 @@ class Feedback:
         self._shape = () if n_runs is None else (n_runs,)
         self._singles: dict[int, Outcomes] = {}
         self.pulls = Outcomes.of_pulls(np.zeros(self._size, np.uint32), np.zeros(self._size))
+        self._arms, self._rewards = self.pulls.arms.data, self.pulls.sums.data  # quick to write
 
     @cached_property
     def _groups(self) -> Outcomes:
@@ -46,8 +47,11 @@ class Feedback:
         """Return one outcome for each run."""
         pulls = self.pulls
         if self._n_runs is None:
-            pulls.arms[0] = one_arm("arm", arm, self._n_arms)
-            pulls.sums[0] = reward if type(reward) is float else _numbers("reward", reward, ())
+            if type(arm) is not int or not 0 <= arm < self._n_arms:
+                arm = one_arm("arm", arm, self._n_arms)
+            if type(reward) is not float:
+                reward = float(_numbers("reward", reward, ()))
+            self._arms[0], self._rewards[0] = arm, reward
         else:
             pulls.arms[:] = arm_array("arm", arm, self._n_arms, self._n_runs)
             pulls.sums[:] = _numbers("reward", reward, self._shape)
