@@ -77,8 +77,9 @@ class Job:
     def block_size(self) -> int:
         """The most runs played together. It never depends on the number of runs or workers."""
         most = self.agent.block_size
+        # At a power of two, the arms' rows would collide in the processor's cache.
         if self.passes > 10 or self.env.problem.n_steps >= _LONG_RUN:
-            most = min(most, 256 if self.passes > 10 else 512)
+            most = min(most, 250 if self.passes > 10 else 504)
         return runs_that_fit(self.env.world, self.agent, most)
 
     @property

@@ -40,6 +40,7 @@ class LocalPlan:
                 work = python_seconds(job.env.world, len(runs)) * job.passes
                 seconds.update(dict.fromkeys(rules_by_kind[job.kind], work))
         if rules := [rule for rule in seconds if not rule.address and rule.pays(seconds[rule])]:
+            rules.sort(key=lambda rule: "pick" not in rule.function.__name__)  # the slowest first
             compile_all(rules, self._n_cores(), progress)
         self._has_code = bool(seconds) and all(rule.address for rule in seconds)
 
