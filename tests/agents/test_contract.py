@@ -181,6 +181,7 @@ def test_only_the_redrawn_run_forgets(cls):
     assert agent.probabilities() == pytest.approx(np.array([[1 / 3] * 3, kept]))
 
 
+@pytest.mark.slow
 def test_learners_solve_an_easy_bandit(cls):
     horizon = 100 if cls.name == "finite-horizon" else 1000
     results = compare(ID, [cls.name], {"means": [0.1, 0.9, 0.1]}, n_runs=200, horizon=horizon)

@@ -102,6 +102,7 @@ def test_only_one_way_to_forget_and_only_where_it_has_a_meaning():
         ("glr-kl-ucb", 42.3, 0.4),
     ],
 )
+@pytest.mark.slow
 def test_bessons_first_problem_against_an_independent_simulation(spec, regret, error):
     result = compare("Bandit-Switching-v0", spec, n_runs=400)[spec]
     assert near(result.total_regret, regret, error) if regret else result.estimate().mean < 276

@@ -197,11 +197,13 @@ def test_the_interval_covers_the_lift_where_large_orders_are_rare():
 
 
 @pytest.mark.parametrize("traffic", ["28 equal days", "ramp", "halving"])
+@pytest.mark.slow
 def test_planned_periods_keep_their_level(traffic):
     tests, n = simulated([0.03, 0.03], traffic, 4000), len(TRAFFIC[traffic])
     assert near(rejects(tests, StoppingRule(planned_periods=n)), 0.05)
 
 
+@pytest.mark.slow
 def test_the_power_of_planned_periods():
     # With O'Brien and Fleming's shape, 28 looks cost two points against the single one's 85%.
     assert near(rejects(simulated([0.03, 0.0345], n_runs=500), PLANNED), 0.83, 0.01)
@@ -215,6 +217,7 @@ def test_dates_cost_no_power_and_a_fading_lift_is_not_taken_for_noise():
     assert rejects(simulated(fading, visitors=130_000, n_runs=500), FINAL).mean() > 0.99
 
 
+@pytest.mark.slow
 def test_twenty_equal_variants_seldom_seem_to_differ():
     tests = [evidence(*t[:2], FINAL) for t in simulated([0.03] * 20, "2 days", 300, None, 200_000)]
     ends = np.array([test.lift_intervals for test in tests])

@@ -145,6 +145,7 @@ def test_futility_is_not_taken_as_binding():
     assert futile.result.estimate("control_beaten").mean < futile.type_one_error().mean
 
 
+@pytest.mark.slow
 def test_the_strictest_threshold_over_the_scenarios_is_taken():
     design = replace(FIVE, control="a", looks=range(20, 101, 20), allocation="blocks")
     rare, common = Scenario([0.03, 0.2]), Scenario([0.5, 0.5])

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from importlib.metadata import version
 from importlib.util import find_spec
 
 import numpy as np
@@ -103,7 +104,10 @@ def test_what_a_worker_lacks_is_named(cluster, tmp_path, monkeypatch):
     agents = {"mine": importlib.import_module("only_here").make}
     with pytest.raises(ImportError, match=r"cannot load the agent.*only_here"):
         compare(ID, agents, n_runs=2, scheduler=address)
-    monkeypatch.setattr(np, "__version__", "0.1")
+    monkeypatch.setattr(
+        "gym_bandits.run.identity._version",
+        lambda name: "0.1" if name == "numpy" else version(name),
+    )
     with pytest.raises(OSError, match=r"has numpy .* and this machine 0\.1"):
         compare(ID, "ucb1", n_runs=2, scheduler=address)
 
