@@ -91,7 +91,7 @@ class Loop:
         if not all(rule.address for rule in self._rules):
             return _play_steps
         self._loop.expect(_SECONDS_PER_STEP * steps_left)
-        return self._loop.call if self._loop.address else _play_steps
+        return self._loop.call
 
 
 def python_seconds(world: World, n_runs: int) -> float:
