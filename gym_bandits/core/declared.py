@@ -11,7 +11,7 @@ import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.declarations import Array, Declaration, Parameter
-from gym_bandits.core.helpers import is_ours
+from gym_bandits.core.helpers import is_ours, our_members
 from gym_bandits.core.rules import Rule, rule_of
 from gym_bandits.core.struct import RESERVED, Struct
 
@@ -134,12 +134,7 @@ class Declared(Picklable, metaclass=DeclaredClass):
 
 def _check_declarations(cls: type[Declared], fields: Iterable[str], own: Iterable[str]) -> None:
     """Refuse a user's declaration whose name we use for something else."""
-    ours = {
-        name: value
-        for base in cls.__mro__[::-1]
-        if is_ours(base)
-        for name, value in vars(base).items()
-    }
+    ours = our_members(cls)
     taken = {*fields, *ours, *(own if is_ours(cls.configure) else ())}  # type: ignore[attr-defined]
     for name, declaration in cls.declared(Declaration).items():
         is_same_kind = any(

@@ -1,5 +1,9 @@
-"""Decorators for the functions that rules call. From Python, a helper is the plain function."""
+"""Marks the functions that rules call, and tells our code from a user's.
 
+From Python, a helper is the plain function.
+"""
+
+import inspect
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
@@ -31,3 +35,15 @@ def reduction(function: F) -> F:
 def is_ours(thing: Any) -> bool:
     """Return whether a class or function is defined in this package."""
     return str(thing.__module__).startswith("gym_bandits.")
+
+
+def our_members(cls: type) -> dict[str, Any]:
+    """Return the class attributes that a class has from its bases in this package."""
+    bases = filter(is_ours, reversed(cls.__mro__))
+    return {name: value for base in bases for name, value in vars(base).items()}
+
+
+def named_in(function: Function) -> dict[str, Any]:
+    """Return the globals and the enclosing variables that a function names."""
+    named = inspect.getclosurevars(function)
+    return {**named.globals, **named.nonlocals}

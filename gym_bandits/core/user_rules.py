@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from gym_bandits.core.checks import shown
-from gym_bandits.core.helpers import Function, is_ours
+from gym_bandits.core.helpers import Function, is_ours, named_in, our_members
 from gym_bandits.core.rules import IS_TRIAL
 
 _MOST_CELLS = 20_000  # in one run's state, past which a trial would take too long
@@ -73,7 +73,7 @@ def functions_of(cls: type) -> list[Function]:
     """Return a user's static methods, and the user's plain functions that these call."""
     found = [function for _, function in _own_methods(cls, staticmethod)]
     for function in found:
-        for value in _named_in(function).values():
+        for value in named_in(function).values():
             is_users = isinstance(value, FunctionType) and not is_ours(value)
             if is_users and value.__module__.partition(".")[0] != "numpy" and value not in found:
                 found.append(value)
@@ -93,16 +93,9 @@ def _own_methods(cls: type, *kinds: type) -> Iterator[tuple[str, Function]]:
                 yield name, function
 
 
-def _named_in(function: Function) -> dict[str, Any]:
-    named = inspect.getclosurevars(function)
-    return {**named.globals, **named.nonlocals}
-
-
 def _check_names(cls: type) -> None:
     """Refuse a method that nothing calls, and whose name is nearly that of a rule."""
-    ours = {
-        name: value for base in cls.__mro__ if is_ours(base) for name, value in vars(base).items()
-    }
+    ours = our_members(cls)
     rules = [name for name, value in ours.items() if isinstance(value, staticmethod)]
     hooks = {("state",): rules, ("self", "keys"): ["start"] if "start" in ours else []}
     methods = list(_own_methods(cls, staticmethod, FunctionType))
@@ -116,7 +109,7 @@ def _check_names(cls: type) -> None:
 
 
 def _check_randomness(function: Function) -> None:
-    named, value = _named_in(function), None
+    named, value = named_in(function), None
     for step in dis.get_instructions(function):
         if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
             value = named.get(step.argval)

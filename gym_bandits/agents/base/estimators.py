@@ -101,9 +101,11 @@ class Window(Estimator):
 
     def make_room(self, state: Any, n_groups: int) -> None:
         """Lengthen the ring to what it holds, these groups, and a window of single ones."""
+        if not n_groups:
+            return
         most = state.window * state.n_arms
         needed = min(int(state.n_recent.max()) + n_groups + state.window, most)
-        if n_groups and needed > len(state.recent):
+        if needed > len(state.recent):
             size = min(needed + len(state.recent) // 4, most)  # the slack keeps the copying linear
             checks.fits("the window's outcomes × 5 × runs", size, 5, state.n_runs)
             longer = np.zeros((size, *state.recent.shape[1:]))
@@ -112,25 +114,31 @@ class Window(Estimator):
 
     def check(self, state: Any) -> None:
         """Refuse a window that is out of order, or that does not add up to each arm's counts."""
-        size = len(state.recent)
-        is_sound = state.recent.shape[1:-1] == (5,) and size >= state.window
-        if is_sound := is_sound and state.oldest.max() < size >= state.n_recent.max():
-            recent, is_held = _in_order(state), np.arange(size)[:, None] < state.n_recent
-            runs, (steps, arms, counts) = (
-                np.nonzero(is_held.T)[0],
-                (recent[:, i].T[is_held.T] for i in (STEP, ARM, COUNT)),
-            )
-            is_sound = np.isin(arms, range(state.n_arms)).all() and np.all(
-                (counts >= 1) & (counts % 1 == 0)
-            )
-            is_sound &= np.all((steps % 1 == 0) & (steps >= 0) & (steps < state.window))
-        if is_sound:
-            totals = np.zeros_like(state.counts)
-            np.add.at(totals, (arms.astype(np.int64), runs), counts)
-            order = runs * float(state.window) + (steps - state.position[0, runs]) % state.window
-            is_sound = np.array_equal(totals, state.counts) and np.all(np.diff(order) >= 0)
-        if not is_sound or state.position.max() >= state.window:
+        if not (_has_sound_places(state) and _has_sound_groups(state)):
             raise ValueError("the saved window is impossible")
+
+
+def _has_sound_places(state: Any) -> bool:
+    size = len(state.recent)
+    return bool(
+        state.recent.shape[1:-1] == (5,)
+        and state.position.max() < state.window <= size
+        and state.oldest.max() < size
+        and state.n_recent.max() <= size
+    )
+
+
+def _has_sound_groups(state: Any) -> bool:
+    runs, places = np.nonzero(np.arange(len(state.recent)) < state.n_recent.T)
+    groups = _in_order(state)[places, :, runs]
+    steps, arms, counts = groups[:, STEP], groups[:, ARM], groups[:, COUNT]
+    is_step = (steps % 1 == 0) & (steps >= 0) & (steps < state.window)
+    if not np.all(is_step & np.isin(arms, range(state.n_arms)) & (counts >= 1) & (counts % 1 == 0)):
+        return False
+    totals = np.zeros_like(state.counts)
+    np.add.at(totals, (arms.astype(np.int64), runs), counts)
+    order = runs * float(state.window) + (steps - state.position[0, runs]) % state.window
+    return bool(np.array_equal(totals, state.counts) and np.all(np.diff(order) >= 0))
 
 
 def _in_order(state: Any) -> np.ndarray:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.core.helpers import is_ours
+from gym_bandits.core.helpers import is_ours, our_members
 from gym_bandits.core.problem import observation_width
 from gym_bandits.core.user_rules import RuleError, check_returns_number, names_in, trial_size
 
@@ -19,7 +19,7 @@ def try_rules(original: Any, base: Any) -> None:
     base.__init__(agent, n_arms, n_runs=n_runs, seed=0, **original.parameters)
     width = observation_width(agent.observation or "constant", n_arms, agent.n_features)
     for name in ("index", "weight"):
-        if any(is_ours(parent) and name in vars(parent) for parent in type(agent).__mro__):
+        if name in our_members(type(agent)):
             check_returns_number(getattr(agent, name), agent.state, 0, 0)
     for t in range(_STEPS):
         base.act(agent, np.ones((n_runs, width)))

@@ -19,7 +19,7 @@ from numba.core.typing import signature
 from numba.core.typing.templates import AbstractTemplate, infer_global
 
 from gym_bandits.core.bits import count_bits, lowest_bit
-from gym_bandits.core.helpers import HELPERS, Function, Kind, is_ours
+from gym_bandits.core.helpers import HELPERS, Function, Kind, is_ours, named_in
 
 _REGISTERED: set[Function] = {count_bits, lowest_bit}
 
@@ -52,10 +52,7 @@ def compile_function(
     for name, value in options.items():
         setattr(flags, name, value)
     if not is_ours(function):  # a user's plain functions need no decorator
-        named = inspect.getclosurevars(function)
-        for value in filter(
-            inspect.isfunction, [*named.globals.values(), *named.nonlocals.values()]
-        ):
+        for value in filter(inspect.isfunction, named_in(function).values()):
             allow(value)
     contexts = cpu_target.typing_context, cpu_target.target_context
     library = (_LinkedOnly if is_helper else _OptimisedOnce)(

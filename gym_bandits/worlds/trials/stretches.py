@@ -8,6 +8,7 @@ from gym_bandits.core.arrays import Floats
 from gym_bandits.core.helpers import inlined, subroutine
 from gym_bandits.core.maths import squared
 from gym_bandits.core.samplers import binomial, chi_squared
+from gym_bandits.core.totals import put_group
 from gym_bandits.kernels import Actions, State, Step, derive, normal, uniform
 from gym_bandits.worlds.trials.looks import COUNT, RUNNING, SQUARES, SUM, add_stretch, analyse
 
@@ -94,13 +95,12 @@ def _report(state: State, t: int, run: int, result: Step) -> None:
     """Hand over what arrived, and write the observation."""
     outcomes, seen, n_arms = result.outcomes, state.contexts, state.n_arms
     for k in range(n_arms):
-        n, total, i = state.arrived[COUNT, k], state.arrived[SUM, k], outcomes.n
+        n, total = state.arrived[COUNT, k], state.arrived[SUM, k]
         if n:
-            outcomes.runs[i], outcomes.arms[i], outcomes.counts[i] = run, k, n
-            outcomes.sums[i] = total + n * state.centre
-            outcomes.deviations[i] = max(state.arrived[SQUARES, k] - total * total / n, 0.0)
-            result.rewards[run] += outcomes.sums[i]
-            outcomes.n = i + 1
+            paid = total + n * state.centre
+            deviations = max(state.arrived[SQUARES, k] - total * total / n, 0.0)
+            outcomes.n = put_group(outcomes, outcomes.n, run, k, n, paid, deviations)
+            result.rewards[run] += paid
         count = state.known[COUNT, k, run]
         seen[k, run], seen[n_arms + k, run] = state.remaining[k, run], k == state.controls[run]
         seen[2 * n_arms + k, run] = state.chances_of_best[k, run] * state.remaining[k, run]
