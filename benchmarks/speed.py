@@ -35,11 +35,11 @@ PYMAB_POLICIES: dict[str, Callable[..., Any]] = {
 }
 
 
-def ours(agent: str, n_arms: int, distribution: str, n_runs: int = RUNS) -> Work:
+def ours(agent: str, n_arms: int, distribution: str, n_runs: int = RUNS, **more: Any) -> Work:
     """A million decisions, in 1000 runs unless told otherwise."""
     kwargs = {"n_arms": n_arms, "distribution": distribution, "horizon": RUNS * HORIZON // n_runs}
     return partial(
-        compare, "Bandit-K10-v0", agent, kwargs, n_runs, n_jobs=1, progress=False
+        compare, "Bandit-K10-v0", agent, kwargs | more, n_runs, n_jobs=1, progress=False
     ), RUNS * HORIZON
 
 
@@ -159,6 +159,8 @@ def main() -> None:
         "a trial's": gym.make("ClinicalTrial-Inpatient-v0", n_patients=STEPS, accrual_days=STEPS),
     }.items():
         board.add(name, *best_times(stepping(envs[0]), stepping(env)), at_most=3.5)
+    env = gym.make("Bandit-K10-v0", horizon=STEPS, observation="history")
+    board.add("one with the history", *best_times(stepping(envs[0]), stepping(env)), at_most=2)
     board.print()
 
     board = Scoreboard("ns, ucb1 at 1000 × 1000", "ns", "ratio")
@@ -167,6 +169,7 @@ def main() -> None:
         ("ucb1, 100 runs × 10,000 pulls", ours("ucb1", 10, "normal", 100), 1.4),
         ("ucb1, one run of a million pulls", ours("ucb1", 10, "normal", 1), 25),
         ("the manual's own agent", ours("moss", 10, "normal"), 2),
+        ("ucb1 with masks", ours("ucb1", 10, "normal", availability=0.5), 2),
         ("thompson", ours("thompson", 10, "bernoulli"), 6),
     ]:
         board.add(name, *best_times(ours("ucb1", 10, "normal"), work), at_most=target)

@@ -14,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parent
+FROM_BENCHMARKS = ("meta_rl.png",)  # too slow to draw here
 EXAMPLE = re.compile(
     r"```(python|sh)\n((?:(?!```).)*)```\n(?:\n```text\n((?:(?!```).)*)```\n)?(?=(\n!\[)?)",
     re.DOTALL,
@@ -41,12 +42,15 @@ def refresh(page: Path) -> None:
     text = EXAMPLE.sub(run, page.read_text(encoding="utf-8"))
     page.write_text(text, encoding="utf-8")
     for name in re.findall(r"figures/([\w-]+\.png)", text):
-        shutil.copy(name.replace("-", "/"), DOCS / "figures" / name)
+        if name not in FROM_BENCHMARKS:
+            shutil.copy(name.replace("-", "/"), DOCS / "figures" / name)
 
 
 if __name__ == "__main__":
     pages = [Path(name).resolve() for name in sys.argv[1:]]
     for page in pages or [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]:
+        if page.name == "libraries.md":  # it shows no output, and needs other libraries
+            continue
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             shutil.copytree(DOCS.parent / "examples", "examples")
             refresh(page)

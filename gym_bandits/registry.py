@@ -34,6 +34,12 @@ ENVS = {
     "Bandit-RandomWalk-v0": Entry(
         "gym_bandits.worlds.changing:RandomWalk", {}, "10 normal arms whose means wander"
     ),
+    "Bandit-Dependent-v0": Entry(
+        "gym_bandits.worlds.structured:Dependent", {}, "for meta-RL: 2 arms with rates p and 1 − p"
+    ),
+    "Bandit-Informative-v0": Entry(
+        "gym_bandits.worlds.structured:Informative", {}, "for meta-RL: one arm tells which is best"
+    ),
     "Bandit-Linear-v0": Entry(
         "gym_bandits.worlds.contextual:Linear", {}, "10 arms, linear in a context of 10 numbers"
     ),

@@ -2,6 +2,7 @@ import csv
 import json
 import math
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -11,8 +12,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from gym_bandits import ENVS
 from gym_bandits.core.rules import run_kernel
 from gym_bandits.core.streams import derive_table
+from gym_bandits.envs.episodes import parameters_of
 from gym_bandits.experiments import Estimate
 
 ROOT = Path(__file__).parent.parent
@@ -112,3 +115,18 @@ def taught(agent, history):
     for arm, reward in history:
         agent.record(arm, reward)
     return agent
+
+
+def short(env_id, steps):
+    """Arguments for an episode of so many steps."""
+    taken = parameters_of(ENVS[env_id].world)
+    if "design" in taken:
+        looks = range(30, 30 * steps + 1, 30)
+        design = {"arms": ["a", "b"], "better": "lower", "looks": looks, "superiority": "off"}
+        return {"design": design | {"lag": 40}, "means": [0.3, 0.4]}
+    return {next(name for name in ("n_batches", "n_patients", "horizon") if name in taken): steps}
+
+
+def snippets(page):
+    """The Python blocks of a page of the manual."""
+    return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)

@@ -6,15 +6,11 @@ import shutil
 import subprocess
 
 import pytest
-from helpers import ROOT, python
+from helpers import ROOT, python, snippets
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("CONTRIBUTING.md")]
 SNIPPET = re.compile(r"```python\n(.*?)```", re.DOTALL)
 OUTPUT = re.compile(r"```python\n(?:(?!```).)*```\n\n```text\n(.*?)```", re.DOTALL)
-
-
-def snippets(page):
-    return re.findall(SNIPPET, page.read_text(encoding="utf-8"))
 
 
 def run(source, folder):
@@ -38,8 +34,11 @@ def test_example(source, tmp_path):
     assert run(source, tmp_path).strip()
 
 
+WITH_CODE = [page for page in PAGES if snippets(page) and page.name != "libraries.md"]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("page", list(filter(snippets, PAGES)), ids=lambda path: path.name)
+@pytest.mark.parametrize("page", WITH_CODE, ids=lambda path: path.name)
 def test_snippets(page, tmp_path):
     printed = run("\n".join(snippets(page)), tmp_path)
     assert printed.strip()

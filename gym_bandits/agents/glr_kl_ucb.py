@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gym_bandits.agents.base.rules import is_allowed
 from gym_bandits.agents.kl_ucb import KLIndexAgent, entropy
 from gym_bandits.core import checks
 from gym_bandits.core.helpers import inlined, subroutine
@@ -20,7 +21,7 @@ class GLRKLUCB(KLIndexAgent, name="glr-kl-ucb"):
     Besson and Kaufmann (2019), with local restarts. An arm's budget is ln(t − τ), where τ is its
     last restart. After every tenth outcome, it restarts if splitting its n outcomes at some
     multiple of five raises their log likelihood by ln(3 n^1.5 / δ). Past 10,000 outcomes the splits
-    are spaced more widely. Every ⌊K/ω⌋ steps, each arm is pulled once.
+    are spaced more widely. Every ⌊K/ω⌋ steps, each arm is pulled once, if it is offered.
 
     Args:
         n_arms: The number of arms.
@@ -73,21 +74,21 @@ class GLRKLUCB(KLIndexAgent, name="glr-kl-ucb"):
     def choose(state: State, view: View, actions: Actions) -> None:
         """Take the forced arm, or else that of the highest index."""
         turn = _turn(state)
-        if turn < 0:
+        if turn < 0 or view.has_mask:
             KLIndexAgent.choose(state, view, actions)
-            return
-        for run in range(state.n_runs):
-            actions.arms[run] = _forced_arm(state, turn, run)
+        for run in range(state.n_runs if turn >= 0 else 0):
+            if is_allowed(view, _forced_arm(state, turn, run), run):
+                actions.arms[run] = _forced_arm(state, turn, run)
 
     @staticmethod
     def fill_probabilities(state: State, view: View, actions: Actions) -> None:
         """Give the forced arm all of the probability."""
         KLIndexAgent.fill_probabilities(state, view, actions)
         turn = _turn(state)
-        if turn >= 0:
-            for arm in range(state.n_arms):
-                for run in range(state.n_runs):
-                    actions.split[arm, run] = arm == _forced_arm(state, turn, run)
+        for run in range(state.n_runs if turn >= 0 else 0):
+            forced = _forced_arm(state, turn, run)
+            for arm in range(state.n_arms if is_allowed(view, forced, run) else 0):
+                actions.split[arm, run] = arm == forced
 
     @staticmethod
     def learn(state: State, outcomes: Outcomes) -> None:

@@ -1,6 +1,6 @@
 """The gradient bandit."""
 
-from gym_bandits.agents.base.preferences import PreferenceAgent
+from gym_bandits.agents.base.preferences import PreferenceAgent, decision_of, offered_weight
 from gym_bandits.core.totals import count_outcomes
 from gym_bandits.kernels import Cache, Flag, Number, Outcomes, State
 
@@ -10,7 +10,8 @@ class Gradient(PreferenceAgent, name="gradient"):
 
     Sutton and Barto (2018), section 2.8. After a reward r from arm a, every preference moves by
     α (r − r̄) (1[k = a] − p[k]), where r̄ is the mean of all rewards so far, r included. Outcomes
-    that arrive together share r̄ and p, and late ones use the present p.
+    that arrive together share r̄ and p, and late ones use the present p. Under a mask, k and p
+    range over the arms that were offered.
 
     Args:
         n_arms: The number of arms.
@@ -43,8 +44,15 @@ class Gradient(PreferenceAgent, name="gradient"):
             run = outcomes.runs[i]
             move = state.alpha * (outcomes.sums[i] - outcomes.counts[i] * baselines[run])
             state.preferences[outcomes.arms[i], run] += move
-            moves[run] += move
+            row, had_mask = decision_of(state, outcomes, i)
+            if had_mask:
+                move /= offered_weight(state, row, run)
+                for arm in range(state.n_arms):
+                    share = state._policy[arm, run] * (row[arm, run] >= 0)
+                    state.preferences[arm, run] -= move * share
+            else:
+                moves[run] += move
         for arm in range(state.n_arms):
             for run in range(state.n_runs):
                 state.preferences[arm, run] -= moves[run] * state._policy[arm, run]
-        PreferenceAgent.normalise(state)
+        PreferenceAgent.finish_step(state)

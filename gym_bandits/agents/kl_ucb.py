@@ -7,6 +7,7 @@ import numpy as np
 
 from gym_bandits.agents.base.forgetting import Forgetting
 from gym_bandits.agents.base.index import find_best
+from gym_bandits.agents.base.rules import is_allowed
 from gym_bandits.agents.base.ucb import UpperBoundAgent
 from gym_bandits.core.bits import WORD, lowest_bit, nan_bits
 from gym_bandits.core.helpers import inlined, subroutine
@@ -71,16 +72,16 @@ class KLIndexAgent(UpperBoundAgent):
             floors[run] = 0.0
         for arm in range(state.n_arms):
             for run in range(state.n_runs):
-                floors[run] = max(floors[run], bounds[arm, run])
+                floors[run] = max(
+                    floors[run], bounds[arm, run] if is_allowed(view, arm, run) else 0.0
+                )
         for arm in range(state.n_arms):
             for run in range(state.n_runs):
                 rise = state._budgets[arm, run] - state._solved_budgets[arm, run]
                 most = bounds[arm, run] + state._slopes[arm, run] * rise
                 bounds[arm, run] += np.nan if (most + 1e-6 >= floors[run]) & (rise > 0) else 0.0
         _solve_marked(state)
-        find_best(state, state.choice_keys, actions.arms)
-
-    fill_allowed = staticmethod(UpperBoundAgent.fill_allowed)
+        find_best(state, view, state.choice_keys, actions.arms)
 
     @staticmethod
     def index(state: State, arm: int, run: int) -> float:

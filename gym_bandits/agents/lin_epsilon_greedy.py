@@ -13,6 +13,8 @@ class LinEpsilonGreedy(LinearAgent, name="lin-epsilon-greedy"):
         n_features: The length of an observation. A study sets it to the env's.
         epsilon: The share of decisions made at random.
         ridge: The penalty on the weights, λ.
+        intercept: Whether each arm has a constant of its own.
+        prior_intercept: The value towards which that constant is shrunk.
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.

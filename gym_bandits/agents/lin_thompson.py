@@ -17,6 +17,8 @@ class LinThompson(LinearAgent, name="lin-thompson"):
         n_features: The length of an observation. A study sets it to the env's.
         scale: The factor on the posterior's width: about the noise's standard deviation.
         ridge: The penalty on the weights, λ.
+        intercept: Whether each arm has a constant of its own.
+        prior_intercept: The value towards which that constant is shrunk.
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
@@ -49,5 +51,3 @@ class LinThompson(LinearAgent, name="lin-thompson"):
             for run in range(state.n_runs):  # a context of zeros has no width
                 state._normals[arm, run] = max(state.scale * state.widths[arm, run], 1e-150)
         fill_chances(False, state.predictions, state._normals, view.allowed, actions.split)
-
-    fill_allowed = fill_probabilities

@@ -1,5 +1,7 @@
 """Pursuit."""
 
+from typing import Any
+
 import numpy as np
 
 from gym_bandits.agents.base.forgetting import Tracking
@@ -7,7 +9,7 @@ from gym_bandits.agents.base.index import Leaders, find_best
 from gym_bandits.agents.base.weighted import WeightedAgent
 from gym_bandits.core.maths import power
 from gym_bandits.core.totals import add_counts_by_run, count_outcomes
-from gym_bandits.kernels import Array, Cache, Number, Outcomes, State, derive
+from gym_bandits.kernels import Array, Cache, Number, Outcomes, State, View, derive
 
 
 class Pursuit(Tracking, Leaders, WeightedAgent, name="pursuit"):
@@ -38,6 +40,9 @@ class Pursuit(Tracking, Leaders, WeightedAgent, name="pursuit"):
     _tie_keys = Cache(dtype=np.int64)
     _best = Cache(dtype=np.uint32)
 
+    def _base_fields(self) -> dict[str, Any]:
+        return super()._base_fields() | {"_all_arms": View(0)}
+
     @staticmethod
     def weight(state: State, arm: int, run: int) -> float:
         """Return the arm's probability."""
@@ -51,7 +56,7 @@ class Pursuit(Tracking, Leaders, WeightedAgent, name="pursuit"):
         # Each outcome has its own tie-break, also when no decision lies between two.
         for run in range(state.n_runs):
             state._tie_keys[run], kept[run] = derive(state.sample_keys[run], int(seen[run])), 0.0
-        find_best(state, state._tie_keys, state._best)
+        find_best(state, state._all_arms, state._tie_keys, state._best)
         add_counts_by_run(outcomes, kept)
         for run in range(state.n_runs):
             seen[run] += kept[run]

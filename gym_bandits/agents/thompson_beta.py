@@ -64,8 +64,6 @@ class ThompsonBeta(Forgetting, IndexAgent, name="thompson"):
         """Integrate each arm's chance of being the best."""
         fill_chances(True, state._a, state._b, view.allowed, actions.split)
 
-    fill_allowed = fill_probabilities
-
     def posterior(self) -> tuple[Floats, Floats]:
         """Return the two parameters of each arm's Beta posterior."""
         return self._a, self._b

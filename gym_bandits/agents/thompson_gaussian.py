@@ -16,7 +16,7 @@ class ThompsonGaussian(Forgetting, IndexAgent, name="thompson-gaussian"):
 
     Args:
         n_arms: The number of arms.
-        sigma: The rewards' standard deviation, taken as known.
+        sigma: The rewards' standard deviation, taken as known. A study sets it to the env's.
         prior_mean: The mean of the normal prior on each arm's mean.
         prior_sigma: Its standard deviation.
         window: Only the last so many steps count.
@@ -29,10 +29,7 @@ class ThompsonGaussian(Forgetting, IndexAgent, name="thompson-gaussian"):
     python_seconds_per_chance = PYTHON_SECONDS_PER_CHANCE
 
     sigma = Number(
-        1.0,
-        1e-15,
-        grid=(0.003, 0.01, 0.03, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 1, 2),
-        units="difference",
+        1.0, 1e-15, grid=(0.003, 0.01, 0.03, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 1, 2), units="noise"
     )
     prior_mean = Number(0.0, units="reward")
     prior_sigma = Number(1.0, 1e-15, units="difference")
@@ -64,8 +61,6 @@ class ThompsonGaussian(Forgetting, IndexAgent, name="thompson-gaussian"):
     def fill_probabilities(state: State, view: View, actions: Actions) -> None:
         """Integrate each arm's chance of being the best."""
         fill_chances(False, state._centres, state._spreads, view.allowed, actions.split)
-
-    fill_allowed = fill_probabilities
 
     def posterior(self) -> tuple[Floats, Floats]:
         """Return the mean and the standard deviation of each arm's posterior."""

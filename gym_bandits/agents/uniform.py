@@ -19,5 +19,3 @@ class Uniform(Agent, name="uniform"):
     @staticmethod
     def fill_probabilities(state: State, view: View, actions: Actions) -> None:
         """Leave the probabilities to exploration."""
-
-    fill_allowed = fill_probabilities

@@ -22,6 +22,9 @@ def train(
     env: EnvId,
     sets: Sets = None,
     steps: Annotated[int, Option(help="Pulls to train on.")] = 2_000_000,
+    recurrent: Annotated[
+        bool, Option("--recurrent", help="Train RL²: an LSTM that sees the last action and reward.")
+    ] = False,
     save: Annotated[
         Path | None,
         Option(metavar="FILE", help="The policy's file: policy.zip, in --out if that is given."),
@@ -36,6 +39,13 @@ def train(
 
     path = save or (common.out or Path()) / "policy.zip"
     study = partial(
-        train_and_compare, env, path, env_kwargs(sets), steps, agent, overwrite=common.overwrite
+        train_and_compare,
+        env,
+        path,
+        env_kwargs(sets),
+        steps,
+        recurrent,
+        agent,
+        overwrite=common.overwrite,
     )
     common.deliver(study)

@@ -72,6 +72,7 @@ class Number(Parameter[float]):
         units: Makes the default and the grid, which are written for rewards in [0, 1], follow the
             scale of an env's rewards in a study. It is "reward" for a value such as a mean,
             "difference" for one such as a standard deviation, or "per reward" for its inverse.
+            "noise" is a difference whose default becomes the rewards' own standard deviation.
     """
 
     def __init__(
@@ -90,10 +91,14 @@ class Number(Parameter[float]):
         """Return the grid for rewards of a scale."""
         return tuple(dict.fromkeys(self._scaled(value, scale) for value in self.grid))
 
-    def default_for(self, scale: Scale) -> float | None:
-        """Return the default for rewards of a scale. One that a subclass set keeps its units."""
-        is_own = self.default is not None and self.default == self._declared_default
-        return self._scaled(self.default, scale) if is_own else self.default
+    def default_for(self, scale: Scale, noise: float | None) -> float | None:
+        """Return the default for such rewards. One that a subclass set keeps its units."""
+        if self.default is None or self.default != self._declared_default:
+            return self.default
+        if self.units == "noise" and noise is not None:
+            # Rewards without noise get a little, since rules divide by it.
+            return min(max(noise or scale.apply(1e-3, "noise"), self.low), self.high)
+        return self._scaled(self.default, scale)
 
     def _scaled(self, value: float, scale: Scale) -> float:
         if self.units is None or scale == Scale():

@@ -10,9 +10,10 @@ from typing import Any, ClassVar, TypeAlias, TypeVar
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.declarations import Array, Declaration, Parameter
+from gym_bandits.core.declarations import Array, Declaration, Number, Parameter
 from gym_bandits.core.helpers import is_ours, our_members
 from gym_bandits.core.rules import Rule, rule_of
+from gym_bandits.core.scale import Scale
 from gym_bandits.core.struct import RESERVED, Struct
 
 State: TypeAlias = Struct
@@ -112,6 +113,15 @@ class Declared(Picklable, metaclass=DeclaredClass):
         """Give the declared arrays their first values again."""
         for name, array in self.declared(Array).items():
             getattr(self.state, name)[..., runs] = array.start(self)
+
+    @classmethod
+    def scaled_defaults(cls, scale: Scale, noise: float | None) -> dict[str, Any]:
+        """Return the defaults that rewards of this scale and standard deviation change."""
+        return {
+            name: value
+            for name, number in cls.declared(Number).items()
+            if number.units and (value := number.default_for(scale, noise)) != number.default
+        }
 
     def _set_parameters(self, given: Mapping[str, Any]) -> None:
         declared = self.declared(Parameter)

@@ -20,14 +20,18 @@ class Problem:
         observation: The observation that an env gives unless it is asked for another.
         is_contextual: Whether the best arm depends on the observation; None if that is unknown.
         action: Whether an action is an "arm", or a "split" of a batch.
+        needs_intercept: Whether a linear model of the rewards may need a constant of its own.
+        has_masks: Whether a step may offer only some of the arms.
         delay: The most steps by which an outcome is late.
         stops_early: Whether a run may end before its last step.
         has_episodes: Whether a run goes on through several episodes of another env.
         changing: Whether the means change within an episode.
         redraw: Whether each episode has new means.
+        has_flat_prior: Whether its success rates are drawn from U[0,1], each by itself.
         binary: Whether every outcome is known to be 0 or 1.
         reward_range: The lowest and the highest outcome to expect, if that is known.
         scale: The scale of the rewards, if it is known.
+        noise: The most that a reward's standard deviation can be, if that is known.
         sigmas: Each arm's standard deviation, if the rewards are normal.
         names: The arms' names, if they have any.
         unit: What a pull is called.
@@ -41,14 +45,18 @@ class Problem:
     observation: str = "constant"
     is_contextual: bool | None = False
     action: Literal["arm", "split"] = "arm"
+    needs_intercept: bool = False
+    has_masks: bool = False
     delay: int = 0
     stops_early: bool = False
     has_episodes: bool = False
     changing: bool = False
     redraw: bool = False
+    has_flat_prior: bool = False
     binary: bool = False
     reward_range: tuple[float, float] | None = None
     scale: Scale | None = None
+    noise: float | None = None
     sigmas: tuple[float, ...] | None = None
     names: tuple[str, ...] = ()
     unit: str = "pull"
@@ -75,6 +83,7 @@ def observation_width(observation: str, n_arms: int, n_features: int) -> int:
     widths = {
         "constant": 1,
         "statistics": len(ARM_FEATURES) * n_arms + 1,
+        "history": n_arms + 2,
         "context": n_features or 1,
     }
     return widths[observation]

@@ -3,7 +3,7 @@
 import math
 from typing import Literal, NamedTuple
 
-Units = Literal["reward", "difference", "per reward"]
+Units = Literal["reward", "difference", "per reward", "noise"]
 
 
 class Scale(NamedTuple):

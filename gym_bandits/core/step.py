@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.arrays import Bools, Floats, Ints
 from gym_bandits.core.checks import shown
 from gym_bandits.core.helpers import inlined
-from gym_bandits.core.struct import Struct, variable
+from gym_bandits.core.struct import Constant, Struct, variable
 
 # The keys of `info`, in which envs tell agents what a step revealed.
 OURS = "gym_bandits"  # one of our envs wrote this info; others may use "reset" for anything
@@ -17,6 +17,7 @@ RESET = "reset"  # this info came from a reset: no arm was pulled
 REDRAWN = "redrawn"  # this episode's bandit is a new one
 ARRIVALS = ("counts", "sums", "squared_deviations")  # per arm, of the outcomes that just arrived
 EACH = "outcomes"  # the same one by one, oldest first, as rows of (age, arm, reward)
+MASK = "action_mask"  # 1 for each arm that the next step offers
 PENDING = "pending"  # a trial's latest patients, whose outcomes have yet to arrive
 
 # The blocks of a sequential trial's observation, each with a number per arm.
@@ -27,18 +28,20 @@ class View(Struct):
     """What an agent may see before it chooses.
 
     Attributes:
-        observations: ``[run, i]``, the "constant" or the "statistics" observation.
+        observations: ``[run, i]``, any observation but the context.
         contexts: ``[feature, run]``. Where the env has no context, there is one feature, always 1.
         allowed: ``[arm, run]``, the arms that may be pulled. It is empty where all may be.
+        has_mask: Whether ``allowed`` is there. Compiled rules test this at no cost.
     """
 
     def __init__(
-        self, n_runs: int, observations: Any = None, contexts: Floats | None = None
+        self, n_runs: int, observations: Any = None, contexts: Any = None, allowed: Any = None
     ) -> None:
         super().__init__(
             observations=np.ones((n_runs, 1), np.float32) if observations is None else observations,
             contexts=np.ones((1, n_runs)) if contexts is None else contexts,
-            allowed=np.ones((0, n_runs), dtype=bool),
+            allowed=np.ones((0, n_runs), dtype=bool) if allowed is None else allowed,
+            has_mask=Constant(allowed is not None),
         )
 
 
@@ -71,7 +74,6 @@ class Outcomes(Struct):
             the one that caused it.
         spans: Where a group's decisions are known only to lie among several in a row, how many
             those are. ``ages`` is then that of the latest.
-        probabilities: That with which its arm was drawn, if the caller has said so, and else 0.
         scratch: Room for one number per group, for a rule's own use.
     """
 
@@ -94,7 +96,6 @@ class Outcomes(Struct):
         fields = dict(zip(names, arrays, strict=True), scratch=np.zeros(len(arrays[0])))
         fields["ages"] = np.zeros(len(arrays[0]), np.uint32)
         fields["spans"] = np.ones(len(arrays[0]), np.uint32)
-        fields["probabilities"] = np.zeros(len(arrays[0]))
         return cls(None, n=variable(n), is_one_per_run=is_one_per_run, **fields)
 
     def set_tables(
@@ -117,15 +118,13 @@ class Outcomes(Struct):
         self.runs[:n], self.counts[:n] = np.nonzero(kept)[0], 1
         self.ages[:n], self.arms[:n], self.sums[:n] = rows[kept].T
 
-    def rows(self, n_runs: int, delay: int) -> Floats:
-        """Return single outcomes as ``delay + 1`` rows of ``EACH`` per run, of arm −1 if spare."""
+    def fill_rows(self, rows: Floats) -> None:
+        """Write single outcomes over the first of each run's rows of ``EACH``."""
         runs = self.runs[: self.n]
         places = np.arange(self.n) - np.searchsorted(runs, runs)
-        rows = np.full((n_runs, delay + 1, 3), (delay, -1, 0), dtype=float)
         rows[runs, places] = np.column_stack(
             [x[: self.n] for x in (self.ages, self.arms, self.sums)]
         )
-        return rows
 
 
 class Step(Struct):
@@ -193,3 +192,18 @@ def arm_array(name: str, arms: Any, n_arms: int, n_runs: int) -> np.ndarray | li
     if arms.dtype.kind in "iu" and arms.astype(np.int64, copy=False).view("u8").max() < n_arms:
         return arms
     return [one_arm(name, arm, n_arms) for arm in arms.tolist()]
+
+
+def fill_mask(allowed: Bools, mask: Any) -> None:
+    """Put a checked action mask in ``allowed[arm, run]``. One mask may serve all runs."""
+    values, shape = np.asarray(mask), allowed.shape[::-1]
+    if values.shape not in (shape, shape[1:]) or values.dtype.kind not in "biuf":
+        raise ValueError(
+            f"action_mask must be a 0 or 1 for each of the {len(allowed)} arms, got {shown(mask)}"
+        )
+    is_plain = values.ndim == values.itemsize == 1 and max(values.tobytes()) == 1  # a quick test
+    if not (is_plain or (np.all((values == 0) | (values == 1)) and values.any(axis=-1).all())):
+        raise ValueError(
+            f"action_mask must be 0 or 1 for each arm, and allow at least one; got {shown(mask)}"
+        )
+    allowed.T[...] = values

@@ -34,6 +34,7 @@ class Purpose(IntEnum):
     CONTEXTS = 7
     START = 8
     RULES = 9
+    MASKS = 10
 
 
 def seed_array(seed: Seed, n_runs: int, name: str = "seed") -> Ints:

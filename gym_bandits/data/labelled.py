@@ -195,6 +195,7 @@ class TableBandit(Classification):
         sheet, where, merge, encoding, header_row, separator, decimal: See ``Reading``.
         horizon: The pulls in an episode.
         delay: The steps by which each reward is late.
+        availability: The chance that each arm is offered in a step.
 
     Versions:
         v0: The first.

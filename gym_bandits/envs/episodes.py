@@ -1,5 +1,6 @@
 """The course of an episode, the same for every world: time, spaces and observations."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -9,14 +10,14 @@ from gymnasium.envs.registration import load_env_creator
 from numpy.typing import NDArray
 
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Floats
+from gym_bandits.core.arrays import Bools, Floats
 from gym_bandits.core.declared import Picklable
 from gym_bandits.core.step import Stages, play_step
 from gym_bandits.core.streams import Seed
 from gym_bandits.envs import render
 from gym_bandits.envs.info import Info, Reporter
 from gym_bandits.worlds import World
-from gym_bandits.worlds.observations import History, observe
+from gym_bandits.worlds.observations import ArmStatistics, observe
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array", "ansi"], "render_fps": 30}
 
@@ -32,6 +33,13 @@ def world_class(world: str | type[World]) -> type[World]:
 def parameters_of(world: str | type[World]) -> tuple[str, ...]:
     """Return the keyword arguments that users may give the envs of a world."""
     return *world_class(world).arguments(), "observation", "render_mode"
+
+
+def redrawing(env_id: str, kwargs: Mapping[str, Any]) -> dict[str, Any]:
+    """Return an id's arguments with ``redraw`` turned on, if it has that parameter."""
+    spec = gym.registry.get(env_id.rpartition(":")[2])
+    world = spec and spec.kwargs.get("world")
+    return {**kwargs, **({"redraw": True} if world and "redraw" in parameters_of(world) else {})}
 
 
 class OfWorld(Picklable):
@@ -65,7 +73,7 @@ class Episodes(Picklable):
     Args:
         n_runs: The size of the block.
         world: The world's class, or its ``module:Class``.
-        observation: "constant", "statistics" or "context"; the world has a default.
+        observation: "constant", "statistics", "history" or "context"; the world has a default.
         render_mode: None, "rgb_array" or "ansi".
         **kwargs: The world's own arguments.
     """
@@ -79,14 +87,20 @@ class Episodes(Picklable):
         **kwargs: Any,
     ) -> None:
         cls = world_class(world)
-        checks.known_parameters(cls.name, kwargs.keys() - cls.defaults(), parameters_of(cls))
+        if unknown := [name for name in kwargs if name not in cls.defaults()]:
+            raise TypeError(  # in Python's words, which other libraries look for
+                f"{cls.name} got an unexpected keyword argument {unknown[0]!r}; it takes "
+                f"{', '.join(parameters_of(cls))}"
+            )
         self.world = cls(n_runs, **kwargs)
         self.problem = self.world.problem
         observation = self.problem.observation if observation is None else observation
         self.observation = observe(self.world, observation)
         checks.one_of("render_mode", render_mode, [None, *METADATA["render_modes"]])
         self.render_mode = render_mode
-        self._history = self.observation.history or (History(self.world) if render_mode else None)
+        self._watchers = [] if self.observation.watcher is None else [self.observation.watcher]
+        if render_mode and observation != "statistics":
+            self._watchers.append(ArmStatistics(self.world))
         self.reporter = Reporter(self.world)
         self.t = self.n_steps = self.problem.n_steps  # no episode is under way
 
@@ -94,9 +108,7 @@ class Episodes(Picklable):
     def stages(self) -> Stages:
         """All that happens in a step."""
         world = self.world
-        seen = (
-            () if self._history is None else (self._history.as_stage(world.actions, world.result),)
-        )
+        seen = (watcher.as_stage(world.actions, world.result) for watcher in self._watchers)
         return *world.stages, *seen, *self.reporter.stages
 
     def observation_space(self) -> gym.Space[Any]:
@@ -113,12 +125,18 @@ class Episodes(Picklable):
             else gym.spaces.Discrete(n_arms)
         )
 
-    def reset(self, seed: Seed) -> Info:
-        """Start the first episode of ``seed``'s stream or, given None, the stream's next one."""
+    def reset(self, seed: Seed, options: Mapping[str, Any] | None) -> Info:
+        """Start the first episode of ``seed``'s stream or, given None, the stream's next one.
+
+        It has no options. Those of wrappers are let through, but the env's arguments are refused.
+        """
+        for name in options or ():
+            if name in parameters_of(type(self.world)):
+                raise ValueError(f"{name} is not an option of reset: give it to gym.make")
         self.world.reset(seed)
         self.t = 0
-        if self._history is not None:
-            self._history.reset()
+        for watcher in self._watchers:
+            watcher.reset()
         return self.reporter.reset_info()
 
     def step(self, actions: Any) -> tuple[Floats, Info]:
@@ -135,6 +153,12 @@ class Episodes(Picklable):
         """Return new arrays of the runs' observations."""
         return self.observation.rows.copy()
 
+    def action_masks(self) -> Bools:
+        """Return whether each run's next step offers each arm, ``(n_runs, n_arms)``."""
+        world = self.world
+        masks = world.action_masks
+        return np.ones((world.n_runs, world.n_arms), bool) if masks is None else masks.T.copy()
+
     def means(self) -> Floats:
         """Return a read-only copy of the expected rewards, ``(n_runs, n_arms)``."""
         means = self.world.true_means
@@ -143,9 +167,9 @@ class Episodes(Picklable):
 
     def render(self, run: int) -> Any:
         """Return one run's picture in the render mode, or None without one."""
-        if self.render_mode is None or self._history is None:
+        if self.render_mode is None:
             return None
-        seen = self._history.state
+        seen = self._watchers[-1].state
         means = np.where(seen.counts[:, run] > 0, seen.means[:, run], np.nan)
         t = self.t if seen.pulls[:, run].any() else 0
         draw = render.as_text if self.render_mode == "ansi" else render.as_image

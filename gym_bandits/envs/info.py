@@ -1,5 +1,9 @@
-"""``info``: how a world's steps are told to agents that use Gymnasium's interface."""
+"""``info``: how a world's steps are told to agents that use Gymnasium's interface.
 
+An env's ``info`` has the same keys, shapes and types at reset and at every step.
+"""
+
+import sys
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -7,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.core.declared import Declared
-from gym_bandits.core.step import ARRIVALS, EACH, OURS, PENDING, REDRAWN, RESET, Stages
+from gym_bandits.core.step import ARRIVALS, EACH, MASK, OURS, PENDING, REDRAWN, RESET, Stages
 from gym_bandits.kernels import Actions, Outcomes, State, Step
 from gym_bandits.worlds import World
 
 Info = dict[str, Any]
+_QUICK_TO_COPY = 2**14  # bytes
 
 
 class Reporter(Declared):
@@ -32,7 +37,7 @@ class Reporter(Declared):
             deviations=np.zeros(shape),
             delay=world.problem.delay,
             each=world.single_outcomes or Outcomes.with_room(0, 0),
-            rows=np.zeros((world.n_runs, 1, 3)),
+            rows=np.zeros((world.n_runs, 3)),
         )
 
     @cached_property
@@ -48,7 +53,7 @@ class Reporter(Declared):
         """Lay the outcomes out by run and arm, and in ``rows`` a run's only one."""
         outcomes, each, rows = result.outcomes, state.each, state.rows
         for run in range(state.n_runs):
-            rows[run, 0, 0], rows[run, 0, 1], rows[run, 0, 2] = state.delay, -1.0, 0.0
+            rows[run, 0], rows[run, 1], rows[run, 2] = state.delay, -1.0, 0.0
             for arm in range(state.n_arms):
                 state.counts[run, arm], state.sums[run, arm], state.deviations[run, arm] = (
                     0,
@@ -61,7 +66,7 @@ class Reporter(Declared):
             state.deviations[run, arm] = outcomes.deviations[i]
         for i in range(each.n):
             run = each.runs[i]
-            rows[run, 0, 0], rows[run, 0, 1], rows[run, 0, 2] = (
+            rows[run, 0], rows[run, 1], rows[run, 2] = (
                 each.ages[i],
                 each.arms[i],
                 each.sums[i],
@@ -69,50 +74,89 @@ class Reporter(Declared):
 
     def reset_info(self) -> Info:
         """Return the ``info`` of a block whose episode has just started."""
-        info = self._flag(RESET) | self._flag(OURS) | self._redrawn()
-        if self._problem.reports_arrivals:
-            info.update(zip(ARRIVALS, map(np.zeros_like, self._tables), strict=True))
-        if self._has_pending:
-            info[PENDING] = np.zeros(self._world.n_runs, np.int64)
-        return info
+        for table in self._tables:
+            table[:] = 0
+        self.state.rows[:] = self._problem.delay, -1, 0
+        return self.step_info(-1)
 
     def step_info(self, t: int) -> Info:
         """Return the ``info`` of step ``t``, which the block has just played."""
-        # A loop hands agents the steps' infos only, so the first step repeats the news.
-        info, world = {} if t else self._redrawn(), self._world
-        if self._problem.reports_arrivals:
-            info.update(zip(ARRIVALS, map(np.copy, self._tables), strict=True), **self._flag(OURS))
+        world, problem, (no, yes) = self._world, self._problem, self._flags
+        info = {RESET: (yes if t < 0 else no).copy(), OURS: yes.copy()}
+        if problem.redraw:  # a loop hands agents the steps' infos only, so the first repeats it
+            info[REDRAWN] = (yes if t <= 0 else no).copy()
+        if problem.has_masks:
+            info[MASK] = world.action_masks.T.astype(np.int8, order="C")  # type: ignore[union-attr]
+        if not problem.reports_arrivals:
+            return info
+        info.update(zip(ARRIVALS, map(np.copy, self._tables), strict=True))
         if self._has_pending and world.late is not None:
             info[PENDING] = world.late.pending
         if (each := world.single_outcomes) is not None:
-            has_several = t + 1 == self._problem.n_steps or self._problem.stops_early
-            info[EACH] = (
-                each.rows(world.n_runs, self._problem.delay)
-                if has_several
-                else self.state.rows.copy()
-            )
+            if t + 1 == problem.n_steps or (t >= 0 and world.result.done.any()):
+                each.fill_rows(info.setdefault(EACH, self._no_rows.copy()))
+            else:
+                info[EACH] = self._rows()
         return info
 
     def quick_info(self) -> Callable[[], Info]:
         """Return what quickly gives run 0's ``info``, for any step but the first and the last."""
-        if not self._problem.reports_arrivals:
-            return dict
-        counts, sums, deviations = (table[0].copy for table in self._tables)
-        key, last = EACH, self.state.rows[0].copy
-        if self._has_pending and self._world.late is not None:
-            key, last = PENDING, self._world.late.state.pending.item
-        a, b, c = ARRIVALS
-        return lambda: {a: counts(), b: sums(), c: deviations(), OURS: True, key: last()}
+        world, flags = self._world, {RESET: False, OURS: True}
+        if self._problem.redraw:
+            flags[REDRAWN] = False
+        readers: dict[str, Callable[[], Any]] = {}
+        if world.action_masks is not None:
+            readers[MASK] = world.action_masks.view(np.int8)[:, 0].copy
+        if self._problem.reports_arrivals:
+            readers.update(zip(ARRIVALS, (table[0].copy for table in self._tables), strict=True))
+        if self._has_pending and world.late is not None:
+            readers[PENDING] = world.late.state.pending.item
+        if world.single_outcomes is not None:
+            readers[EACH] = lambda: self._rows()[0]
+        pairs = tuple(readers.items())
+
+        def new_info() -> Info:
+            info: Info = flags.copy()
+            for key, read in pairs:
+                info[key] = read()
+            return info
+
+        return new_info if pairs else flags.copy
 
     @property
     def _tables(self) -> tuple[np.ndarray, ...]:
         return self.state.counts, self.state.sums, self.state.deviations
 
-    def _redrawn(self) -> Info:
-        return self._flag(REDRAWN) if self._problem.redraw else {}
+    @cached_property
+    def _flags(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.zeros(self._world.n_runs, dtype=bool), np.ones(self._world.n_runs, dtype=bool)
 
-    def _flag(self, key: str) -> Info:
-        return {key: np.ones(self._world.n_runs, dtype=bool)}
+    @cached_property
+    def _no_rows(self) -> np.ndarray:
+        """Room for the outcomes of an episode's last step, which waits for all."""
+        delay = self._problem.delay
+        return np.full((self._world.n_runs, delay + 1, 3), (delay, -1, 0), dtype=float)
+
+    @cached_property
+    def _given_rows(self) -> list[np.ndarray]:
+        return [self._no_rows.copy(), self._no_rows.copy()]
+
+    def _rows(self) -> np.ndarray:
+        """Return ``EACH`` for a step with at most one outcome per run.
+
+        A large array serves again once nothing else refers to it, so that a step's cost does not
+        grow with the delay.
+        """
+        if self._no_rows.nbytes <= _QUICK_TO_COPY:
+            rows = self._no_rows.copy()
+        else:
+            given = self._given_rows
+            given.reverse()
+            if sys.getrefcount(given[0]) > 2:  # the list's reference, and the call's
+                given[0] = self._no_rows.copy()
+            rows = given[0]
+        rows[:, 0] = self.state.rows
+        return rows
 
 
 def infos_by_run(info: Info, n_runs: int) -> list[Info]:

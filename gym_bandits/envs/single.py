@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from gym_bandits.core.arrays import Floats
+from gym_bandits.core.arrays import Bools, Floats
 from gym_bandits.core.step import one_arm, play_step
 from gym_bandits.envs.episodes import METADATA, Episodes, OfWorld
 from gym_bandits.envs.info import Info, infos_by_run
@@ -32,21 +32,26 @@ class SingleEnv(OfWorld, gym.Env[Seen, Any]):
         """The arms' expected rewards."""
         return self._episodes.means()[0]
 
+    def action_masks(self) -> Bools:
+        """Return whether the next step offers each arm. It offers all without ``availability``."""
+        return self._episodes.action_masks()[0]
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Seen, Info]:
         """Start an episode. The seed picks the noise; the bandit stays unless it is redrawn."""
-        info = self._episodes.reset(seed)
+        info = self._episodes.reset(seed, options)
         super().reset(seed=None if seed is None else int(seed))
         return self._episodes.observe()[0], infos_by_run(info, 1)[0]
 
     def step(self, action: Any) -> Transition:
         """Play one step. The horizon terminates the episode; nothing truncates it."""
         episodes = self._episodes
-        last, stages, actions, result, arms, reward, observation, new_info = self._shortcuts
+        last, stages, actions, result, arms, offers, reward, observation, new_info = self._shortcuts
         if 0 < (t := episodes.t) < last:
-            is_arm = type(action) is int and 0 <= action < self.n_arms
-            arms[0] = action if is_arm else one_arm("action", action, self.n_arms)
+            if type(action) is not int or action not in offers:
+                action = self._checked(action)
+            arms[0] = action
             play_step(stages, t, actions, result)
             episodes.t = t + 1
             return observation(), reward(), False, False, new_info()
@@ -56,18 +61,26 @@ class SingleEnv(OfWorld, gym.Env[Seen, Any]):
         is_last = episodes.t == episodes.n_steps
         return episodes.observe()[0], rewards.item(), is_last, False, infos_by_run(info, 1)[0]
 
+    def _checked(self, action: Any) -> int:
+        arm = one_arm("action", action, self.n_arms)
+        if self.world.problem.has_masks and not self.world.action_masks[arm, 0]:  # type: ignore[index]
+            self.world.set_actions([arm])  # refuses it
+        return arm
+
     @cached_property
     def _shortcuts(self) -> tuple[Any, ...]:
         """What the steps in the middle of an episode need, looked up once."""
         episodes, actions, result = self._episodes, self.world.actions, self.world.result
         if episodes.problem.is_batched or episodes.problem.stops_early:
-            return (0,) * 8
+            return (0,) * 9
         readers = (
             result.rewards.item,
             episodes.observation.rows[0].copy,
             episodes.reporter.quick_info(),
         )
-        return episodes.n_steps - 1, episodes.stages, actions, result, actions.arms.data, *readers
+        always_offered = frozenset(() if episodes.problem.has_masks else range(self.n_arms))
+        arms = actions.arms.data, always_offered
+        return episodes.n_steps - 1, episodes.stages, actions, result, *arms, *readers
 
     def render(self) -> Any:
         """Show each arm's pulls and observed mean."""

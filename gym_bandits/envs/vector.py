@@ -1,5 +1,6 @@
 """The native vector env: a block of runs in one object."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -34,6 +35,7 @@ class VectorEnv(OfWorld, gym.vector.VectorEnv):
     Args:
         num_envs: The size of the block.
         autoreset_mode: An ``AutoresetMode``, or "next-step", "same-step" or "disabled".
+        max_episode_steps: Truncates episodes after so many steps, as ``TimeLimit`` does.
         **kwargs: The arguments of ``Episodes``.
     """
 
@@ -41,6 +43,7 @@ class VectorEnv(OfWorld, gym.vector.VectorEnv):
         self,
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         **kwargs: Any,
     ) -> None:
         self.num_envs = checks.whole("num_envs", num_envs, 1, checks.MAX_RUNS)
@@ -52,13 +55,17 @@ class VectorEnv(OfWorld, gym.vector.VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._none, self._all = np.zeros(self.num_envs, bool), np.ones(self.num_envs, bool)
-        self._reset_is_due = False
+        self._reset_is_due, self._limit = False, _checked_limit(max_episode_steps) or math.inf
         self._take(episodes)
 
     @property
     def means(self) -> Floats:
         """The arms' expected rewards, ``(num_envs, n_arms)``."""
         return self._episodes.means()
+
+    def action_masks(self) -> Bools:
+        """Return whether each sub-env's next step offers each arm, ``(num_envs, n_arms)``."""
+        return self._episodes.action_masks()
 
     def reset(
         self, *, seed: Seed = None, options: dict[str, Any] | None = None
@@ -69,7 +76,7 @@ class VectorEnv(OfWorld, gym.vector.VectorEnv):
                 "reset_mask must select every sub-env, since they move in step; "
                 "vectorization_mode='sync' can reset some of them"
             )
-        info = self._episodes.reset(seed)
+        info = self._episodes.reset(seed, options)
         super().reset(seed=seed if isinstance(seed, int) else None)
         self._reset_is_due = False
         return self._episodes.observe(), self._with_masks(info)
@@ -81,17 +88,19 @@ class VectorEnv(OfWorld, gym.vector.VectorEnv):
             observations, info = self.reset()
             return observations, np.zeros(self.num_envs), none.copy(), none.copy(), info
         rewards, info = episodes.step(actions)
-        observations = episodes.observe()
-        if info:
-            info = self._with_masks(info)
-        if episodes.t < episodes.n_steps:
+        observations, info = episodes.observe(), self._with_masks(info)
+        if episodes.t < episodes.n_steps and episodes.t < self._limit:
             return observations, rewards, none.copy(), none.copy(), info
+        terminated, truncated = (
+            none | (episodes.t == episodes.n_steps),
+            none | (episodes.t >= self._limit),
+        )
         self._reset_is_due = self.autoreset_mode is AutoresetMode.NEXT_STEP
         if self.autoreset_mode is AutoresetMode.SAME_STEP:
             final = {"final_obs": np.fromiter(observations, dtype=object), "final_info": info}
             observations, info = self.reset()
             info.update(self._with_masks(final))
-        return observations, rewards, self._all.copy(), none.copy(), info
+        return observations, rewards, terminated, truncated, info
 
     def _with_masks(self, info: Info) -> Info:
         for key in list(info):
@@ -104,13 +113,26 @@ class VectorEnv(OfWorld, gym.vector.VectorEnv):
 
 
 def make_vector_env(
-    num_envs: int = 1, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP, **kwargs: Any
+    num_envs: int = 1,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    max_episode_steps: int | None = None,
+    **kwargs: Any,
 ) -> gym.vector.VectorEnv:
     """Return a native vector env or, where runs end at different steps, Gymnasium's own."""
     if not world_class(kwargs["world"]).stops_early:
-        return VectorEnv(num_envs, autoreset_mode, **kwargs)
-    envs = [partial(SingleEnv, **kwargs)] * checks.whole("num_envs", num_envs, 1, checks.MAX_RUNS)
+        return VectorEnv(num_envs, autoreset_mode, max_episode_steps, **kwargs)
+    make = partial(_single_env, _checked_limit(max_episode_steps), kwargs)
+    envs = [make] * checks.whole("num_envs", num_envs, 1, checks.MAX_RUNS)
     return gym.vector.SyncVectorEnv(envs, autoreset_mode=_mode(autoreset_mode))
+
+
+def _single_env(limit: int | None, kwargs: dict[str, Any]) -> gym.Env[Any, Any]:
+    env = SingleEnv(**kwargs)
+    return env if limit is None else gym.wrappers.TimeLimit(env, limit)
+
+
+def _checked_limit(steps: Any) -> int | None:
+    return None if steps in (None, -1) else checks.whole("max_episode_steps", steps, 1)
 
 
 def _mode(mode: AutoresetMode | str) -> AutoresetMode:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar, Unpack
 
-from gym_bandits.experiments.config import EnvStudyConfig, describe
+from gym_bandits.core.text import printable
+from gym_bandits.experiments.config import EnvStudyConfig, describe, with_scaled
 from gym_bandits.experiments.study import Study
 from gym_bandits.run.curves import CURVE_POINTS, Curves
 from gym_bandits.run.env_config import Env, env_config
@@ -23,6 +24,7 @@ class CompareConfig(EnvStudyConfig, frozen=True, kw_only=True):
     Attributes:
         agents: Each agent's spec by its label; None for a factory.
         training_steps: The pulls that the first agent was meta-trained on, if this study did that.
+        recurrent: Whether it was trained with a memory.
     """
 
     agents: dict[str, str | None]
@@ -30,6 +32,7 @@ class CompareConfig(EnvStudyConfig, frozen=True, kw_only=True):
     curve_steps: Any = "linear"
     quantiles: bool = False
     training_steps: int | None = None
+    recurrent: bool = False
 
 
 Config = TypeVar("Config", bound=EnvStudyConfig, covariant=True)
@@ -56,7 +59,7 @@ class AgentResults(Study[Config], Mapping[str, Result]):
         }
         lines = [f"  {k}: {self[k].estimate()}{scaled.get(k, '')}" for k in self.ranking()]
         criterion = self[self.ranking()[0]].criterion.replace("_", " ").capitalize()
-        return "\n".join([f"{criterion} on {self.config.env}:", *lines])
+        return "\n".join(map(printable, [f"{criterion} on {self.config.env}:", *lines]))
 
     def ranking(self) -> list[str]:
         """Return the labels from the least regret to the most, or else from the most reward."""
@@ -95,10 +98,10 @@ def compare(
     Args:
         env: Any Gymnasium env with discrete actions: its id, ``"module:Id"``, or a function that
             returns a new one.
-        agents: Specs such as ``"softmax:temperature=0.01"``, or ``{label: spec or factory}``; by
-            default the classic agents that suit the env. A factory is called once per run as
-            ``factory(n_arms=, seed=)``, with ``horizon`` and ``n_features`` if it takes them. It
-            returns an object with ``act`` and ``update``, or with ``play(env)``.
+        agents: Specs such as ``"softmax:temperature=0.01"``, classes, or ``{label: spec or
+            factory}``; by default the classic agents that suit the env. A factory is called once
+            per run as ``factory(n_arms=, seed=)``, with ``horizon`` and ``n_features`` if it takes
+            them. It returns an object with ``act`` and ``update``, or with ``play(env)``.
         env_kwargs: The env's arguments.
         n_runs: The number of runs: 1000 on this package's ids, and 100 on other envs.
         seed: The random seed, which picks the runs.
@@ -118,7 +121,8 @@ def compare(
     agents = suitable_agents(setup) if agents is None else agents
     jobs = jobs_for(setup, agents, setup.usual_runs if n_runs is None else n_runs, seed, curves)
     config = compare_config(jobs)
-    return Comparison(config, run(config, {"agents": jobs}, execution))
+    parts = run(config, {"agents": jobs}, execution)
+    return Comparison(with_scaled(config, setup, parts["agents"]), parts)
 
 
 def compare_config(jobs: Mapping[str, Job]) -> CompareConfig:

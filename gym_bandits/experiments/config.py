@@ -1,12 +1,14 @@
 """A study's config: what was asked for. It is the study's identity, and is saved with it."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
+from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.identity import plain
 from gym_bandits.run.jobs import Job
+from gym_bandits.run.results import Results
 
 
 class Model(msgspec.Struct, frozen=True):
@@ -45,6 +47,9 @@ class EnvStudyConfig(StudyConfig, frozen=True, kw_only=True):
     sigmas: tuple[float, ...] | None = None
 
 
+EnvConfigT = TypeVar("EnvConfigT", bound=EnvStudyConfig)
+
+
 def describe(jobs: Mapping[str, Job]) -> dict[str, Any]:
     """Return the fields of ``EnvStudyConfig`` for some agents' jobs in one env."""
     first = next(iter(jobs.values()))
@@ -56,7 +61,7 @@ def describe(jobs: Mapping[str, Job]) -> dict[str, Any]:
         "seed": first.seed,
         "scale": tuple(env.scale) if scaled else None,
         "scaled": scaled,
-        "sigmas": None if problem.changing else sigmas,
+        "sigmas": None if problem.changing or problem.has_masks else sigmas,
         "env": env.env_id,
         "env_kwargs": plain({name: _shown(value) for name, value in env.given.items()}),
         "n_arms": problem.n_arms,
@@ -64,6 +69,14 @@ def describe(jobs: Mapping[str, Job]) -> dict[str, Any]:
         "unit": problem.unit,
         "note": problem.note,
     }
+
+
+def with_scaled(config: EnvConfigT, env: EnvConfig, results: Results) -> EnvConfigT:
+    """Add the defaults that were scaled during the runs, in agents which functions made."""
+    scaled = {label: plain(result.scaled) for label, result in results.items() if result.scaled}
+    if not scaled:
+        return config
+    return msgspec.structs.replace(config, scale=tuple(env.scale), scaled=config.scaled | scaled)
 
 
 def _shown(value: Any) -> Any:

@@ -20,6 +20,7 @@ def train_and_compare(
     path: Path,
     env_kwargs: Mapping[str, Any],
     steps: int,
+    recurrent: bool,
     rivals: Sequence[str] | None,
     overwrite: bool,
     n_runs: int,
@@ -29,15 +30,18 @@ def train_and_compare(
     """Do what ``gym-bandits train`` does. All that can be checked is, before training starts."""
     from gym_bandits import sb3  # loads torch
 
-    if isinstance(env := env_config(env_id, {**env_kwargs, "redraw": True}), ForeignEnvConfig):
+    if isinstance(env := env_config(env_id, env_kwargs), ForeignEnvConfig):
         raise ValueError(f"train takes this package's own ids, without wrappers; got {env_id}")
+    env = env.redrawn()
     rivals = rivals or ["thompson" if env.problem.binary else "thompson-gaussian", "ucb1"]
     rival_jobs = jobs_for(env, rivals, n_runs, seed)
     spec = format_spec(META, {"path": str(path)})
     if path.is_dir():
         raise ValueError(f"{path} is a folder; the policy needs a file name")
     agents: dict[str, str | None] = {each: each for each in [spec, *rivals]}
-    config = CompareConfig(**describe(rival_jobs), agents=agents, training_steps=steps)
+    config = CompareConfig(
+        **describe(rival_jobs), agents=agents, training_steps=steps, recurrent=recurrent
+    )
     runner = Runner(config, {"agents": rival_jobs}, execution)
     kept = None if runner.store.root is None else runner.store.root / "policy.zip"
     content = kept.read_bytes() if kept is not None and kept.exists() else None
@@ -46,7 +50,9 @@ def train_and_compare(
     check_writable(path.parent)
     if content is None:
         progress, file = execution.get("progress", True), io.BytesIO()
-        sb3.train(env.env_id, env_kwargs, steps, seed, progress=progress).save(file)
+        sb3.train(env.env_id, env_kwargs, steps, seed, progress=progress, recurrent=recurrent).save(
+            file
+        )
         content = file.getvalue()
     for target in filter(None, [kept, path]):
         target.parent.mkdir(parents=True, exist_ok=True)

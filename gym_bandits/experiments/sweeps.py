@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from itertools import product
 from typing import Any, Unpack
 
+from msgspec.structs import replace
+
 from gym_bandits.core import checks
+from gym_bandits.core.text import printable
 from gym_bandits.experiments.comparison import CompareConfig, Comparison, compare_config
-from gym_bandits.experiments.config import StudyConfig
+from gym_bandits.experiments.config import StudyConfig, with_scaled
 from gym_bandits.experiments.study import Study
 from gym_bandits.experiments.tuning import Grid, tidy_values
 from gym_bandits.run.curves import Curves
@@ -48,7 +51,10 @@ class Sweep(Study[SweepConfig]):
         raise ValueError(f"the settings are {'; '.join(settings)}; got {values}")
 
     def __repr__(self) -> str:
-        lines = [f"{part}: {self.at(**self.columns_of(part))}" for part in list(self.parts)[:20]]
+        lines = [
+            f"{printable(part)}: {self.at(**self.columns_of(part))}"
+            for part in list(self.parts)[:20]
+        ]
         return "\n".join(lines)
 
     def columns_of(self, part: str) -> dict[str, Any]:
@@ -103,4 +109,6 @@ def sweep(
     }
     comparisons = {part: compare_config(jobs) for part, jobs in plan.items()}
     config = SweepConfig(n_runs=int(runs), seed=int(seed), grid=grid, comparisons=comparisons)
-    return Sweep(config, run(config, plan, execution))
+    parts = run(config, plan, execution)
+    comparisons = {part: with_scaled(comparisons[part], envs[part], parts[part]) for part in parts}
+    return Sweep(replace(config, comparisons=comparisons), parts)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.experiments.config import EnvStudyConfig, describe
+from gym_bandits.experiments.config import EnvStudyConfig, describe, with_scaled
 from gym_bandits.experiments.study import Study
 from gym_bandits.run.adapters import Factory
 from gym_bandits.run.env_config import Env, EnvConfig, env_config
@@ -186,7 +186,8 @@ def tune(
         label: candidate(label, search.choose(parts[f"search: {label}"]).parameters)
         for label, search in searches.items()
     }
-    return Tuning(config, parts | runner.run({"fresh": jobs_for(setup, chosen, n_runs, seed)}))
+    parts |= runner.run({"fresh": jobs_for(setup, chosen, n_runs, seed)})
+    return Tuning(with_scaled(config, setup, parts["fresh"]), parts)
 
 
 def _search(label: str, agent: str | Factory, grid: Grid, env: EnvConfig) -> Search:

@@ -57,6 +57,10 @@ def _agents() -> Table:
     online = "Stable-Baselines3, learning from scratch (extra sb3)"
     rows += [[name, online, "defaults=bandit, and any SB3 argument"] for name in ONLINE]
     rows.append(
-        [META, "A policy from `gym-bandits train` (extra sb3)", "path, deterministic=False"]
+        [
+            META,
+            "A policy from `gym-bandits train` (extra sb3)",
+            "path, deterministic=False, observation",
+        ]
     )
     return Table("agents", "", columns, rows)

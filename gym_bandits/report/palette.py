@@ -21,6 +21,7 @@ _KNOWN = {
     "a2c": "#8C564B",
     "dqn": "#117733",
     "recurrent-ppo": "#AA4499",
+    "maskable-ppo": "#BB5566",
     "meta": "#CC3311",
 }
 _SPARE = ("#000000", "#44AA99", "#DDAA33", "#6699CC")

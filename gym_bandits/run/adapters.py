@@ -15,10 +15,11 @@ from gym_bandits.core.helpers import is_ours
 from gym_bandits.core.problem import Problem
 from gym_bandits.core.rules import PythonRule, rule_of
 from gym_bandits.core.step import Actions, View
+from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.loop import Player
-from gym_bandits.run.plain import ForeignBlock, PlainBlock
+from gym_bandits.run.plain import ForeignBlock, PlainBlock, takes_mask
 from gym_bandits.worlds import World
-from gym_bandits.worlds.observations import OBSERVATIONS, observe
+from gym_bandits.worlds.observations import OBSERVATIONS, Observation, observe
 
 Factory = Callable[..., Any]
 
@@ -77,6 +78,10 @@ class AgentSpec(ABC):
     def build(self, n_arms: int, seeds: Ints) -> Any:
         """Return the agents of a block of runs."""
 
+    def scale_defaults(self, agents: Any, env: EnvConfig) -> dict[str, Any]:
+        """Scale the defaults of agents whose kind shows only once they are made; return them."""
+        return {}
+
     @abstractmethod
     def player(self, agents: Any, world: World, observation: str | None) -> Player:
         """Return what ``build`` gave as the loop takes it. ``observation`` is the user's wish."""
@@ -110,15 +115,18 @@ class Compiled(AgentSpec):
 
     def player(self, agents: Agent, world: World, observation: str | None) -> Player:
         """Return the agent's rules."""
-        state, seen = agents.state, observe(world, agents.observation or "constant")
-        if agents.observation == "context":
-            world.show_contexts()
+        state, seen = agents.state, self._observe(agents, world)
         pick = state.rules.pick_split if world.problem.is_batched else state.rules.pick_arms
         choose = rule_of(pick, state, seen.view, world.actions)
         each = world.single_outcomes if agents.needs_each_outcome else None
         agents.expect(world.problem)
         learn = rule_of(agents.estimator.receive, state, world.result.outcomes)
         return Player(choose, learn, state, seen, each)
+
+    def _observe(self, agents: Agent, world: World) -> Observation:
+        if agents.observation == "context":
+            world.show_contexts()
+        return observe(world, agents.observation or "constant")
 
     def pull_counts(self, agents: Agent) -> Floats | None:
         """Return the counts of an agent that never takes any away."""
@@ -148,15 +156,17 @@ class Vectorised(Compiled):
 
     seconds_per_decision, is_compiled = 2e-6, False
 
-    def player(self, agents: Agent, world: World, observation: str | None) -> Player:
+    def player(self, agents: Any, world: World, observation: str | None) -> Player:
         """Return its ``act``, and its compiled rule for learning."""
 
         def choose(_: Any, view: View, actions: Actions) -> None:
-            world.set_actions(agents.act(view.observations))
+            agents.start_episodes(world.new_episodes)
+            mask = view.allowed.T if view.has_mask else None
+            world.set_actions(agents.act(seen.rows, mask))
 
+        seen = self._observe(agents, world)
         agents.expect(world.problem)
         learn = rule_of(agents.estimator.receive, agents.state, world.result.outcomes)
-        seen = observe(world, observation or agents.observation or "constant")
         return Player(PythonRule(choose), learn, agents.state, seen)
 
 
@@ -175,6 +185,14 @@ class Plain(AgentSpec):
         if isinstance(agents[0], Agent) and agents[0].n_arms != n_arms:
             raise ValueError(f"{self.name} has {agents[0].n_arms} arms, and the env {n_arms}")
         return agents
+
+    def scale_defaults(self, agents: list[Any], env: EnvConfig) -> dict[str, Any]:
+        """Scale those of our agents that a function has made."""
+        scaled: dict[str, Any] = {}
+        for agent in agents:
+            if is_ours(getattr(agent, "scale_defaults", object)):
+                scaled |= agent.scale_defaults(env.scale, env.noise)
+        return scaled
 
     def owns_its_loop(self, agents: list[Any]) -> bool:
         """Return whether the agents have ``play``."""
@@ -219,5 +237,8 @@ def check_methods(name: str, agent: Any, world: World) -> None:
         inspect.signature(agent.update).bind_partial(0, 0.0, {})
     except TypeError:
         raise ValueError(f"{name} needs the method update(self, arm, reward, info)") from None
+    # On another package's env, it may read the mask by itself, and the env judges its actions.
+    if world.problem.has_masks and not (world.problem.has_episodes or takes_mask(agent)):
+        raise ValueError(f"{name} needs the method act(self, obs, action_mask) to play this env")
     if world.problem.is_batched and isinstance(agent, Agent) and agent.unfit_for_batches:
         raise ValueError(f"{name} cannot split a batch: {agent.unfit_for_batches}")

@@ -1,6 +1,7 @@
 """An env with its arguments, from which any run's world can be made."""
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cached_property, partial
 from importlib import import_module
@@ -12,10 +13,12 @@ from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Ints
+from gym_bandits.core.generators import generator_states, seeded_generators
 from gym_bandits.core.problem import Problem, observation_width
 from gym_bandits.core.scale import Scale
-from gym_bandits.envs.episodes import Episodes, parameters_of, world_class
+from gym_bandits.envs.episodes import Episodes, parameters_of, redrawing, world_class
 from gym_bandits.run.foreign import ExpectedRewards, ForeignWorld, check_env, inner_world
+from gym_bandits.run.masks import mask_reader
 from gym_bandits.run.pilot import Pilot, run_pilot
 from gym_bandits.run.specs import imported
 from gym_bandits.worlds import World
@@ -32,9 +35,13 @@ class EnvConfig:
         given: The arguments that were given.
         observation: The observation that they ask for, if any.
         problem: What the env's world says of itself.
+        observation_space: That of another package's env, or of ours under wrappers.
+        uses_global_generators: Whether it draws from, or seeds, ``np.random`` or ``random``.
     """
 
     usual_runs = 1000
+    uses_global_generators = False
+    observation_space: gym.Space[Any] | None = None
 
     def __init__(self, env_id: str, env_kwargs: Mapping[str, Any] | None = None) -> None:
         self.env_id, self.given = env_id, dict(env_kwargs or {})
@@ -77,6 +84,15 @@ class EnvConfig:
         """The scale of the rewards: as the world declares it, or as a short pilot finds it."""
         return self.problem.scale or self._pilot.scale
 
+    @cached_property
+    def noise(self) -> float | None:
+        """The rewards' standard deviation: as the world declares it, or as a pilot finds it."""
+        return self._pilot.noise if self.problem.noise is None else self.problem.noise
+
+    def generators(self, noises: Ints) -> AbstractContextManager[Any]:
+        """Return a context in which a block's run has the global generators, if it uses them."""
+        return seeded_generators(int(noises[0])) if self.uses_global_generators else nullcontext()
+
     @property
     def observation_width(self) -> int:
         """The numbers in the env's own observation."""
@@ -84,6 +100,10 @@ class EnvConfig:
         return observation_width(
             self.observation or problem.observation, problem.n_arms, problem.n_features
         )
+
+    def redrawn(self) -> "EnvConfig":
+        """Return the same env with a new bandit in each episode, where that can be asked for."""
+        return EnvConfig(self.env_id, redrawing(self.env_id, self.given))
 
     def kwargs(self, instances: Ints | int | None) -> dict[str, Any]:
         """Return the arguments of the env of some runs."""
@@ -119,17 +139,26 @@ class ForeignEnvConfig(EnvConfig):
             self._draws_instances = (
                 "instance" in checks.parameter_names(env) and "instance" not in self.given
             )
+        with seeded_generators(0):
+            untouched = generator_states()
+            self._examine(env, horizon, expected_rewards)
+            self.uses_global_generators = generator_states() != untouched
+
+    def _examine(self, env: Any, horizon: int | None, expected_rewards: Any) -> None:
+        """Make one env to describe it, and play the pilot."""
         try:
             first = self._make(**self.kwargs(0))
         except (TypeError, gym.error.Error) as error:
             raise ValueError(f"cannot make {self.env_id}: {error}") from error
         check_env(first)
+        self.observation_space = first.observation_space
         self._spec = first.unwrapped.spec and gym.registry.get(first.unwrapped.spec.id)
         self._horizon = checks.whole(
             "horizon", horizon or _horizon_of(first), 1, checks.MAX_HORIZON
         )
         self._expected_rewards = expected_rewards
-        self.world = ForeignWorld([first], self._horizon, expected_rewards)
+        self._read_mask = mask_reader(first)
+        self.world = ForeignWorld([first], self._horizon, expected_rewards, self._read_mask)
         self.problem = self.world.problem
         if not isinstance(env, EnvSpec) and first.unwrapped.spec is not None:
             self.env_id = f"{first.unwrapped.spec.id} from {self.env_id}".removesuffix(
@@ -149,13 +178,14 @@ class ForeignEnvConfig(EnvConfig):
                 "parameter named instance, and pass it on to gym.make."
             )
             self.problem = replace(self.problem, note=note)
-        _ = self.scale, self.reward_range
+        _ = self._pilot
         first.close()
 
     @cached_property
     def world(self) -> World:
         """One run's world, which answers questions about the env."""
-        world = self.new_world(np.zeros(1, dtype=np.int64))
+        with self.generators(instances := np.zeros(1, dtype=np.int64)):
+            world = self.new_world(instances)
         world.close()
         return world
 
@@ -169,7 +199,7 @@ class ForeignEnvConfig(EnvConfig):
         if self._spec is not None:  # a worker has not run the script that registered the id
             gym.registry[self._spec.id] = self._spec
         envs = [self._make(**self.kwargs(instance)) for instance in instances.tolist()]
-        return ForeignWorld(envs, self._horizon, self._expected_rewards)
+        return ForeignWorld(envs, self._horizon, self._expected_rewards, self._read_mask)
 
 
 def env_config(

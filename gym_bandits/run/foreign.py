@@ -3,19 +3,29 @@
 import math
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Floats
+from gym_bandits.core.arrays import Bools, Floats
 from gym_bandits.core.problem import Problem
 from gym_bandits.core.rules import PythonRule
-from gym_bandits.core.step import ARRIVALS, EACH, PENDING, Stages, check_arrivals, has_arrivals
+from gym_bandits.core.step import (
+    ARRIVALS,
+    EACH,
+    PENDING,
+    Stages,
+    check_arrivals,
+    fill_mask,
+    has_arrivals,
+)
 from gym_bandits.envs.single import SingleEnv
 from gym_bandits.kernels import Actions, Outcomes, Step
-from gym_bandits.worlds import World
+from gym_bandits.run.masks import MaskReader
+from gym_bandits.worlds.world import ALL_OFFERED, World
 
 ExpectedRewards = Any
 """A function of an env that returns each arm's mean. Studies also take the means themselves."""
@@ -44,19 +54,26 @@ class ForeignWorld(World):
         envs: The envs.
         horizon: The pulls in a run.
         expected_rewards: Returns each arm's mean, given an env before a step.
+        read_mask: Returns an env's action mask, if it has one.
 
     Attributes:
         observations: Each env's latest observation, as it gave it.
+        infos: The ``info`` that came with it.
         transitions: What each env's latest step returned.
         inner: The world under the first env's wrappers, if it is one of ours.
         fills_contexts: Whether observations are flattened into ``state.contexts``.
     """
 
     default_observation = "context"
+    availability = ALL_OFFERED
     most_runs, seconds_per_pull = 25, 1e-5
 
     def __init__(
-        self, envs: list[Any], horizon: int, expected_rewards: ExpectedRewards | None
+        self,
+        envs: list[Any],
+        horizon: int,
+        expected_rewards: ExpectedRewards | None,
+        read_mask: MaskReader | None = None,
     ) -> None:
         if len({id(env.unwrapped) for env in envs}) < len(envs):
             raise ValueError("the env's function must return a new env each time it is called")
@@ -65,19 +82,27 @@ class ForeignWorld(World):
         space, inner = envs[0].observation_space, self._inner[0]
         self.inner, self._changes_rewards, self._changes_arms = inner, False, False
         self.n_arms, self._start = int(envs[0].action_space.n), int(envs[0].action_space.start)
+        self._has_inner_arms = inner is not None and inner.n_arms == self.n_arms
         self.n_features = gym.spaces.flatdim(space) if space.is_np_flattenable else 0
         self.transitions: list[Any] = [None] * len(envs)
         self.observations: list[Any] = [None] * len(envs)
+        self.infos: list[Any] = [None] * len(envs)
+        self._read_mask, self._allowed = read_mask, np.ones((self.n_arms, len(envs)), dtype=bool)
+        self._is_new = np.zeros(len(envs), dtype=bool)
         self._lengths = np.full(len(envs), horizon)
-        self._no_arrivals = dict.fromkeys(ARRIVALS, np.zeros(self.n_arms)) | {
-            EACH: np.zeros((0, 3))
-        }
+        no_rows = np.full((1 if inner is None else inner.problem.delay + 1, 3), -1.0)
+        self._no_arrivals = dict.fromkeys(ARRIVALS, np.zeros(self.n_arms)) | {EACH: no_rows}
         super().__init__(len(envs), horizon=horizon)
         self.state.means[:] = self.result.regret[:] = self.result.optimal[:] = math.nan
 
     def describe(self) -> Problem:
         """Pass on what wrappers cannot change, and the scale once steps show that it holds."""
-        problem = replace(super().describe(), is_contextual=None, has_episodes=True)
+        problem = replace(
+            super().describe(),
+            is_contextual=None,
+            has_episodes=True,
+            has_masks=self._read_mask is not None,
+        )
         if self.inner is None:
             return problem
         inner = self.inner.problem
@@ -88,12 +113,23 @@ class ForeignWorld(World):
             stops_early=inner.stops_early,
             redraw=inner.redraw,
             scale=inner.scale if has_own_rewards else None,
+            noise=inner.noise if has_own_rewards else None,
             unit=inner.unit,
             note=inner.note,
         )
 
     def new_delay(self) -> None:
         """The envs report their outcomes themselves."""
+
+    @property
+    def action_masks(self) -> Bools | None:
+        """The envs' masks, if they have any."""
+        return None if self._read_mask is None else self._allowed
+
+    @property
+    def new_episodes(self) -> Bools:
+        """Whether each env has been reset since its last step."""
+        return self._is_new
 
     @cached_property
     def single_outcomes(self) -> Outcomes | None:
@@ -105,7 +141,13 @@ class ForeignWorld(World):
         """Start each env's first episode from its seed."""
         for run, (env, own) in enumerate(zip(self.envs, seed.tolist(), strict=True)):
             # Other packages' envs may hand the seed to NumPy's old generator, which takes 32 bits.
-            self.observations[run], _ = env.reset(seed=own if self._inner[run] else own % 2**32)
+            self._show(run, *env.reset(seed=own if self._inner[run] else own % 2**32))
+
+    def _show(self, run: int, observation: Any, info: Any) -> None:
+        self.observations[run], self.infos[run] = observation, info
+        if self._read_mask is not None:
+            mask = self._read_mask(self.envs[run], observation, info)
+            fill_mask(self._allowed[:, run : run + 1], mask)
 
     def show_contexts(self) -> None:
         """From now on, keep ``state.contexts`` up to date."""
@@ -135,6 +177,8 @@ class ForeignWorld(World):
                 continue
             if self._expected_rewards is not None:
                 self._score(run, arms[run], self._expected_rewards(env))
+            elif self._read_mask is not None and self._has_inner_arms:
+                self._score(run, arms[run], self._inner[run].state.means[:, 0])  # type: ignore[union-attr]
             observation, reward, terminated, truncated, info = env.step(arms[run] + self._start)
             if type(reward) is not float or not abs(reward) <= checks.MAX_REWARD:
                 reward = _as_reward(reward)
@@ -142,11 +186,17 @@ class ForeignWorld(World):
             result.rewards[run] = reward
             if self._inner[run] is not None:
                 self._check_against_inner(run, arms[run], reward)
+            has_ended = terminated or truncated
             if stops_early:
-                result.done[run], self._lengths[run] = terminated or truncated, t + 1
-            elif (terminated or truncated) and goes_on:
-                observation, _ = env.reset()
-            self.observations[run] = observation
+                result.done[run], self._lengths[run] = has_ended, t + 1
+            if self._is_new[run] or has_ended:
+                self._is_new[run] = has_ended
+            if has_ended and goes_on and not stops_early:
+                self._show(run, *env.reset())
+            elif has_ended or self._read_mask is None:  # the last mask may allow nothing
+                self.observations[run] = observation
+            else:
+                self._show(run, observation, info)
         if self.problem.reports_arrivals:
             self._collect_arrivals()
         if self.fills_contexts:
@@ -158,7 +208,8 @@ class ForeignWorld(World):
             raise ValueError(
                 f"expected_rewards must return {self.n_arms} means, got {checks.shown(means)}"
             )
-        regret = max(values) - values[arm]
+        offered = values if self._read_mask is None else compress(values, self._allowed[:, run])
+        regret = max(max(offered) - values[arm], 0.0)
         self.result.regret[run], self.result.optimal[run] = regret, regret == 0
         self.state.means[:, run] = values
 
@@ -173,9 +224,11 @@ class ForeignWorld(World):
                 "the wrong arms"
             )
         if self._expected_rewards is None:
-            known = math.nan if self._changes_rewards else 1.0
-            self.result.regret[run] = known * inner.result.regret[0]
-            self.result.optimal[run] = known * inner.result.optimal[0]
+            is_scored = self._read_mask is not None and self._has_inner_arms
+            source, at = (self.result, run) if is_scored else (inner.result, 0)
+            is_known = not (self._changes_rewards or (self._read_mask and self._changes_arms))
+            self.result.regret[run] = source.regret[at] if is_known else math.nan
+            self.result.optimal[run] = source.optimal[at] if is_known else math.nan
 
     def _collect_arrivals(self) -> None:
         infos = [transition[4] for transition in self.transitions]
@@ -187,20 +240,14 @@ class ForeignWorld(World):
         counts, sums, deviations = tables.values()
         self.result.outcomes.set_tables(counts, sums, deviations, pending)
         if self.single_outcomes is not None:
-            rows = np.full((self.n_runs, max(len(info[EACH]) for info in infos), 3), -1.0)
-            for own, info in zip(rows, infos, strict=True):
-                own[: len(info[EACH])] = info[EACH]
-            self.single_outcomes.set_rows(rows)
+            depth = self.problem.delay + 1 if any(own[2] for own in self.transitions) else 1
+            self.single_outcomes.set_rows(np.array([info[EACH][:depth] for info in infos]))
 
     @property
     def has_fixed_means(self) -> bool:
         """Whether ``expected_rewards`` gave the means, or those under the wrappers hold."""
         is_unchanged = not (self._changes_rewards or self._changes_arms)
-        has_inner = (
-            self.inner is not None
-            and self.inner.has_fixed_means
-            and self.inner.n_arms == self.n_arms
-        )
+        has_inner = self.inner is not None and self._has_inner_arms and self.inner.has_fixed_means
         return self._expected_rewards is not None or (has_inner and is_unchanged)
 
     @property

@@ -10,6 +10,7 @@ from functools import cache
 from importlib.metadata import version
 from numbers import Real
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import msgspec
@@ -34,7 +35,7 @@ def plain(value: Any) -> Any:
         return value.summary()
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    if isinstance(value, type):
+    if isinstance(value, type | FunctionType):
         return f"{value.__module__}.{value.__qualname__}"
     if isinstance(value, msgspec.Struct):
         return plain(msgspec.structs.asdict(value))

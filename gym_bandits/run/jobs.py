@@ -76,7 +76,7 @@ class Job:
     @property
     def block_size(self) -> int:
         """The most runs played together. It never depends on the number of runs or workers."""
-        most = self.agent.block_size
+        most = 1 if self.env.uses_global_generators else self.agent.block_size
         # At a power of two, the arms' rows would collide in the processor's cache.
         if self.passes > 10 or self.env.problem.n_steps >= _LONG_RUN:
             most = min(most, 250 if self.passes > 10 else 504)
@@ -105,16 +105,23 @@ class Job:
 
     def play(self, runs: range, advance: Advance = ignore) -> Result:
         """Play consecutive runs, and on the way tell ``advance`` their ``seconds`` in parts."""
-        seconds = self.seconds(len(runs))
-        instances, noises, agent_seeds = block_seeds(self.seed, runs)
-        with _SETTING_UP:
-            agents = self.agent.build(self.env.problem.n_arms, agent_seeds)
+        seeds = block_seeds(self.seed, runs)
+        with self.env.generators(seeds[1]):
+            with _SETTING_UP:
+                agents = self.agent.build(self.env.problem.n_arms, seeds[2])
+                scaled = self.agent.scale_defaults(agents, self.env)
+            return replace(self._play(agents, *seeds, advance), scaled=scaled)
+
+    def _play(
+        self, agents: Any, instances: Ints, noises: Ints, agent_seeds: Ints, advance: Advance
+    ) -> Result:
+        seconds = self.seconds(len(noises))
         if self.agent.owns_its_loop(agents):
             results = []
             for i, agent in enumerate(agents):
                 one = slice(i, i + 1)
                 results.append(self._let_play(agent, instances[one], noises[one], agent_seeds[one]))
-                advance(seconds / len(runs))
+                advance(seconds / len(noises))
             return Result.join(results)
         world, tally, loop = self._set_up(agents, instances, noises)
         with closing(world), self.agent.explaining_errors(agents, world):

@@ -57,7 +57,7 @@ class Loop:
     def __init__(self, world: World, player: Player, tally: Tally | None = None) -> None:
         self._world, self._tally = world, tally
         actions, result = world.actions, world.result
-        watchers = [part for part in (tally, player.observation.history) if part is not None]
+        watchers = [part for part in (tally, player.observation.watcher) if part is not None]
         stages = *world.stages, *(part.as_stage(actions, result) for part in watchers)
         self._rules = [player.choose, player.learn, *(rule for rule, _ in stages)]
         agent = player.state, player.observation.view, player.outcomes or result.outcomes

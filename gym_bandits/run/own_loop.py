@@ -4,7 +4,9 @@ from copy import deepcopy
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
+from gym_bandits.core.arrays import Bools
 from gym_bandits.core.step import one_arm, play_step
 from gym_bandits.envs.single import SingleEnv, Transition
 from gym_bandits.run.curves import Curves
@@ -35,7 +37,7 @@ class ScoredEnv(SingleEnv):
         """Start the run's own episode, whatever the seed; after it, further ones."""
         if self._n_scored and self._is_scoring:
             raise ValueError("the agent reset the env in the middle of the episode that is scored")
-        return super().reset(seed=self._seed if self._is_scoring else None)
+        return super().reset(seed=self._seed if self._is_scoring else None, options=options)
 
     def step(self, action: Any) -> Transition:
         """Play a step, and score it if it belongs to the first episode."""
@@ -74,7 +76,12 @@ class ScoredForeignEnv(gym.Env[Any, Any]):
         """Return the first observation of the episode, which the run's own seed has begun."""
         if self._n_scored and not self._is_due:
             raise ValueError("the agent reset the env in the middle of an episode that is scored")
-        return self.world.observations[0], {}
+        return self.world.observations[0], self.world.infos[0]
+
+    def action_masks(self) -> Bools:
+        """Return whether the next step offers each arm."""
+        masks = self.world.action_masks
+        return np.ones(self.n_arms, dtype=bool) if masks is None else masks[:, 0].copy()
 
     def step(self, action: Any) -> Any:
         """Play and score a step."""

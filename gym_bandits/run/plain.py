@@ -15,6 +15,11 @@ from gym_bandits.worlds import World
 from gym_bandits.worlds.observations import Observation
 
 
+def takes_mask(agent: Any) -> bool:
+    """Return whether an agent's ``act`` can be given an ``action_mask``."""
+    return "action_mask" in checks.parameter_names(agent.act) or checks.takes_any_keyword(agent.act)
+
+
 class PlainBlock:
     """The agents of a block in one of our worlds.
 
@@ -29,6 +34,7 @@ class PlainBlock:
             problem.is_batched or isinstance(agents[0], Agent)
         )
         self._takes_done = "done" in checks.parameter_names(agents[0].update)
+        self._takes_mask = problem.has_masks and takes_mask(agents[0])
         self._reporter = Reporter(world)
         self._chosen: list[Any] = [None] * len(agents)
         self._active = list(range(len(agents)))  # the runs that have not stopped
@@ -43,8 +49,14 @@ class PlainBlock:
             return
         observations, n_arms, arms = self._observations(), self._world.n_arms, actions.arms
         for run in self._active:
-            chosen[run] = arm = agents[run].act(observations[run])
+            if self._takes_mask:
+                mask = view.allowed[:, run].astype(np.int8)
+                chosen[run] = arm = agents[run].act(observations[run], action_mask=mask)
+            else:
+                chosen[run] = arm = agents[run].act(observations[run])
             arms[run] = one_arm("action", arm, n_arms)
+        if view.has_mask and (self._takes_mask or not self._problem.has_episodes):
+            self._world.check_offered(self._active)
 
     def learn(self, outcomes: Outcomes) -> None:
         """Tell every agent what its step revealed."""

@@ -8,27 +8,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gym_bandits.agents import AGENTS, Agent
+from gym_bandits.agents import AGENTS, Agent, LinearAgent
 from gym_bandits.agents.base.feedback import bounded_error
 from gym_bandits.core import checks
 from gym_bandits.core.declarations import Number
 from gym_bandits.core.helpers import is_ours
 from gym_bandits.core.problem import Problem
-from gym_bandits.core.scale import Scale
 from gym_bandits.run import adapters
 from gym_bandits.run.adapters import AgentSpec, Factory
 from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.identity import SB3_LIBRARIES, digest, library_versions
 from gym_bandits.run.specs import imported, parse_spec
 
-ONLINE = ("ppo", "a2c", "dqn", "recurrent-ppo")
+ONLINE = ("ppo", "a2c", "dqn", "recurrent-ppo", "maskable-ppo")
 META = "meta"
 FIXED = "uniform"  # a trial's fair coin, an A/B test's fixed split
 
-Agents = str | Iterable[str] | Mapping[str, str | Factory]
-"""Specs, or ``{label: spec or factory}``. A factory is called as ``factory(n_arms=, seed=)``.
+Agents = str | Factory | Iterable[str | Factory] | Mapping[str, str | Factory]
+"""Specs or classes, or ``{label: spec or factory}``.
 
-It is also given ``horizon`` and ``n_features`` if it has parameters of those names.
+A factory is called as ``factory(n_arms=, seed=)``. It is also given ``horizon`` and ``n_features``
+if it has parameters of those names.
 """
 
 _PUBLIC_METHODS = ("act", "update", "probabilities", "record")
@@ -80,15 +80,13 @@ class Definition(NamedTuple):
 
     def scaled_defaults(self, env: EnvConfig) -> dict[str, Any]:
         """Return the defaults that the scale of an env's rewards changes."""
-        if self.owns_its_loop and is_ours(self.target):
-            takes = self.takes("reward_scale") and self.fixed.get("defaults") != "sb3"
-            return {"reward_scale": tuple(env.scale)} if takes and env.scale != Scale() else {}
-        return {
-            name: value
-            for name, number in self._numbers().items()
-            if number.units and self.takes(name)
-            if (value := number.default_for(env.scale)) != number.default
-        }
+        numbers = [number.units for number in self._numbers().values() if number.units]
+        if self.agent_class is None or not numbers:
+            return {}
+        scaled = self.agent_class.scaled_defaults(
+            env.scale, env.noise if "noise" in numbers else None
+        )
+        return {name: value for name, value in scaled.items() if self.takes(name)}
 
     def _numbers(self) -> Mapping[str, Number]:
         return {} if self.agent_class is None else self.agent_class.declared(Number)
@@ -143,7 +141,7 @@ def define(agent: str | Factory) -> Definition:
         if taken := sorted({"seed", "n_arms", "algorithm"} & set(parameters)):
             raise ValueError(f"{agent}: each run sets {taken[0]}, so a spec cannot")
         return Definition(sb3.OnlineAgent, {**parameters, "algorithm": name}, libraries)
-    checks.known_parameters(name, parameters, ["path", *sb3.MetaAgent.defaults()])
+    checks.known_parameters(name, parameters, ["path", "observation", *sb3.MetaAgent.defaults()])
     if "path" not in parameters:
         raise ValueError("meta needs a saved policy: meta:path=policy.zip")
     # The content travels with the job, since a worker may not see the file.
@@ -159,7 +157,13 @@ def resolve(label: str, agent: str | Factory, env: EnvConfig) -> AgentSpec:
     cls, scaled = definition.agent_class, definition.scaled_defaults(env)
     width = env.observation_width if cls is None else problem.n_features or 1
     facts = {"horizon": problem.horizon, "n_features": width}
-    asked = {name: facts[name] for name in checks.parameter_names(target) if name in facts}
+    asked: dict[str, Any] = {
+        name: facts[name] for name in checks.parameter_names(target) if name in facts
+    }
+    if cls is not None and issubclass(cls, LinearAgent) and definition.takes("intercept"):
+        asked["intercept"] = problem.needs_intercept and cls.intercept.default
+    if cls is not None and cls.acts_on_blocks:  # a trained policy finds its own observation
+        asked["env_space"] = env.observation_space
     factory = partial(target, **asked | scaled | fixed)
     text = agent if isinstance(agent, str) else None
     spec = _adapter(definition, problem)(factory, text or label, text, dependencies, scaled)
@@ -172,6 +176,8 @@ def resolve(label: str, agent: str | Factory, env: EnvConfig) -> AgentSpec:
             raise ValueError(f"{spec.name}: {error}") from error
         if cls is not None:
             probe.expect(problem)
+            if problem.has_masks:
+                probe.check_takes_masks()
             if probe.observation == "context" and probe.n_features != width:
                 raise ValueError(
                     f"{spec.name} has n_features={probe.n_features}, and the env {width}"
@@ -221,22 +227,29 @@ def suitable_agents(env: EnvConfig) -> list[str]:
 
 
 def labelled(agents: Agents) -> dict[str, str | Factory]:
-    """Return agents by label. A spec is its own label."""
+    """Return agents by label. A spec is its own label, and a class or a function has its name."""
     if isinstance(agents, Mapping):
         by_label = {str(label): agent for label, agent in agents.items()}
     else:
         by_label = {}
         for spec in [agents] if isinstance(agents, str) or not np.iterable(agents) else agents:
-            if not isinstance(spec, str):
-                raise ValueError(
-                    f"agents must be specs such as 'ucb1', or {{label: factory}}; got {spec!r}"
-                )
-            if spec in by_label:
-                raise ValueError(f"the agent {spec!r} is given twice")
-            by_label[spec] = spec
+            label = spec if isinstance(spec, str) else _label_of(spec)
+            if label in by_label:
+                raise ValueError(f"the agent {label!r} is given twice")
+            by_label[label] = spec
     if not by_label:
         raise ValueError("give at least one agent")
     return by_label
+
+
+def _label_of(factory: Any) -> str:
+    name = getattr(factory, "__name__", "")
+    if not (callable(factory) and name.isidentifier()):
+        raise ValueError(
+            "agents must be specs such as 'ucb1', classes, or {label: factory}; got "
+            f"{checks.shown(factory)}"
+        )
+    return next((spec for spec, cls in AGENTS.items() if cls is factory), name)
 
 
 def with_fixed_split(agents: Agents) -> dict[str, str | Factory]:

@@ -1,8 +1,8 @@
 """What one agent's runs leave behind."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,11 +31,13 @@ class Result:
         pulls: Where the curves have their points.
         moments: For each point and each of ``CURVES``, the mean over runs and the squared
             deviations from it.
+        scaled: The defaults that were scaled in agents which a function made.
     """
 
     per_run: Mapping[str, Floats]
     pulls: Ints
     moments: Floats
+    scaled: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def n_runs(self) -> int:
@@ -95,7 +97,9 @@ class Result:
 
     def minus(self, other: "Result", measure: str | None = None) -> Estimate:
         """Return the paired difference from another agent's result on the same runs."""
-        return Estimate.of(self._values(measure) - other._values(measure or self.criterion))
+        return Estimate.of_differences(
+            self._values(measure), other._values(measure or self.criterion)
+        )
 
     def quantiles(self, name: str, levels: ArrayLike) -> Floats:
         """Return quantiles over runs of "cumulative_regret" or "cumulative_reward" at ``pulls``."""
@@ -134,7 +138,7 @@ class Result:
             per_run.append(block.per_run)
             n += block.n_runs
         joined = {name: np.concatenate([part[name] for part in per_run]) for name in per_run[0]}
-        return cls(joined, first.pulls, moments)
+        return cls(joined, first.pulls, moments, first.scaled)
 
 
 Results = Mapping[str, Result]

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict
 
-from gym_bandits.core import checks
 from gym_bandits.core.progress import Advance, progress_bar
 from gym_bandits.run.identity import plain
 from gym_bandits.run.jobs import Job
@@ -50,7 +49,13 @@ class Runner:
     """
 
     def __init__(self, config: Any, plan: Plan, execution: Execution) -> None:
-        checks.known_parameters("a study", execution, Execution.__annotations__)
+        for name in execution:
+            if name not in Execution.__annotations__:
+                raise ValueError(
+                    f"a study has no parameter {name!r}. An env's arguments go in "
+                    f"env_kwargs={{{name!r}: ...}}, and an agent's in its spec. A study's own "
+                    f"include {', '.join(Execution.__annotations__)}"
+                )
         self._execution, where = execution, execution.get("checkpoint")
         if not isinstance(where, Store):
             where = Store(None if where is None else Path(where))

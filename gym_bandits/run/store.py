@@ -50,6 +50,7 @@ class Blocks:
         self.kept: set[range] = set()
         agent = job.agent
         is_known = is_ours(type(job.env.world)) and not job.env.problem.has_episodes
+        is_known &= not any(map(callable, job.env.world.parameters.values()))
         if store.root is None or agent.dependencies is None or not is_known:
             return
         work = [job.env.kwargs(None), agent.text, job.seed, job.curves, repr(job.measure)]

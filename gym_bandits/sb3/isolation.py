@@ -1,23 +1,19 @@
 """Keeps SB3's use of global state from reaching the caller."""
 
-import random
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import numpy as np
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
 
-# Threads share the global generators, and a Dask worker may have several.
-_LOCK = threading.RLock()
+from gym_bandits.core.generators import LOCK, seeded_generators
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Keep torch to one thread, which is the quickest for small models and is repeatable."""
-    with _LOCK:
+    with LOCK:
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
         try:
@@ -29,13 +25,13 @@ def one_thread() -> Iterator[None]:
 @contextmanager
 def isolated() -> Iterator[None]:
     """Run on one thread, then restore the global generators that SB3 seeds."""
-    with one_thread(), torch.random.fork_rng(devices=[]), _other_devices_unseeded():
-        python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
-        try:
-            yield
-        finally:
-            random.setstate(python)
-            np.random.set_state(numpy)  # noqa: NPY002
+    with (
+        one_thread(),
+        seeded_generators(0),
+        torch.random.fork_rng(devices=[]),
+        _other_devices_unseeded(),
+    ):
+        yield
 
 
 @contextmanager

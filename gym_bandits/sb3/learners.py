@@ -6,13 +6,14 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from sb3_contrib import RecurrentPPO
+from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 
 from gym_bandits.core import checks
 from gym_bandits.core.problem import Problem
+from gym_bandits.core.scale import Scale
 from gym_bandits.sb3.isolation import isolated, without_log_folder
 from gym_bandits.worlds.observations import posterior_mean
 
@@ -21,11 +22,13 @@ ALGORITHMS: dict[str, type[BaseAlgorithm]] = {
     "a2c": A2C,
     "dqn": DQN,
     "recurrent-ppo": RecurrentPPO,
+    "maskable-ppo": MaskablePPO,
 }
 
 _PPO = {"n_steps": 5, "n_epochs": 1, "learning_rate": 0.2, "clip_range": 0.5, "max_grad_norm": 10}
 _FOR_BANDITS: dict[type, dict[str, Any]] = {
     PPO: _PPO,
+    MaskablePPO: _PPO,
     RecurrentPPO: {**_PPO, "learning_rate": 0.05, "policy_kwargs": {"lstm_hidden_size": 4}},
     A2C: {
         "n_steps": 10,
@@ -44,8 +47,10 @@ _FOR_BANDITS: dict[type, dict[str, Any]] = {
     },
 }
 # With a context there are many more weights to learn, which takes smaller steps.
+_PPO_WITH_CONTEXT = {"n_steps": 25, "n_epochs": 4, "learning_rate": 0.1}
 _WITH_CONTEXT: dict[type, dict[str, Any]] = {
-    PPO: {"n_steps": 25, "n_epochs": 4, "learning_rate": 0.1},
+    PPO: _PPO_WITH_CONTEXT,
+    MaskablePPO: _PPO_WITH_CONTEXT,
     A2C: {"learning_rate": 0.03},
 }
 _DELAYED_GAMMA = 0.95  # a reward that comes late must reach back to its action
@@ -59,7 +64,7 @@ class OnlineAgent:
     Args:
         n_arms: The number of arms.
         seed: Seeds the model.
-        algorithm: "ppo", "a2c", "dqn", "recurrent-ppo", or an SB3 algorithm class.
+        algorithm: "ppo", "a2c", "dqn", "recurrent-ppo", "maskable-ppo", or an SB3 algorithm class.
         policy: A policy's name or class; by default the algorithm's MLP.
         defaults: "bandit" for settings that learn within a thousand pulls, or "sb3" for the
             library's own. A subclass gets its parent's, and any other class the library's.
@@ -98,17 +103,31 @@ class OnlineAgent:
         ]
         checks.known_parameters(algorithm.__name__, arguments, dict.fromkeys([*_OWN, *taken]))
         self._algorithm, self._seed, self._arguments = algorithm, seed % 2**32, arguments
+        self._takes_masks = "use_masking" in checks.parameter_names(algorithm.learn)
         self._policy = policy or next(iter(algorithm.policy_aliases), "MlpPolicy")
         self._reward = checks.one_of("reward", reward, [None, "env", "estimate"])
         self._net_arch, self._reward_scale = net_arch, reward_scale
         self._callbacks = callback if isinstance(callback, list) else [callback] if callback else []
-        ours = checks.one_of("defaults", defaults, ["bandit", "sb3"]) == "bandit"
+        self._defaults = checks.one_of("defaults", defaults, ["bandit", "sb3"])
+        ours = defaults == "bandit"
         self._family = next((c for c in algorithm.__mro__ if ours and c in _FOR_BANDITS), None)
         self.observation = "context" if self._family else None
+
+    def scale_defaults(self, scale: Scale, noise: float | None) -> dict[str, Any]:
+        """Set ``reward_scale`` unless it was given or is not needed, and return it if so."""
+        if self._reward_scale is not None or self._defaults == "sb3" or scale == Scale():
+            return {}
+        self._reward_scale = scale.low, scale.width
+        return {"reward_scale": self._reward_scale}
 
     def play(self, env: gym.Env[Any, Any]) -> None:
         """Learn until the horizon, and take no step after it."""
         problem: Problem = env.get_wrapper_attr("world").problem
+        if problem.has_masks and not (problem.has_episodes or self._takes_masks):
+            raise ValueError(
+                f"{self._algorithm.__name__} ignores action masks, so it would pull arms that are "
+                "not offered: use maskable-ppo"
+            )
         delayed = problem.delay > 0
         can_estimate = delayed and not problem.is_batched
         if self._reward == "estimate" and not can_estimate:

@@ -1,8 +1,9 @@
-"""A policy that treats all arms alike, and so works for any number of them."""
+"""The policies that ``train`` uses."""
 
 from typing import Any
 
 import torch
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import nn
 
@@ -63,3 +64,20 @@ class ArmPolicy(ActorCriticPolicy):
         self.value_net: Any = nn.Identity()
         optimizer: Any = self.optimizer_class
         self.optimizer = optimizer(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)
+
+
+class MemoryPolicy(RecurrentActorCriticPolicy):
+    """sb3-contrib's ``MlpLstmPolicy``, with the same weights and outputs but quicker to train.
+
+    Where episodes start only at the start of sequences, as in RecurrentPPO's minibatches, the LSTM
+    takes whole sequences in one call.
+    """
+
+    @staticmethod
+    def _process_sequence(features: Any, lstm_states: Any, episode_starts: Any, lstm: Any) -> Any:
+        starts = episode_starts.reshape(lstm_states[0].shape[1], -1)
+        if not starts[:, 1:].any():
+            lstm_states = tuple((1.0 - starts[:, :1]) * state for state in lstm_states)
+            episode_starts = torch.zeros_like(episode_starts)
+        process = RecurrentActorCriticPolicy._process_sequence
+        return process(features, lstm_states, episode_starts, lstm)

@@ -5,19 +5,28 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from sb3_contrib import RecurrentPPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 
 from gym_bandits.core import checks
-from gym_bandits.core.problem import ARM_FEATURES
+from gym_bandits.core.problem import ARM_FEATURES, Problem
 from gym_bandits.core.progress import progress_bar
-from gym_bandits.envs.episodes import parameters_of
+from gym_bandits.envs.episodes import redrawing
+from gym_bandits.envs.vector import VectorEnv
 from gym_bandits.sb3.isolation import isolated, without_log_folder
-from gym_bandits.sb3.policy import ArmPolicy
+from gym_bandits.sb3.policy import ArmPolicy, MemoryPolicy
 from gym_bandits.sb3.vec_env import SB3VecEnv
 
 _N_ENVS, _ROLLOUT = 64, 100
+_FEEDFORWARD: dict[str, Any] = {"batch_size": 800, "n_epochs": 3, "gamma": 0.99}
+_RECURRENT: dict[str, Any] = {
+    "batch_size": 1600,
+    "n_epochs": 4,
+    "gamma": 0.9,
+    "policy_kwargs": {"lstm_hidden_size": 32, "net_arch": []},
+}
 
 
 def train(
@@ -25,14 +34,16 @@ def train(
     env_kwargs: Mapping[str, Any] | None = None,
     steps: int = 2_000_000,
     seed: int = 0,
-    policy: Any = ArmPolicy,
+    policy: Any = None,
     progress: bool = True,
+    recurrent: bool = False,
     **arguments: Any,
-) -> PPO:
-    """Train PPO with a new bandit in each episode, from the "statistics" observation.
+) -> PPO | RecurrentPPO:
+    """Train a policy with a new bandit in each episode.
 
-    Where rewards are 0 or 1, it is paid the pulled arm's posterior mean. With uniform rates that
-    has the same expectation as the outcome, but no noise and no delay.
+    By default that is PPO with ``ArmPolicy``, on the "statistics" observation. Where success rates
+    are drawn from U[0,1], it is paid the pulled arm's posterior mean, which has the expectation of
+    the outcome but no noise and no delay.
 
     Args:
         env_id: A bandit or a trial.
@@ -41,36 +52,42 @@ def train(
         seed: Seeds the model and the bandits.
         policy: A policy's class or name.
         progress: Whether a terminal shows progress.
-        **arguments: Any of PPO's own.
+        recurrent: Whether to train RecurrentPPO on the "history" observation instead. This is RL²
+            (Duan et al. 2016; Wang et al. 2016).
+        **arguments: Any of the algorithm's own.
 
     Returns:
         The model. After ``model.save("policy.zip")``, ``meta:path=policy.zip`` is its spec.
     """
     steps, seed = checks.whole("steps", steps, 1, 10**10), checks.whole("seed", seed, 0)
-    kwargs = {**(env_kwargs or {}), "observation": "statistics"}
-    if "redraw" in parameters_of(gym.spec(env_id).kwargs["world"]):
-        kwargs["redraw"] = True
-    native = SB3VecEnv(gym.make_vec(env_id, _N_ENVS, **kwargs))
-    problem = native.envs.world.problem
-    if not problem.redraw:
+    recurrent = checks.flag("recurrent", recurrent)
+    observation = "history" if recurrent else "statistics"
+    kwargs = redrawing(env_id, {"observation": observation, **(env_kwargs or {})})
+    envs = gym.make_vec(env_id, _N_ENVS, **kwargs)
+    if not isinstance(envs, VectorEnv):
         raise ValueError(
-            f"{env_id} has the same bandit in every episode, so a policy would learn that one by "
-            "heart. A world whose `start` draws new means says so with redraw = True"
+            f"train takes no env whose episodes end at different steps, as {env_id}'s do"
         )
+    problem = envs.world.problem
+    _check_trainable(env_id, problem, kwargs["observation"])
     settings: dict[str, Any] = {
         "n_steps": _ROLLOUT,
-        "batch_size": 800,
-        "n_epochs": 3,
         "learning_rate": LinearSchedule(3e-3, 0.0, 1.0),
-        "gamma": 0.99,
         "gae_lambda": 0.95 if problem.reports_arrivals else 0.3,
         "ent_coef": 0.01,
         "device": "cpu",
+        **(_RECURRENT if recurrent else _FEEDFORWARD),
         **arguments,
     }
+    has_statistics = kwargs["observation"] == "statistics"
+    usual: Any = MemoryPolicy if recurrent else ArmPolicy if has_statistics else "MlpPolicy"
+    paid: VecEnv = SB3VecEnv(envs)
+    if has_statistics and problem.has_flat_prior:
+        paid = _PosteriorReward(paid)
     with isolated(), progress_bar("Training", steps, progress) as advance:
-        envs = _PosteriorReward(native) if problem.binary else native
-        model = PPO(policy, envs, seed=seed % 2**32, **settings)
+        model = (RecurrentPPO if recurrent else PPO)(
+            policy or usual, paid, seed=seed % 2**32, **settings
+        )
         without_log_folder(model)
 
         def on_step(*_: Any) -> bool:
@@ -78,6 +95,18 @@ def train(
             return True
 
         return model.learn(steps, on_step)
+
+
+def _check_trainable(env_id: str, problem: Problem, observation: str) -> None:
+    if not problem.redraw:
+        raise ValueError(
+            f"{env_id} has the same bandit in every episode, so a policy would learn that one by "
+            "heart. A world whose `start` draws new means says so with redraw = True"
+        )
+    if problem.has_masks:
+        raise ValueError("train takes no availability, since its algorithms ignore action masks")
+    if problem.is_contextual and observation == "history":
+        raise ValueError(f"the history observation does not show the context of {env_id}")
 
 
 class _PosteriorReward(VecEnvWrapper):

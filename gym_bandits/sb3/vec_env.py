@@ -1,5 +1,6 @@
 """Our native vector envs, as SB3's ``VecEnv``."""
 
+from collections import ChainMap
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,8 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from gym_bandits.envs.info import infos_by_run
 from gym_bandits.envs.vector import VectorEnv
+
+_BY_ENV = ("render", "action_masks")  # methods that return a value per sub-env
 
 
 class SB3VecEnv(VecEnv):
@@ -31,7 +34,7 @@ class SB3VecEnv(VecEnv):
     def reset(self) -> Any:
         """Start an episode, from the seeds of the last ``seed`` call if there was one."""
         seeds: Any = None if self._seeds[0] is None else self._seeds
-        observations, info = self.envs.reset(seed=seeds)
+        observations, info = self.envs.reset(seed=seeds, options=dict(ChainMap(*self._options)))
         self.reset_infos = self._split(info)
         self._reset_seeds()
         self._reset_options()
@@ -43,17 +46,17 @@ class SB3VecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         """Step, and at the horizon reset at once, as SB3 expects."""
-        observations, rewards, terminated, _, info = self.envs.step(self._actions)
+        observations, rewards, terminated, truncated, info = self.envs.step(self._actions)
         infos = self._split(info.get("final_info", info))
         for each in infos:
-            each["TimeLimit.truncated"] = False
-        if terminated[0]:
+            each["TimeLimit.truncated"] = bool(truncated[0] and not terminated[0])
+        if (dones := terminated | truncated)[0]:
             for each, last in zip(infos, info.get("final_obs", observations), strict=True):
                 each["terminal_observation"] = last
             if self.envs.autoreset_mode is not AutoresetMode.SAME_STEP:
                 observations, info = self.envs.reset()
             self.reset_infos = self._split({k: v for k, v in info.items() if "final" not in k})
-        return observations, rewards.astype(np.float32), terminated, infos
+        return observations, rewards.astype(np.float32), dones, infos
 
     def _split(self, info: dict[str, Any]) -> list[dict[str, Any]]:
         return infos_by_run(info, self.num_envs)
@@ -82,7 +85,7 @@ class SB3VecEnv(VecEnv):
         """Call a method of the whole block once, and return its result for each sub-env."""
         self._check_all(indices)
         result = getattr(self.envs, method_name)(*arguments, **kwargs)
-        return list(result) if method_name == "render" else [result] * self.num_envs
+        return list(result) if method_name in _BY_ENV else [result] * self.num_envs
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         """The sub-envs are never wrapped."""

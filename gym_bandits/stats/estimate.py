@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from gym_bandits.core.arrays import Floats
 
+_ROUNDING = 1e-12  # relative; what adding the same numbers in another order can leave
+
 
 class Estimate(NamedTuple):
     """The mean of ``n`` runs and its standard error. What too few runs cannot give is NaN."""
@@ -24,7 +26,16 @@ class Estimate(NamedTuple):
         array = array[~np.isnan(array)]
         n = len(array)
         error = float(array.std(ddof=1)) / math.sqrt(n) if n > 1 else math.nan
+        if n > 1 and np.ptp(array) <= _ROUNDING * abs(array[0]):
+            error = 0.0
         return cls(float(array.mean()) if n else math.nan, error, n)
+
+    @classmethod
+    def of_differences(cls, first: Floats, second: Floats) -> "Estimate":
+        """Summarise paired differences, unless rounding alone explains them all."""
+        differences = first - second
+        is_rounding = np.all(abs(differences) <= _ROUNDING * abs(first))
+        return cls.of(np.zeros(len(first)) if is_rounding else differences)
 
     @property
     def is_clear(self) -> bool:

@@ -40,6 +40,7 @@ class ABTest(World):
         names: Their names.
         horizon: The visitors in an episode.
         delay: The visitors by which each conversion is late.
+        availability: The chance that each variant is offered to a visitor.
 
     Versions:
         v0: The first.

@@ -61,12 +61,13 @@ class NoisyArms(World):
         sigmas = tuple(state.sigmas.tolist()) if state.has_normal_noise else None
         problem = replace(super().describe(), sigmas=sigmas)
         if type(self).reward is not NoisyArms.reward or type(self).step is not World.step:
-            return replace(problem, scale=None, reward_range=None)
+            return replace(
+                problem, scale=None, reward_range=None, noise=0.5 if self.binary else None
+            )
         if self.binary:
             return problem
-        return replace(
-            problem, scale=self._scale(float(state.sigmas.max())), reward_range=self._range()
-        )
+        noise = float(state.sigmas.max())
+        return replace(problem, noise=noise, scale=self._scale(noise), reward_range=self._range())
 
     def _scale(self, noise: float) -> Scale | None:
         """Return the scale of the rewards, given their largest deviation, if it is known."""

@@ -1,25 +1,25 @@
 """Stochastic bandits."""
 
 import math
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.problem import Problem
 from gym_bandits.core.scale import Scale
-from gym_bandits.core.streams import Purpose, keys_for, seed_array
-from gym_bandits.kernels import Flag, Integer, Number, Parameter
+from gym_bandits.kernels import Integer, Number, Parameter
 from gym_bandits.worlds.arms import NoisyArms
-from gym_bandits.worlds.rewards import MEAN_DISTRIBUTIONS, REACH, draw_means
+from gym_bandits.worlds.drawn import DrawnWorld, checked_prior, draw_from_prior
+from gym_bandits.worlds.rewards import MEAN_DISTRIBUTIONS, REACH
 
 
-class Bandit(NoisyArms):
+class Bandit(DrawnWorld, NoisyArms):
     """Arms that each pay from a fixed distribution, for ``horizon`` pulls.
 
-    The action is an arm and the reward is its draw. The episode terminates at the horizon. A
-    step's ``info`` is empty, except that under ``redraw`` the first says so.
+    The action is an arm and the reward is its draw. The episode terminates at the horizon.
 
     Args:
         n_arms: The number of arms.
@@ -29,12 +29,13 @@ class Bandit(NoisyArms):
         horizon: The pulls in an episode.
         distribution: normal, bernoulli, uniform, triangular, inverse-gaussian or gumbel.
         mean_distribution: uniform is U[0,1], normal has the same mean and variance, and
-            standard-normal is N(0,1).
+            standard-normal is N(0,1). A function ``f(rng, n_arms)`` returns one bandit's means.
         instance: Which bandit the means are drawn for: 0 unless given. A vector env takes one
             for all runs, or one each.
         redraw: Whether each episode has a new bandit, drawn from the reset seed's stream.
         offset: Is added to the means that are drawn.
         delay: The steps by which each reward is late.
+        availability: The chance that each arm is offered in a step.
         default_n_arms: The id's number of arms, for when ``n_arms`` and ``means`` are not given.
 
     Versions:
@@ -43,18 +44,13 @@ class Bandit(NoisyArms):
 
     n_arms = Integer(None, 2, checks.MAX_ARMS)
     means: Any = Parameter()
-    mean_distribution: Any = Parameter(
-        "uniform", partial(checks.one_of, allowed=MEAN_DISTRIBUTIONS)
-    )
-    instance: Any = Parameter()
-    redraw = Flag(False)
+    mean_distribution: Any = Parameter("uniform", checked_prior)
     offset = Number(0.0)
     default_n_arms: Any = Parameter(10)
 
     def configure(self) -> dict[str, Any]:
         """Settle the number of arms, their means and their deviations."""
-        if (self.means is not None) + (self.instance is not None) + self.redraw > 1:
-            raise ValueError("means, instance and redraw each pick the bandit: give only one")
+        self.check_one_pick("means")
         given = self._checked_means()
         if self.n_arms is None:
             self.n_arms = self.default_n_arms if given is None else len(given)
@@ -64,29 +60,40 @@ class Bandit(NoisyArms):
         if given is not None:
             means = np.repeat(given[:, None], self.n_runs, axis=1)
         else:
-            means = self._draw(instance_seeds(self.instance, self.n_runs))
+            means = self._draw(self.instance_keys())
         return super().configure() | {"means": means}
 
     def start(self, keys: Ints) -> None:
         """Under ``redraw``, draw this episode's means."""
         if self.redraw:
-            self.state.means = self._draw(self.state.noise_keys)
+            self.state.means = self._draw(self.bandit_keys())
 
-    def _range(self) -> tuple[float, float]:
+    def describe(self) -> Problem:
+        """Say whether the rates have a flat prior."""
+        is_flat = self.binary and self.means is None and self.mean_distribution == "uniform"
+        return replace(
+            super().describe(), has_flat_prior=is_flat and type(self).start is Bandit.start
+        )
+
+    def _range(self) -> tuple[float, float] | None:
         """That of the means that a run can meet, widened by the noise."""
         sigmas = self.state.sigmas
         reach = np.where(sigmas > 0, REACH.get(self.distribution, math.inf), 0) * sigmas
         if self.means is not None or self.instance is not None:
             means = self.state.means.T
             return float((means - reach).min()), float((means + reach).max())
+        if callable(self.mean_distribution):
+            return None
         name, centre, spread = MEAN_DISTRIBUTIONS[self.mean_distribution]
         furthest = REACH[name] * spread + float(reach.max())
         return self.offset + centre - furthest, self.offset + centre + furthest
 
-    def _scale(self, noise: float) -> Scale:
-        """Drawn means count as lying in [0, 1]."""
+    def _scale(self, noise: float) -> Scale | None:
+        """Means from our own priors count as lying in [0, 1]."""
         if self.means is not None:
             return Scale.of(float(self.state.means.min()), float(self.state.means.max()), noise)
+        if callable(self.mean_distribution):
+            return None
         scale = Scale.of(0, 1, noise)
         return scale._replace(low=scale.low + self.offset)
 
@@ -94,8 +101,11 @@ class Bandit(NoisyArms):
         if self.means is not None:
             if self.offset:
                 raise ValueError("offset moves drawn means, so it does not go with means")
+            if callable(self.mean_distribution):
+                raise ValueError("means and mean_distribution each set the means: give only one")
             return checks.per_arm("means", self.means, *self.mean_limits)
-        if self.mean_limits and (self.mean_distribution != "uniform" or self.offset):
+        may_fit = self.mean_distribution == "uniform" or callable(self.mean_distribution)
+        if self.mean_limits and (not may_fit or self.offset):
             raise ValueError(
                 f"{self.distribution} rewards cannot have the means that mean_distribution="
                 f"{self.mean_distribution!r} and offset={self.offset:g} draw; use 'uniform' and 0, "
@@ -103,13 +113,6 @@ class Bandit(NoisyArms):
             )
         return None
 
-    def _draw(self, seeds: Ints) -> Floats:
-        keys = keys_for(seeds, Purpose.MEANS)
-        return self.offset + draw_means(self.mean_distribution, keys, self.n_arms)
-
-
-def instance_seeds(instance: Any, n_runs: int) -> Ints:
-    """Return each run's instance, given one for all of them or one each."""
-    if np.iterable(instance):
-        return seed_array(instance, n_runs, "instance")  # type: ignore[arg-type]
-    return seed_array(instance or 0, 1, "instance").repeat(n_runs)
+    def _draw(self, keys: Ints) -> Floats:
+        means = draw_from_prior(self.mean_distribution, keys, self.n_arms, self.mean_limits)
+        return self.offset + means

@@ -9,18 +9,19 @@ import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Indices, Ints
+from gym_bandits.core.helpers import is_ours
 from gym_bandits.core.problem import Problem
 from gym_bandits.core.scale import Scale
 from gym_bandits.core.streams import Purpose, fill_normals, keys_for, normal_table
-from gym_bandits.kernels import Cache, Flag, Integer, Parameter, State, derive, uniform
+from gym_bandits.kernels import Cache, Integer, Parameter, State, derive, uniform
 from gym_bandits.worlds.arms import NoisyArms
-from gym_bandits.worlds.bandit import instance_seeds
+from gym_bandits.worlds.drawn import DrawnWorld
 from gym_bandits.worlds.world import World
 
 MAX_FEATURES = 1000
 
 
-class Linear(NoisyArms):
+class Linear(DrawnWorld, NoisyArms):
     """Each arm's mean is its weights times the step's context, which is drawn from N(0, I/d).
 
     Args:
@@ -33,6 +34,7 @@ class Linear(NoisyArms):
         horizon: The pulls in an episode.
         distribution: As for the other bandits, but it must allow any mean.
         delay: The steps by which each reward is late.
+        availability: The chance that each arm is offered in a step.
 
     Versions:
         v0: The first.
@@ -44,14 +46,11 @@ class Linear(NoisyArms):
     n_arms = Integer(None, 2, checks.MAX_ARMS)
     n_features = Integer(None, 1, MAX_FEATURES)
     weights: Any = Parameter()
-    instance: Any = Parameter()
-    redraw = Flag(False)
     _context_keys = Cache(dtype=np.int64)
 
     def configure(self) -> dict[str, Any]:
         """Settle the arms, the features and the weights."""
-        if (self.weights is not None) + (self.instance is not None) + self.redraw > 1:
-            raise ValueError("weights, instance and redraw each pick the bandit: give only one")
+        self.check_one_pick("weights")
         if self.mean_limits:
             raise ValueError(f"{self.distribution} rewards cannot have means that are linear")
         given = None if self.weights is None else self._checked_weights()
@@ -61,7 +60,7 @@ class Linear(NoisyArms):
         self.n_arms, self.n_features = shape
         checks.fits("arms × features × runs", *shape, self.n_runs)
         if given is None:
-            weights = self._draw(instance_seeds(self.instance, self.n_runs))
+            weights = self._draw(self.instance_keys())
         else:
             weights = np.repeat(given[..., None], self.n_runs, axis=2)
         return super().configure() | {"weights": weights}
@@ -70,7 +69,7 @@ class Linear(NoisyArms):
         """Give the contexts a stream of their own, and under ``redraw`` draw the weights."""
         self.state._context_keys[:] = keys_for(self.state.noise_keys, Purpose.CONTEXTS)
         if self.redraw:
-            self.state.weights = self._draw(self.state.noise_keys)
+            self.state.weights = self._draw(self.bandit_keys())
 
     @staticmethod
     def update_means(state: State, t: int) -> None:
@@ -86,6 +85,10 @@ class Linear(NoisyArms):
             for i in range(state.n_features):
                 for run in range(state.n_runs):
                     state.means[arm, run] += state.weights[arm, i, run] * contexts[i, run]
+
+    def describe(self) -> Problem:
+        """The means have no constant, unless a subclass sets them."""
+        return replace(super().describe(), needs_intercept=not is_ours(self.update_means))
 
     def _scale(self, noise: float) -> Scale:
         """That of a typical mean."""
@@ -107,8 +110,8 @@ class Linear(NoisyArms):
             )
         return weights
 
-    def _draw(self, seeds: Ints) -> Floats:
-        normals = normal_table(keys_for(seeds, Purpose.MEANS), self.n_arms * self.n_features)
+    def _draw(self, keys: Ints) -> Floats:
+        normals = normal_table(keys, self.n_arms * self.n_features)
         return normals.reshape(self.n_arms, self.n_features, -1)
 
 
@@ -159,8 +162,8 @@ class Classification(World):
         return super().configure() | arrays
 
     def describe(self) -> Problem:
-        """Say how the table was read."""
-        return replace(super().describe(), note=self.table.note)
+        """Say how the table was read. Its features already hold a constant."""
+        return replace(super().describe(), note=self.table.note, needs_intercept=False)
 
     def start(self, keys: Ints) -> None:
         """Give the rows a stream of their own."""

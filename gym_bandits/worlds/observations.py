@@ -1,4 +1,4 @@
-"""The observations that a world can give: "constant", "statistics" and "context"."""
+"""The observations that a world can give: "constant", "statistics", "history" and "context"."""
 
 import math
 from typing import Any
@@ -16,14 +16,14 @@ from gym_bandits.worlds.world import World
 BOUND = 1e18  # far beyond the largest mean allowed, so the space says nothing of the truth
 
 
-class History(Declared):
+class ArmStatistics(Declared):
     """Per-arm totals of one episode. It holds nothing of the truth.
 
     Its ``state.observations`` have ``ARM_FEATURES`` for each arm in turn, and then the share of the
     steps that is left.
     """
 
-    name = "the history"
+    name = "the statistics"
 
     pulls = Array("n_arms")
     counts = Array("n_arms")
@@ -97,20 +97,49 @@ def posterior_mean(successes: float, count: float) -> float:
     return (successes + 1) / (count + 2)
 
 
+class LastStep(Declared):
+    """Keeps the last action one-hot, the last reward, and the share of the steps that is gone."""
+
+    name = "the last step"
+
+    _arms = Array(dtype=np.uint32)
+
+    def __init__(self, world: World) -> None:
+        self._set_parameters({})
+        rows = np.zeros((world.n_runs, observation_width("history", world.n_arms, 0)), np.float32)
+        sizes = {"n_arms": world.n_arms, "n_steps": world.problem.n_steps}
+        self._build_state(world.n_runs, **sizes, observations=rows)
+
+    def reset(self) -> None:
+        """Start an episode, in which all numbers are 0 at first."""
+        self.state.observations[:] = 0
+
+    @staticmethod
+    def step(state: State, t: int, actions: Actions, result: Step) -> None:
+        """Write the observation that follows step ``t``."""
+        observations = state.observations
+        for run in range(state.n_runs):
+            observations[run, state._arms[run]], state._arms[run] = 0.0, actions.arms[run]
+            observations[run, actions.arms[run]] = 1.0
+            observations[run, state.n_arms] = min(max(result.rewards[run], -BOUND), BOUND)
+            observations[run, state.n_arms + 1] = (t + 1) / state.n_steps
+
+
 class Observation:
     """The constant observation, and what the others share.
 
     Attributes:
         name: What it was asked for as.
         view: What an agent's rules see.
-        history: What must take in every step for it, if anything must.
+        watcher: What must take in every step for it, if anything must.
     """
 
     name: str
-    history: History | None = None
 
-    def __init__(self, world: World) -> None:
-        self.view = View(world.n_runs, contexts=world.state.contexts)
+    def __init__(self, world: World, watcher: ArmStatistics | LastStep | None = None) -> None:
+        self.watcher, self._problem = watcher, world.problem
+        rows = None if watcher is None else watcher.state.observations
+        self.view = View(world.n_runs, rows, world.state.contexts, world.action_masks)
 
     @property
     def rows(self) -> np.ndarray:
@@ -132,20 +161,39 @@ class _Context(Observation):
 
 
 class _Statistics(Observation):
-    history: History
-
     def __init__(self, world: World) -> None:
-        self.history = History(world)
-        self.view = View(world.n_runs, self.history.state.observations)
+        super().__init__(world, ArmStatistics(world))
 
     def limits(self) -> tuple[Any, Any]:
-        state = self.history.state
-        low, high = (0.0, 1.0) if state.binary else (-BOUND, BOUND)
-        limits = [low, 0, 0, 0] * state.n_arms + [0], [high, high, 1, 1] * state.n_arms + [1]
+        n_arms, (low, high) = (
+            self._problem.n_arms,
+            (0, 1) if self._problem.binary else (-BOUND, BOUND),
+        )
+        limits = [low, 0, 0, 0] * n_arms + [0], [high, high, 1, 1] * n_arms + [1]
         return np.array(limits[0], np.float32), np.array(limits[1], np.float32)
 
 
-OBSERVATIONS = {"constant": Observation, "statistics": _Statistics, "context": _Context}
+class _History(Observation):
+    def __init__(self, world: World) -> None:
+        if world.problem.is_batched:
+            raise ValueError(
+                'observation="history" needs an env whose action is an arm, not a split'
+            )
+        super().__init__(world, LastStep(world))
+
+    def limits(self) -> tuple[Any, Any]:
+        problem = self._problem
+        low, high = (0, problem.delay + 1) if problem.binary else (-BOUND, BOUND)
+        limits = [0] * problem.n_arms + [low, 0], [1] * problem.n_arms + [high, 1]
+        return np.array(limits[0], np.float32), np.array(limits[1], np.float32)
+
+
+OBSERVATIONS = {
+    "constant": Observation,
+    "statistics": _Statistics,
+    "history": _History,
+    "context": _Context,
+}
 
 
 def observe(world: World, name: str) -> Observation:

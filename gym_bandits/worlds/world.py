@@ -7,24 +7,34 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Floats, Indices, Ints
+from gym_bandits.core.arrays import Bools, Floats, Indices, Ints
 from gym_bandits.core.declared import Declared
+from gym_bandits.core.helpers import is_ours
 from gym_bandits.core.problem import Problem
 from gym_bandits.core.rules import rule_of
 from gym_bandits.core.scale import Scale
 from gym_bandits.core.step import Stages, arm_array
 from gym_bandits.core.streams import Purpose, Seed, derive_all, keys_for, seed_array
-from gym_bandits.core.user_rules import check_rules
-from gym_bandits.kernels import Actions, Integer, Outcomes, Parameter, State, Step, derive
+from gym_bandits.core.user_rules import check_rules, names_in
+from gym_bandits.kernels import Actions, Integer, Number, Outcomes, Parameter, State, Step, derive
+from gym_bandits.worlds.availability import Availability
 from gym_bandits.worlds.delay import Delay
 from gym_bandits.worlds.trying import try_rules
 
 MAX_DELAY = 10**6
 NO_DELAY: Any = property(lambda world: 0, doc="The world times its outcomes itself.")
+ALL_OFFERED: Any = property(lambda world: None, doc="The world takes no availability.")
 
 
 class _Lag(Integer):
     """Our ``delay``, as opposed to a user's own parameter of that name."""
+
+
+class _Chance(Number):
+    """Our ``availability``, in the same way."""
+
+    def field(self, value: Any) -> None:
+        """The world's own rules do not need it."""
 
 
 class World(Declared):
@@ -37,7 +47,8 @@ class World(Declared):
     Args:
         n_runs: The size of the block.
         **parameters: The declared parameters. Every world has ``horizon``, the pulls in an episode,
-            and ``delay``, the steps by which each reward is late.
+            ``delay``, the steps by which each reward is late, and ``availability``, the chance that
+            each arm is offered in a step.
 
     Attributes:
         problem: What agents, envs and studies know of it.
@@ -47,7 +58,7 @@ class World(Declared):
     """
 
     name = "the environment"
-    declarable = ("delay", "names", "redraw", "binary", "n_arms", "n_features")
+    declarable = ("delay", "availability", "names", "redraw", "binary", "n_arms", "n_features")
     most_runs: ClassVar[int] = checks.MAX_RUNS  # that are played together
     seconds_per_pull: ClassVar[float] = 0.0  # a rough guess, where it is slow
 
@@ -61,6 +72,7 @@ class World(Declared):
     n_arms: Any
     horizon: Any = Integer(1000, 1, checks.MAX_HORIZON)
     delay: Any = _Lag(0, 0, MAX_DELAY)
+    availability: Any = _Chance(None, 1e-3, 1)
     n_features: Any = 0  # of the context, which the rules keep in state.contexts[feature, run]
     default_observation: ClassVar[str] = "constant"
     names: Any = ()  # of the arms
@@ -86,7 +98,8 @@ class World(Declared):
             best=np.zeros(n_runs),
             contexts=np.ones((self.n_features or 1, n_runs)),
         )
-        self.problem = problem = self.describe()
+        self.problem = self.describe()
+        self._offers, problem = self._new_availability(), self.problem
         self.state.changing = int(problem.changing)
         self.late = self.new_delay()
         self.actions, rewards = (
@@ -162,6 +175,7 @@ class World(Declared):
             n_features=self.n_features,
             observation=self.default_observation,
             is_contextual=self.n_features > 0,
+            needs_intercept=self.n_features > 0,
             delay=min(delay, max(self.horizon - 1, 1)),
             stops_early=self.stops_early,
             changing=type(self).update_means is not World.update_means,
@@ -169,6 +183,7 @@ class World(Declared):
             binary=self.binary,
             reward_range=(0.0, 1.0) if self.binary else None,
             scale=Scale() if self.binary else None,
+            noise=0.5 if self.binary else None,
             names=tuple(self.names or ()),
             note="A run may stop before its horizon." if self.stops_early else "",
         )
@@ -180,8 +195,18 @@ class World(Declared):
     @cached_property
     def stages(self) -> Stages:
         """What ``play_step`` does to play a step of this world."""
-        parts = [self] if self.late is None else [self, self.late]
+        parts = [part for part in (self, self._offers, self.late) if part is not None]
         return tuple(part.as_stage(self.actions, self.result) for part in parts)
+
+    @property
+    def action_masks(self) -> Bools | None:
+        """The arms that the next step offers, as ``[arm, run]``; None if it always offers all."""
+        return None if self._offers is None else self._offers.state.allowed
+
+    @property
+    def new_episodes(self) -> Any:
+        """Whether each run has just gone on into a further episode of another env."""
+        return False
 
     @property
     def single_outcomes(self) -> Outcomes | None:
@@ -212,14 +237,31 @@ class World(Declared):
         with np.errstate(over="ignore"):  # `derive` overflows on purpose
             self.start(keys_for(keys, Purpose.START))
         self._settle_means()
+        if self._offers is not None:
+            self._offers.start(self)
 
     def set_actions(self, actions: Any) -> None:
         """Take an action for each run, or raise ValueError."""
         self.actions.arms[:] = arm_array("action", actions, self.n_arms, self.n_runs)
+        self.check_offered()
+
+    def check_offered(self, runs: Any = slice(None)) -> None:
+        """Raise ValueError if the arm in ``actions`` of one of these runs is not offered."""
+        if self.action_masks is not None:
+            arms = self.actions.arms[runs]
+            if len(refused := arms[~self.action_masks[arms, np.arange(self.n_runs)[runs]]]):
+                raise ValueError(
+                    f"the action {refused[0]} is not offered in this step: choose by "
+                    "info['action_mask'] or action_masks(), as act(obs, action_mask) and "
+                    "maskable-ppo do"
+                )
 
     def take_turns(self, turns: Ints) -> None:
-        """Set actions that go through all arms as each run's number of turns grows."""
+        """Set actions that go through the offered arms as each run's number of turns grows."""
         self.actions.arms[:], self.actions.split[:] = turns % self.n_arms, 1.0
+        if self.action_masks is not None:
+            ranks = self.action_masks.cumsum(axis=0)
+            self.actions.arms[:] = (ranks <= turns % ranks[-1]).sum(axis=0)
 
     def show_contexts(self) -> None:
         """Note that an agent reads ``state.contexts``."""
@@ -250,6 +292,23 @@ class World(Declared):
         """Return the parameters for users: all but those by which an id sets a ``default_``."""
         return [name for name in cls.defaults() if not name.startswith("default_")]
 
+    def _new_availability(self) -> Availability | None:
+        cls = type(self)
+        if not isinstance(cls.availability, _Chance) or self.availability is None:
+            return None
+        if not is_ours(cls.step) and not {"step", "best"} & names_in(cls):
+            raise ValueError(
+                f"{cls.__name__} cannot take availability: its rule step must measure regret from "
+                "state.best[run], which is the best mean offered"
+            )
+        offers = Availability(self, self.availability)
+        note = (
+            f"Each arm is offered with chance {self.availability:g} in each step, and the best arm "
+            f"is the best one offered. {self.problem.note}"
+        )
+        self.problem = replace(self.problem, has_masks=True, note=note.strip())
+        return offers
+
     def _settle_means(self) -> None:
         if self.problem.changing:
             rule_of(self.state.rules.move_to, self.state, 0).call(self.state, 0)
@@ -265,7 +324,7 @@ class World(Declared):
 class SplitWorld(World):
     """A world whose action gives each arm a weight, by which a batch is split."""
 
-    delay = NO_DELAY
+    delay, availability = NO_DELAY, ALL_OFFERED
 
     def describe(self) -> Problem:
         """An action is a split."""

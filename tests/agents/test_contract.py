@@ -216,7 +216,8 @@ def test_a_delayed_run_is_the_same_in_a_study_a_loop_and_after_saving(cls, tmp_p
     arguments, seeds = {"n_arms": 3, "horizon": 100, "delay": 7}, run_seeds(0, 1)
     result = compare(ID, cls.name, arguments, 2)[cls.name]
     env = gym.make(ID, **arguments, instance=seeds.instance)
-    agent = cls(3, seed=seeds.agent, **{"horizon": 100} if "horizon" in cls.defaults() else {})
+    facts = {"horizon": 100, "intercept": False, "sigma": 0.5}
+    agent = cls(3, seed=seeds.agent, **{k: facts[k] for k in facts if k in cls.defaults()})
     (obs, _), total = env.reset(seed=seeds.noise), 0
     for t in range(100):
         arm = agent.act(obs)
@@ -228,3 +229,18 @@ def test_a_delayed_run_is_the_same_in_a_study_a_loop_and_after_saving(cls, tmp_p
         total += reward
     assert total == result.total_reward[1]
     assert np.array_equal(agent.counts, result.pulls_per_arm[1])
+
+
+@pytest.mark.parametrize("mask", [[False, True, True, False], [True, False, False, False]])
+@MODES
+def test_sub_envs_that_are_reset_at_different_steps_teach_only_what_happened(cls, mask, mode):
+    envs, agent = vector(mode, "sync", means=[1, 1], horizon=6, delay=2), cls(2, n_runs=4, seed=0)
+    (obs, _), total = envs.reset(seed=0), 0
+    for t in range(20):
+        arms = agent.act(obs)
+        obs, rewards, _, _, info = envs.step(arms)
+        agent.update(arms, rewards, info)
+        total += rewards
+        if t == 2:
+            obs, _ = envs.reset(options={"reset_mask": np.array(mask)})
+    assert agent.counts.sum(axis=1).tolist() == agent.sums.sum(axis=1).tolist() == total.tolist()

@@ -20,7 +20,6 @@ from gym_bandits.agents import (
     ThompsonBeta,
 )
 
-REFUSE_MASKS = {"exp3", "glr-kl-ucb", "gradient"}
 MASK = [0, 1, 1, 1]
 
 
@@ -29,10 +28,6 @@ def test_masked_arms_are_drawn_with_their_probabilities(name):
     agent = AGENTS[name](4, floor=0.02, n_runs=600, seed=0)
     for arm, reward in [(0, 1), (0, 1), (1, 1), (1, 0), (2, 0), (3, 0)]:
         agent.record(np.full(600, arm), np.full(600, reward))
-    if name in REFUSE_MASKS:
-        with pytest.raises(ValueError, match=f"{name} cannot take an action_mask"):
-            agent.act(action_mask=MASK)
-        return
     chances = agent.probabilities(action_mask=MASK)
     assert chances.sum(axis=1) == pytest.approx(1)
     assert not chances[:, 0].any()
@@ -56,7 +51,10 @@ def test_each_run_has_its_own_mask():
     assert UCB1(3, n_runs=3).act(action_mask=np.eye(3)[::-1]).tolist() == [2, 1, 0]
 
 
-@pytest.mark.parametrize("mask", [[0, 0, 0], [1, 1], [0.5, 1, 1], "abc", [[1, 1, 1]]])
+@pytest.mark.parametrize(
+    "mask",
+    [[0, 0, 0], [1, 1], [0.5, 1, 1], "abc", [[1, 1, 1]] * 2, np.int8([0, 2, 1]), np.zeros(3, bool)],
+)
 def test_a_bad_mask(mask):
     with pytest.raises(ValueError, match="action_mask must be"):
         UCB1(3).act(action_mask=mask)
@@ -68,7 +66,7 @@ def test_a_class_with_its_own_choice_refuses_a_mask():
         def choose(state, view, actions):
             actions.arms[:] = 0
 
-    with pytest.raises(ValueError, match="no rule fill_allowed"):
+    with pytest.raises(ValueError, match="its rule choose must read view"):
         First(2).act(action_mask=[0, 1])
 
 
@@ -112,7 +110,7 @@ def test_updates_without_their_own_act_are_refused():
 
 @pytest.mark.parametrize("mask", [None, [1, 1]])
 def test_a_pending_context_survives_saving_and_other_calls(mask, tmp_path):
-    agent = LinUCB(2, n_features=2)
+    agent = LinUCB(2, n_features=2, intercept=False)
     arm = agent.act([1, 0], mask)
     agent.save(tmp_path / "a")
     agent = Agent.load(tmp_path / "a")

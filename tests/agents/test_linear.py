@@ -24,7 +24,7 @@ def ridge(rows, rewards, x, penalty=1.0):
 
 @given(st.integers(0, 10**6), st.integers(1, 6), st.floats(0.01, 100))
 def test_the_model_is_a_ridge_regression(seed, d, penalty):
-    rng, agent = np.random.default_rng(seed), LinUCB(2, d, alpha=2, ridge=penalty)
+    rng, agent = np.random.default_rng(seed), LinUCB(2, d, alpha=2, ridge=penalty, intercept=False)
     rows, rewards, x = rng.normal(size=(9, d)), rng.normal(size=9), rng.normal(size=d)
     for row, reward in zip(rows, rewards, strict=True):
         agent.record(1, reward, row)
@@ -41,7 +41,7 @@ def test_each_outcome_is_credited_to_its_own_context(delay, how, mode):
         envs = gym.make_vec(LINEAR, 2, autoreset_mode=mode, **arguments)
     else:
         envs = gym.make_vec(LINEAR, 2, "sync", {"autoreset_mode": mode}, **arguments)
-    agent, seen, done = LinUCB(3, 4, n_runs=2, seed=0), [], [False]
+    agent, seen, done = LinUCB(3, 4, n_runs=2, seed=0, intercept=False), [], [False]
     obs, _ = envs.reset(seed=0)
     for _ in range(25 if mode == "NextStep" else 24):
         agent.act(-obs)  # only the step's last decision counts
@@ -58,7 +58,7 @@ def test_each_outcome_is_credited_to_its_own_context(delay, how, mode):
 
 
 def test_an_arm_drawn_from_the_probabilities_is_credited_to_their_observation():
-    agent = LinUCB(2, 2)
+    agent = LinUCB(2, 2, intercept=False)
     agent.probabilities([0.0, 3.0])
     agent.update(0, 1.0, {})
     assert agent.predict([0.0, 3.0])[0] == pytest.approx([0.9, 0])
@@ -82,7 +82,7 @@ def test_a_bad_observation_is_named(bad):
 
 
 def test_a_column_of_unix_times():
-    rng, agent = np.random.default_rng(0), LinUCB(2, 3)
+    rng, agent = np.random.default_rng(0), LinUCB(2, 3, intercept=False)
     rows = np.column_stack([1.7e9 + 60 * np.arange(3000), np.ones(3000), rng.normal(size=3000)])
     for row in rows:
         agent.record(0, 0.5 + row[2], row)
@@ -121,8 +121,17 @@ def test_the_exact_model_of_logged_decisions_on_mushrooms():
     contexts = pd.get_dummies(
         pd.read_csv(real_data("mushroom.csv")).drop(columns="class")
     ).to_numpy(float)
-    agent = LinUCB(2, 117)
+    agent = LinUCB(2, 117, intercept=False)
     for logged in pd.read_csv(real_data("mushroom_log.csv"))[:1000].itertuples():
         agent.record(logged.action, logged.reward, contexts[logged.row])
     expected = [[0.931242181, -0.328265005], [3.488595767, 3.536366520]]
     assert np.array(agent.predict(contexts[-1])) == pytest.approx(np.array(expected), abs=1e-8)
+
+
+def test_an_intercept_is_a_last_feature_of_one():
+    agent, twin = LinUCB(2, 3, ridge=2), LinUCB(2, 4, ridge=2, intercept=False)
+    for t, x in enumerate(np.random.default_rng(0).normal(size=(20, 3))):
+        agent.record(t % 2, x.sum() + 5, x)
+        twin.record(t % 2, x.sum() + 5, [*x, 1])
+    assert np.allclose(agent.predict([1, 2, 3]), twin.predict([1, 2, 3, 1]), rtol=1e-12)
+    assert LinUCB(2, 3, ridge=4, prior_intercept=7).predict([1, 2, 3])[0] == pytest.approx(7)

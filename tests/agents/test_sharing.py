@@ -35,7 +35,7 @@ def test_threads_lose_no_outcome(pool):
 
 
 def test_threads_keep_each_decisions_context(pool):
-    agent = LinUCB(2, n_features=4)
+    agent = LinUCB(2, n_features=4, intercept=False)
 
     def serve(i):
         decisions = [agent.decide(np.eye(4)[i]) for _ in range(200)]

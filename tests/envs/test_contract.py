@@ -9,22 +9,13 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
+from helpers import short
 
 from gym_bandits import ENVS
 from gym_bandits.envs.episodes import parameters_of
 
 pytestmark = pytest.mark.parametrize("env_id", ENVS)
 OBSERVATIONS = pytest.mark.parametrize("observation", ["constant", "statistics", None])
-
-
-def short(env_id, steps):
-    """Arguments for an episode of so many steps."""
-    taken = parameters_of(ENVS[env_id].world)
-    if "design" in taken:
-        looks = range(30, 30 * steps + 1, 30)
-        design = {"arms": ["a", "b"], "better": "lower", "looks": looks, "superiority": "off"}
-        return {"design": design | {"lag": 40}, "means": [0.3, 0.4]}
-    return {next(name for name in ("n_batches", "n_patients", "horizon") if name in taken): steps}
 
 
 def actions(space, n):
@@ -116,6 +107,61 @@ def test_rendering_follows_the_episode(env_id):
         assert not np.array_equal(before, env.render())
 
 
-def test_an_unknown_argument_is_named(env_id):
-    with pytest.raises(ValueError, match=r"no parameter 'sigmas'; it takes .*observation"):
-        gym.make(env_id, sigmas=1)
+@pytest.mark.parametrize("make", [gym.make, gym.make_vec])
+def test_an_unknown_argument_gets_pythons_usual_error(env_id, make):
+    with pytest.raises(TypeError, match=r"unexpected keyword argument 'frameskip'.*observation"):
+        make(env_id, frameskip=1)
+
+
+def layout(info):
+    return {k: (type(x), np.shape(x), np.asarray(x).dtype) for k, x in info.items()}
+
+
+@pytest.mark.parametrize("make", [gym.make, partial(gym.make_vec, num_envs=2)])
+@pytest.mark.parametrize("more", [{}, {"redraw": True, "delay": 2, "availability": 1}])
+def test_info_has_one_layout(env_id, make, more):
+    taken = parameters_of(ENVS[env_id].world)
+    env = make(env_id, **short(env_id, 5), **{k: more[k] for k in more if k in taken})
+    infos = [env.reset(seed=0)[1], *(env.step(a)[4] for a in actions(env.action_space, 5))]
+    infos.append(env.reset()[1])
+    assert all(layout(info) == layout(infos[0]) for info in infos)
+    assert [np.all(info["reset"]) for info in infos] == [True, *[False] * 5, True]
+    assert not np.any(infos[-1].get("counts", 0))
+    if "redrawn" in infos[0]:
+        assert [np.any(info["redrawn"]) for info in infos] == [True, True, *[False] * 4, True]
+
+
+@pytest.mark.parametrize("make", [gym.make, partial(gym.make_vec, num_envs=2)])
+def test_reset_refuses_an_argument_as_an_option(env_id, make):
+    env = make(env_id)
+    env.reset(options={"a wrapper's own": 1})
+    with pytest.raises(ValueError, match=r"observation is not an option of reset.*gym\.make"):
+        env.reset(options={"observation": "constant"})
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+@pytest.mark.parametrize("limit", [3, 5, 8])
+def test_a_vector_env_takes_a_time_limit(env_id, mode, limit):
+    kwargs = {"max_episode_steps": limit, **short(env_id, 5)}
+    native = gym.make_vec(env_id, 2, autoreset_mode=mode, **kwargs)
+    sync = gym.make_vec(env_id, 2, "sync", {"autoreset_mode": mode}, **kwargs)
+    native.reset(seed=0), sync.reset(seed=0)
+    for action in actions(native.action_space, 13):
+        assert data_equivalence(native.step(action), sync.step(action), exact=True)
+
+
+@pytest.mark.parametrize("make", [gym.make, partial(gym.make_vec, num_envs=3)])
+def test_the_history_shows_the_last_action_its_reward_and_the_time(env_id, make):
+    if isinstance(gym.make(env_id).action_space, gym.spaces.Box):
+        with pytest.raises(ValueError, match="action is an arm"):
+            make(env_id, observation="history")
+        return
+    env = make(env_id, observation="history", **short(env_id, 8))
+    for seed in range(2):
+        assert not env.reset(seed=seed)[0].any()
+        for t, arm in enumerate(actions(env.action_space, 8), start=1):
+            obs, reward, *_ = env.step(arm)
+            assert obs in env.observation_space
+            assert np.array_equal(obs[..., :-2], np.eye(env.unwrapped.n_arms)[arm])
+            assert np.array_equal(obs[..., -2], np.float32(reward))
+            assert np.all(obs[..., -1] == t / 8)

@@ -7,7 +7,7 @@ import pytest
 from helpers import episode
 
 from gym_bandits.agents import AGENTS, UCB1
-from gym_bandits.experiments import Estimate, compare, run_seeds
+from gym_bandits.experiments import Estimate, compare, run_seeds, sweep
 from gym_bandits.run.results import CURVES
 
 ID, SHORT = "Bandit-K5-v0", {"horizon": 60}
@@ -26,14 +26,13 @@ def replay(env_id, cls, seed, run, **kwargs):
 def test_a_run_replays_in_a_plain_loop(name):
     env_id = "Bandit-Bernoulli-v0"
     result = compare(env_id, [name], SHORT, n_runs=1010, seed=7)[name]
+    cls = partial(AGENTS[name], intercept=False) if name.startswith("lin") else AGENTS[name]
     for run in (0, 1005):
-        regret, rewards = replay(env_id, AGENTS[name], 7, run, **SHORT)
+        regret, rewards = replay(env_id, cls, 7, run, **SHORT)
         assert result.total_regret[run] == regret.cumsum()[-1]
         assert result.total_reward[run] == rewards.sum()
     alone = compare(env_id, [name], SHORT, n_runs=1, seed=7)[name]
-    assert np.array_equal(
-        alone.curve("regret").mean, replay(env_id, AGENTS[name], 7, 0, **SHORT)[0]
-    )
+    assert np.array_equal(alone.curve("regret").mean, replay(env_id, cls, 7, 0, **SHORT)[0])
 
 
 @pytest.mark.parametrize("points", [1000, 6])
@@ -133,7 +132,7 @@ def test_numpy_global_state_is_untouched():
         ((ID, ["pursuit:beta=2"]), r"pursuit:beta=2: beta must be in \[0, 1\]"),
         ((ID, ["ucb1", "ucb1"]), "given twice"),
         ((ID, []), "at least one"),
-        ((ID, [UCB1]), "label: factory"),
+        ((ID, [UCB1(2)]), "label: factory"),
         ((ID, {"a": UCB1(5)}), "a spec or a factory"),
         ((ID, {"a": lambda n_arms, seed: object()}), "needs the methods act and update"),
         ((ID, ["ucb1"], {"sigm": 1}), "Bandit-K5-v0 has no parameter 'sigm'"),
@@ -144,3 +143,21 @@ def test_numpy_global_state_is_untouched():
 def test_bad_arguments(arguments, message):
     with pytest.raises(ValueError, match=message):
         compare(*arguments)
+
+
+def test_classes_are_their_own_labels():
+    class Mine(UCB1):
+        pass
+
+    assert list(compare(ID, [Mine, UCB1, "softmax"], SHORT, 2)) == ["Mine", "ucb1", "softmax"]
+
+
+def test_an_envs_argument_in_the_wrong_place_is_pointed_to_env_kwargs():
+    with pytest.raises(ValueError, match=r"env_kwargs=\{'sigma'"):
+        compare(ID, "ucb1", sigma=1)
+
+
+def test_labels_stay_text_when_a_study_is_printed():
+    agents = {"a\x1b[31m": "ucb1"}
+    for study in (compare(ID, agents, SHORT, 2), sweep(ID, agents, {"sigma": [1, 2]}, SHORT, 2)):
+        assert "a\\x1b[31m" in str(study)

@@ -1,6 +1,7 @@
 """Other people's envs, wrappers and agents."""
 
 import json
+import random
 import sys
 from functools import partial
 
@@ -11,7 +12,8 @@ from gymnasium.envs.registration import WrapperSpec
 from gymnasium.wrappers import RecordEpisodeStatistics, TransformReward
 from helpers import near, script
 
-from gym_bandits.agents import EpsilonGreedy
+from gym_bandits.agents import UCB1, EpsilonGreedy
+from gym_bandits.core.generators import generator_states
 from gym_bandits.experiments import compare, load, save, tune
 from gym_bandits.report import report_of
 
@@ -304,3 +306,35 @@ def test_a_reward_may_be_any_single_number(as_reward):
         expected_rewards=[10, 11],
     )
     assert (results["ucb1"].total_reward[0], results["ucb1"].total_regret[0]) == (21, 1)
+
+
+def test_the_step_in_which_a_vector_env_resets_is_not_learnt_whatever_it_pays():
+    envs = gym.make_vec("FrozenLake-v1", 3, "sync", max_episode_steps=2, is_slippery=False)
+    envs = gym.wrappers.vector.TransformReward(envs, lambda rewards: rewards - 10)
+    agent = UCB1(4, n_runs=3, seed=0)
+    envs.reset(seed=0)
+    for _ in range(30):
+        arms = np.zeros(3, dtype=int)
+        _, rewards, terminated, truncated, info = envs.step(arms)
+        agent.update(arms, rewards, info, done=terminated | truncated)
+    assert agent.counts[:, 0].tolist() == [20] * 3
+
+
+@pytest.mark.parametrize("seeds_itself", [True, False])
+def test_a_run_does_not_depend_on_the_others_where_the_env_uses_global_generators(seeds_itself):
+    class Global(gym.Env):
+        action_space, observation_space = gym.spaces.Discrete(2), gym.spaces.Discrete(1)
+
+        def reset(self, *, seed=None, options=None):
+            if seeds_itself:
+                np.random.seed(seed)  # noqa: NPY002
+            return 0, {}
+
+        def step(self, action):
+            return 0, np.random.normal(action) + random.random(), False, False, {}  # noqa: NPY002
+
+    before = generator_states()
+    few, many = (compare(Global, "ucb1", n_runs=n, horizon=20)["ucb1"].total_reward for n in (1, 5))
+    assert few[0] == many[0]
+    assert len(set(many)) == 5
+    assert generator_states() == before

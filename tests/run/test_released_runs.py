@@ -4,11 +4,23 @@ import pytest
 from helpers import stored
 
 from gym_bandits.experiments import compare, simulate_trial
+from gym_bandits.run.env_config import env_config
+
+
+def as_released(old, specs):
+    """Those releases did not set a Gaussian agent's sigma to the env's noise."""
+    width = env_config(old["env"], old["env_kwargs"]).scale.width
+    return {
+        spec: spec.replace("gaussian", f"gaussian:sigma={width}").replace(f"{width}:", f"{width},")
+        for spec in specs
+    }
 
 
 @pytest.mark.parametrize("old", stored("runs.json"), ids=lambda old: f"{old['env']}-{old['agent']}")
 def test_runs(old):
-    result = compare(old["env"], old["agent"], old["env_kwargs"], n_runs=3, seed=5)[old["agent"]]
+    result = compare(
+        old["env"], as_released(old, [old["agent"]]), old["env_kwargs"], n_runs=3, seed=5
+    )[old["agent"]]
     for name in ("total_regret", "total_reward", "optimal_share"):
         assert result.per_run[name] == pytest.approx(old[name], rel=1e-12)
 
@@ -31,7 +43,9 @@ def test_runs_of_every_env_and_agent(old):
     runs = dict(old["runs"])
     if old["env"].startswith("ClinicalTrial"):
         runs.pop("exp3", None)  # that release weighted its late outcomes wrongly
-    for spec, result in compare(old["env"], list(runs), old["env_kwargs"], 2, seed=5).items():
+    for spec, result in compare(
+        old["env"], as_released(old, runs), old["env_kwargs"], 2, seed=5
+    ).items():
         names = "total_regret", "total_reward", "optimal_share"
         values = [value for name in names for value in result.per_run[name]]
         assert values == pytest.approx(runs[spec], rel=1e-12), spec

@@ -27,7 +27,7 @@ from gym_bandits.sb3 import MetaAgent, OnlineAgent, SB3VecEnv, online, train
 
 pytestmark = pytest.mark.slow
 ID, TRIAL, BERNOULLI = "Bandit-K10-v0", "ClinicalTrial-Inpatient-v0", "Bandit-Bernoulli-v0"
-ONLINE = ["ppo", "a2c", "dqn", "recurrent-ppo"]
+ONLINE = ["ppo", "a2c", "dqn", "recurrent-ppo", "maskable-ppo"]
 FIVE = {"n_arms": 5, "horizon": 100}
 
 

@@ -111,7 +111,7 @@ def test_nothing_shown_holds_the_truth():
     assert envs[0].observation_space == envs[1].observation_space
     assert np.array_equal(first, second)
     assert info == {"reset": True, "gym_bandits": True}
-    assert envs[0].step(0)[4] == {}
+    assert envs[0].step(0)[4] == {"reset": False, "gym_bandits": True}
 
 
 @pytest.mark.parametrize(

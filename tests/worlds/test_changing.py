@@ -1,12 +1,15 @@
 """Bandits that change, come late or have a context."""
 
+from functools import partial
+
 import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import near
+from helpers import episode, near
 
 from gym_bandits import ENVS
+from gym_bandits.agents import UCB1
 from gym_bandits.data import read_labelled
 from gym_bandits.experiments import compare, load, save
 
@@ -133,3 +136,35 @@ def test_default_agents_use_the_context_and_no_row_is_saved(tmp_path):
     results = load(tmp_path / "s.npz")
     assert results.ranking()[3:] == ["thompson", "uniform"]
     assert results.config.env_kwargs["table"] == "your DataFrame"
+
+
+@pytest.mark.parametrize("make", [gym.make, partial(gym.make_vec, num_envs=2)])
+def test_the_outcomes_of_a_long_delay_stay_as_they_were_given(make):
+    env, twin = (make("Bandit-K2-v0", horizon=1010, delay=1000) for _ in range(2))
+    env.reset(seed=0), twin.reset(seed=0)
+    arm, kept, copied = env.action_space.sample(), [], []
+    for t in range(1010):
+        rows, other = (each.step(arm)[4]["outcomes"] for each in (env, twin))
+        if t > 995:
+            kept.append(rows[..., :3, :] if t % 2 else rows)
+            copied.append(other[..., :3, :].copy() if t % 2 else other.copy())
+    np.testing.assert_equal(kept, copied)
+
+
+def test_a_redrawn_schedule_is_new_in_each_span_run_and_episode():
+    envs = gym.make_vec(SWITCHING, 500, redraw=True, n_arms=4, changes=[2], horizon=4)
+    means = []
+    for seed in (0, None):
+        assert envs.reset(seed=seed)[1]["redrawn"].all()
+        for _ in range(4):
+            means.append(envs.unwrapped.means)
+            envs.step(np.zeros(500, dtype=int))
+    assert np.array_equal(means[::2], means[1::2])
+    assert len(np.unique(means)) == 4 * 500 * 4
+    assert near(np.ravel(means[::2]) ** 2, 1 / 3)
+
+
+def test_a_redrawn_walk_makes_agents_start_afresh():
+    env, agent = gym.make(WALK, redraw=True, horizon=7), UCB1(10)
+    episode(env, agent), episode(env, agent, seed=1)
+    assert agent.counts.sum() == 7

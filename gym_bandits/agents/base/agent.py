@@ -13,7 +13,7 @@ import numpy as np
 from gym_bandits.agents.base.block import AgentBlock
 from gym_bandits.agents.base.classes import AGENTS, register
 from gym_bandits.agents.base.decision import Decision
-from gym_bandits.agents.base.feedback import Feedback, context_array, mask_array, reward_error
+from gym_bandits.agents.base.feedback import Feedback, context_array, reward_error
 from gym_bandits.agents.base.rules import RewardError
 from gym_bandits.agents.base.saving import from_json, to_json
 from gym_bandits.agents.base.trying import try_rules
@@ -23,7 +23,7 @@ from gym_bandits.core.files import save_file
 from gym_bandits.core.helpers import is_ours
 from gym_bandits.core.problem import observation_width
 from gym_bandits.core.rules import Rule, rule_of
-from gym_bandits.core.step import REDRAWN
+from gym_bandits.core.step import MASK, REDRAWN, RESET, fill_mask
 from gym_bandits.core.streams import Seed
 from gym_bandits.core.user_rules import names_in
 from gym_bandits.kernels import Actions, Outcomes, View
@@ -49,7 +49,6 @@ class Agent(AgentBlock):
     acts_on_blocks: ClassVar[bool] = False  # whether its own Python `act` takes a block of runs
     needs_each_outcome: ClassVar[bool] = False  # whether `learn` takes them singly, with their age
     restarts_arms: ClassVar[bool] = False  # whether `learn` may clear an arm's counts
-    takes_masks: ClassVar[bool] = True  # whether it can learn from arms that were drawn under one
     python_seconds_per_chance: ClassVar[float] = 0.0  # a rough guess, where probabilities are slow
     n_features: Any = 1  # of the context, if that is its observation
     observation: str | None = None  # the observation that its rules read, if they read one
@@ -81,11 +80,11 @@ class Agent(AgentBlock):
         try:
             if self.observation is not None:
                 self._look(obs)
+            actions = self._actions
             if action_mask is None:
-                actions = self._actions
                 self._pick.call(self.state, self._view, actions)
             else:
-                actions = self._call(self.state.rules.pick_allowed_arms, action_mask)
+                self._pick_allowed.call(self.state, self._masked(action_mask), actions)
             return actions.arms.item() if self._n_runs is None else actions.arms.astype(np.int64)
         finally:
             self._lock.release()
@@ -95,9 +94,7 @@ class Agent(AgentBlock):
         with self._lock:
             if self.observation is not None and obs is not None:
                 self._look(obs)
-            rules = self.state.rules
-            pick = rules.pick_split if action_mask is None else rules.pick_allowed_split
-            return self.by_run(self._call(pick, action_mask).split)
+            return self.by_run(self._call(self.state.rules.pick_split, action_mask).split)
 
     def decide(self, obs: Any = None, action_mask: Any = None) -> Decision:
         """Choose as ``act`` does, and return what ``record`` needs to learn the outcome later."""
@@ -105,10 +102,12 @@ class Agent(AgentBlock):
         with self._lock, self._outside_steps():
             chances, arm = self.probabilities(obs, **masked), self.act(obs, **masked)
             context = self.by_run(self._view.contexts) if self.observation == "context" else None
+            mask = self.by_run(self._masked_view.allowed) if masked else None
         chance: Any = np.take_along_axis(chances, np.expand_dims(arm, -1), -1)[..., 0]
+        parts = [chance if self._knows_its_chances else None, context, mask]
         if self._n_runs is None:
-            chance, context = float(chance), None if context is None else context.tolist()
-        return Decision(arm, chance if self._knows_its_chances else None, context)
+            parts = [None if part is None else part.tolist() for part in parts]
+        return Decision(arm, *parts)
 
     def update(self, arm: Any, reward: Any, info: Mapping[str, Any], done: Any = None) -> None:
         """Learn from one step of an env. Bad input raises ValueError and changes nothing.
@@ -126,10 +125,10 @@ class Agent(AgentBlock):
             raise ValueError(f"info must be the step's info dict, got {checks.shown(info)}")
         self._lock.acquire()
         try:
-            if info or (done is not None and self._n_runs is not None):
-                self._update(arm, reward, info, done)
-            else:
+            if self._n_runs is None and (not info or _is_ordinary(info)):
                 self._learn_step(self._feedback.of_pulls(arm, reward))
+            else:
+                self._update(arm, reward, info, done)
         finally:
             self._lock.release()
 
@@ -138,13 +137,14 @@ class Agent(AgentBlock):
         if self.unfit_for_batches and feedback.is_split(arm):
             raise ValueError(f"{self.name} cannot split a batch: {self.unfit_for_batches}")
         ends = None if done is None or self._n_runs is None else feedback.ends(done)
-        skipped = None if ends is None else self._ended & ~ends & (np.asarray(reward) == 0)
+        skipped = None if ends is None else self._ended & ~ends
         outcomes, delay = feedback.of_step(arm, reward, info, skipped), 0
         if self.needs_each_outcome and (each := feedback.of_each(info)) is not None:
             outcomes, delay = each
         elif self.needs_each_outcome and (pending := feedback.pending(info)) is not None:
             delay = 2 ** int(pending.max()).bit_length() - 1  # doubling keeps the copying linear
-        self._make_room(delay, self._extra_groups(outcomes))
+        if delay or not outcomes.is_one_per_run:
+            self._make_room(delay, self._extra_groups(outcomes))
         if REDRAWN in info and (redrawn := feedback.mask(info, REDRAWN)).any():
             if error := self.reward_error(outcomes):
                 raise error
@@ -162,7 +162,9 @@ class Agent(AgentBlock):
     def record(self, arm: Any, reward: Any) -> None:
         """Learn one outcome for each run, outside any env. ``arm`` may be a ``Decision``."""
         with self._lock, self._outside_steps():
-            self._learn(self._feedback.of_decision(arm, reward))
+            self._learn(
+                self._feedback.of_pulls(arm.arm if isinstance(arm, Decision) else arm, reward)
+            )
 
     def record_counts(self, counts: Any, sums: Any, squared_deviations: Any = None) -> None:
         """Learn many outcomes at once, outside any env. They add to those already recorded.
@@ -207,11 +209,25 @@ class Agent(AgentBlock):
             self.name, self.state.lowest_reward, self.state.highest_reward, outcomes
         )
 
+    def check_takes_masks(self) -> None:
+        """Refuse a user's rule that chooses arms without reading the mask or calling a parent's."""
+        for name in ("choose", "fill_probabilities"):
+            if not is_ours(getattr(self, name)) and not {"allowed", name} & names_in(type(self)):
+                raise ValueError(
+                    f"{self.name} cannot take an action_mask: its rule {name} must read "
+                    "view.allowed[arm, run] where view.has_mask is set"
+                )
+
     # The loop brings its own buffers, so these are made at first use.
 
     @cached_property
     def _view(self) -> View:
         return View(self.state.n_runs)
+
+    @cached_property
+    def _masked_view(self) -> View:
+        self.check_takes_masks()
+        return View(self.state.n_runs, allowed=np.ones((self._n_arms, self.state.n_runs), bool))
 
     @cached_property
     def _actions(self) -> Actions:
@@ -224,6 +240,10 @@ class Agent(AgentBlock):
     @cached_property
     def _pick(self) -> Rule:
         return rule_of(self.state.rules.pick_arms, self.state, self._view, self._actions)
+
+    @cached_property
+    def _pick_allowed(self) -> Rule:
+        return rule_of(self.state.rules.pick_arms, self.state, self._masked_view, self._actions)
 
     @cached_property
     def _receive(self) -> Rule:
@@ -257,26 +277,20 @@ class Agent(AgentBlock):
 
     def _call(self, function: Any, action_mask: Any = None) -> Actions:
         """Return the actions that a rule fills in."""
-        view, actions = self._view, Actions(self.state.n_runs, self._n_arms)
-        if action_mask is not None:
-            self._check_takes_masks()
-            view = View(self.state.n_runs, view.observations, view.contexts)
-            view.allowed = mask_array(action_mask, self._n_arms, self._n_runs)
+        view = self._view if action_mask is None else self._masked(action_mask)
+        actions = Actions(self.state.n_runs, self._n_arms)
         rule = rule_of(function, self.state, view, actions)
         rule.expect(self.python_seconds_per_chance * actions.split.size)
         rule.call(self.state, view, actions)
         return actions
 
-    def _check_takes_masks(self) -> None:
-        """A class that changes how arms are chosen must also say how allowed ones are."""
-        rules = {"choose", "pick_arms", "fill_probabilities", "fill_allowed"}
-        last = next(vars(base) for base in type(self).__mro__ if rules & vars(base).keys())
-        if not self.takes_masks:
-            raise ValueError(
-                f"{self.name} cannot take an action_mask: it learns as if all arms were offered"
-            )
-        if "fill_allowed" not in last:
-            raise ValueError(f"{self.name} cannot take an action_mask: it has no rule fill_allowed")
+    def _masked(self, action_mask: Any) -> View:
+        """Return the present view, with a mask."""
+        view = self._masked_view
+        fill_mask(view.allowed, action_mask)
+        if self.observation is not None:
+            view.observations, view.contexts = self._view.observations, self._view.contexts
+        return view
 
     def _look(self, obs: Any) -> None:
         if self.observation == "context":
@@ -288,4 +302,11 @@ class Agent(AgentBlock):
         self._view.observations = np.array(obs, np.float32).reshape(self.state.n_runs, width)
 
 
-_ATTRIBUTES = {"_lock", "_n_arms", "_n_runs", "_ended", "parameters", "state"}
+def _is_ordinary(info: Mapping[str, Any]) -> bool:
+    """Tell quickly that one of our single envs has nothing to report of a step."""
+    return info.get(RESET) is False and (
+        len(info) == 2 or len(info) - (info.get(REDRAWN) is False) - (MASK in info) == 2
+    )
+
+
+_ATTRIBUTES = {"_given", "_lock", "_n_arms", "_n_runs", "_ended", "parameters", "state"}

@@ -14,6 +14,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.arrays import Bools
 from gym_bandits.core.problem import Problem
 from gym_bandits.core.rules import rule_of
+from gym_bandits.core.scale import Scale
 from gym_bandits.core.streams import Purpose, Seed, derive_all, keys_for, seed_array
 from gym_bandits.core.struct import Constant, variable
 from gym_bandits.core.user_rules import check_rules
@@ -49,6 +50,7 @@ class AgentBlock(AgentRules):
             named = signature_of(type(self)).bind_partial(n_arms, *values).arguments
             del named["n_arms"]
             parameters = dict(**named, **parameters)
+        self._given = frozenset(parameters)
         floor = self._checked_floor(parameters.get("floor", type(self).floor.default))
         self._set_parameters({**parameters, "floor": floor})
         size = self._n_runs or 1
@@ -57,7 +59,7 @@ class AgentBlock(AgentRules):
         self._build_state(
             size,
             self.configure(),
-            **self._estimator_fields(),
+            **self._base_fields(),
             n_arms=self._n_arms,
             initial_value=self.parameters.get("initial_value", 0.0),
             lowest_reward=low,
@@ -80,11 +82,25 @@ class AgentBlock(AgentRules):
             problem.delay, problem.n_arms * problem.n_steps if is_full else problem.delay
         )
 
+    def scale_defaults(self, scale: Scale, noise: float | None) -> dict[str, Any]:
+        """Suit the parameters that were never given to such rewards, and return those changed."""
+        scaled = self.scaled_defaults(scale, noise)
+        scaled = {k: value for k, value in scaled.items() if k not in {*self._given, *self.fixed}}
+        arrays = self.declared(Array)
+        starts = {name: array.start(self) for name, array in arrays.items() if array.saved}
+        for name, value in scaled.items():
+            setattr(self, name, value)
+        for name, start in starts.items() if scaled else ():  # some start from a parameter
+            if np.all((held := getattr(self.state, name)) == start):
+                held[...] = arrays[name].start(self)
+                self._rebuild()
+        return scaled
+
     def _make_room(self, delay: int, n_groups: int) -> None:
         """Prepare for outcomes that are so late, and for so many groups beyond one per step."""
         self.estimator.make_room(self.state, n_groups)
 
-    def _estimator_fields(self) -> dict[str, Any]:
+    def _base_fields(self) -> dict[str, Any]:
         return {"is_discounted": Constant(False)}
 
     def _try_rules(self) -> None:
@@ -159,6 +175,7 @@ class AgentBlock(AgentRules):
             raise AttributeError(f"{parameter.name} cannot change once the agent is made")
         with self._lock:
             self.parameters[parameter.name] = value
+            self._given |= {parameter.name}
             setattr(self.state, parameter.name, field)
             self._rebuild()
 

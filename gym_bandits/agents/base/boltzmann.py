@@ -5,7 +5,7 @@ from abc import abstractmethod
 
 from gym_bandits.agents.base.weighted import WeightedAgent
 from gym_bandits.core.helpers import inlined, subroutine
-from gym_bandits.kernels import Actions, Array, Cache, Outcomes, State, View, exp
+from gym_bandits.kernels import Array, Cache, Outcomes, State, View, exp
 
 _SMALL, _LARGE = 1e-100, 1e100
 
@@ -36,16 +36,23 @@ class BoltzmannAgent(WeightedAgent):
         return state._weights[arm, run]
 
     @staticmethod
-    def fill_allowed(state: State, view: View, actions: Actions) -> None:
+    def weigh_allowed(state: State, view: View) -> None:
         """Weigh the arms against the best allowed one, since their kept weights may all be 0."""
+        tops, weights, temperature = (
+            state._totals,
+            state._allowed_weights,
+            state.rules.divisor(state),
+        )
         for run in range(state.n_runs):
-            top = -math.inf
-            for arm in range(state.n_arms):
-                if view.allowed[arm, run]:
-                    top = max(top, state.rules.value(state, arm, run))
-            for arm in range(state.n_arms):
-                lead = state.rules.value(state, arm, run) - top
-                actions.split[arm, run] = _weight(lead, state.rules.divisor(state))
+            tops[run] = -math.inf
+        for arm in range(state.n_arms):
+            for run in range(state.n_runs):
+                value = state.rules.value(state, arm, run)
+                tops[run] = max(tops[run], value if view.allowed[arm, run] else -math.inf)
+        for arm in range(state.n_arms):
+            for run in range(state.n_runs):
+                lead = state.rules.value(state, arm, run) - tops[run]
+                weights[arm, run] = _weight(lead, temperature) * view.allowed[arm, run]
 
     @staticmethod
     def learn(state: State, outcomes: Outcomes) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.agents.base.decision import Decision
-from gym_bandits.core.arrays import Bools, Floats, Ints
+from gym_bandits.core.arrays import Bools, Floats, Indices, Ints
 from gym_bandits.core.checks import MAX_REWARD, shown
 from gym_bandits.core.step import (
     ARRIVALS,
@@ -57,22 +57,14 @@ class Feedback:
             pulls.sums[:] = _numbers("reward", reward, self._shape)
         return pulls
 
-    @cached_property
-    def _decided(self) -> Outcomes:
-        return Outcomes.of_pulls(self.pulls.arms, self.pulls.sums)
-
-    def of_decision(self, decision: Any, reward: Any) -> Outcomes:
-        """Return one outcome for each run, of a ``Decision`` or of a bare arm."""
-        if not isinstance(decision, Decision):
-            return self.of_pulls(decision, reward)
-        pulls = self.of_pulls(decision.arm, reward)
-        if decision.probability is None:
-            return pulls
-        chances = _numbers("a decision's probability", decision.probability, self._shape)
+    def draws_of(self, decision: Decision) -> tuple[Indices, Floats]:
+        """Return a decision's arms and their probabilities, which are 0 if they are unknown."""
+        nothing = np.zeros(self._shape)
+        given = nothing if decision.probability is None else decision.probability
+        chances = _numbers("a decision's probability", given, self._shape)
         if not np.all((chances >= 0) & (chances <= 1 + 1e-9)):
             raise ValueError(f"a decision's probability must be in [0, 1], got {shown(chances)}")
-        self._decided.probabilities[:] = chances
-        return self._decided
+        return self.of_pulls(decision.arm, nothing).arms, chances
 
     def of_totals(self, counts: Any, sums: Any, deviations: Any) -> Outcomes:
         """Return the outcomes that per-arm arrays sum up. Without deviations, each is 0 or 1."""
@@ -86,6 +78,11 @@ class Feedback:
             deviations = (wins * (1 - wins / np.maximum(n, 1))).reshape(np.shape(sums))
         return self._of_counts(counts, sums, deviations)
 
+    def is_plain(self, info: Mapping[str, Any]) -> bool:
+        """Return whether ``info`` leaves a step's outcomes to be simply its arms and rewards."""
+        is_reset = OURS in info and np.count_nonzero(info.get(RESET, False))
+        return not (is_reset or ARRIVALS[0] in info or "final_info" in info)
+
     def of_step(
         self, arm: Any, reward: Any, info: Mapping[str, Any], skipped: Bools | None
     ) -> Outcomes:
@@ -93,6 +90,8 @@ class Feedback:
 
         ``skipped`` marks runs that are known to have been reset in this step.
         """
+        if skipped is None and self.is_plain(info):
+            return self.of_pulls(arm, reward)
         ended = self.mask(info, "_final_info")
         # Under same-step autoreset, the last outcomes of a redrawn bandit go with it.
         stale = ended & self.mask(info, REDRAWN)
@@ -114,18 +113,15 @@ class Feedback:
     def of_each(self, info: Mapping[str, Any]) -> tuple[Outcomes, int] | None:
         """Return a delayed bandit's outcomes one by one, and the greatest age among them."""
         parts = []
-        for source, is_stale in [
-            (info, False),
-            (info.get("final_info", {}), self.mask(info, REDRAWN)),
-        ]:
+        for source in (info, info.get("final_info", {})):
             if OURS in source and EACH in source:
+                rows = np.reshape(source[EACH], (self._size, -1, 3))
+                # Spare rows come last. Only an episode's last step uses more than the first.
+                rows = rows if (rows[:, 1:2, 1] >= 0).any() else rows[:, :1]
                 # A vector env fills the rows of sub-envs that have none with zeros.
-                has_rows = np.reshape(
-                    source.get(f"_{EACH}", True) & ~np.asarray(is_stale), (-1, 1, 1)
-                )
-                parts.append(
-                    np.where(has_rows, np.reshape(source[EACH], (self._size, -1, 3)), (0, -1, 0))
-                )
+                is_stale = self.mask(info, REDRAWN) & (source is not info)
+                has_rows = source.get(f"_{EACH}", True) & ~is_stale
+                parts.append(np.where(has_rows[:, None, None], rows, (0, -1, 0)))
         if not parts:
             return None
         rows = np.concatenate(parts, axis=1)
@@ -204,17 +200,6 @@ def context_array(obs: Any, n_features: int, n_runs: int | None) -> Floats:
     if not np.all(abs(contexts) <= MAX_REWARD):
         raise ValueError(f"the observation must be finite, got {shown(obs)}")
     return np.ascontiguousarray(contexts.reshape(-1, n_features).T)
-
-
-def mask_array(mask: Any, n_arms: int, n_runs: int | None) -> Bools:
-    """Return an action mask as ``[arm, run]``. A block may be given one for all of its runs."""
-    shape = (n_arms,) if n_runs is None or np.ndim(mask) == 1 else (n_runs, n_arms)
-    values = _numbers("action_mask", mask, shape)
-    if not (np.all((values == 0) | (values == 1)) and values.any(axis=-1).all()):
-        raise ValueError(
-            f"action_mask must be 0 or 1 for each arm, and allow at least one; got {shown(mask)}"
-        )
-    return np.array(np.broadcast_to(values, (n_runs or 1, n_arms)).T, bool, order="C")
 
 
 def reward_error(agent: str, low: float, high: float, outcomes: Outcomes) -> ValueError | None:

@@ -45,9 +45,10 @@ class Forgetting(Agent):
             )
         return _ESTIMATORS[given[0]] if given else Estimator()
 
-    def _estimator_fields(self) -> dict[str, Any]:
+    def _base_fields(self) -> dict[str, Any]:
         is_discounted = isinstance(self.estimator, Discount)
-        return {"is_discounted": Constant(is_discounted), "discount": self.discount or 1.0}
+        own = {"is_discounted": Constant(is_discounted), "discount": self.discount or 1.0}
+        return super()._base_fields() | own
 
     @property
     def _has_window(self) -> int:

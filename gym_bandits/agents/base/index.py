@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.agents.base.agent import Agent
+from gym_bandits.agents.base.rules import is_allowed
 from gym_bandits.core.arrays import Floats, Indices, Ints
 from gym_bandits.core.bits import WORD, count_bits, lowest_bit
 from gym_bandits.core.helpers import inlined, subroutine
@@ -40,9 +41,9 @@ class IndexAgent(Leaders, Agent):
 
     @staticmethod
     def choose(state: State, view: View, actions: Actions) -> None:
-        """Choose each run's arm of highest index."""
+        """Choose each run's allowed arm of highest index."""
         state.rules.prepare(state)
-        find_best(state, state.choice_keys, actions.arms)
+        find_best(state, view, state.choice_keys, actions.arms)
 
     @staticmethod
     def fill_indices(state: State, view: View, actions: Actions) -> None:
@@ -62,7 +63,7 @@ class IndexAgent(Leaders, Agent):
             for arm in range(state.n_arms):
                 if np.isnan(split[arm, run]):
                     raise ValueError("an arm's index is NaN")
-                if len(view.allowed) and not view.allowed[arm, run]:
+                if not is_allowed(view, arm, run):
                     split[arm, run] = np.nan  # which equals nothing
                 else:
                     top = max(top, split[arm, run])
@@ -71,8 +72,6 @@ class IndexAgent(Leaders, Agent):
             for arm in range(state.n_arms):
                 split[arm, run] = (split[arm, run] == top) / n_tied
 
-    fill_allowed = fill_probabilities
-
     def indices(self) -> Floats:
         """Return each arm's index."""
         with self._lock:
@@ -80,41 +79,45 @@ class IndexAgent(Leaders, Agent):
 
 
 @inlined
-def find_best(state: State, keys: Ints, arms: Indices) -> None:
-    """Put each run's arm of highest index in ``arms``, and break ties with the run's key."""
+def find_best(state: State, view: View, keys: Ints, arms: Indices) -> None:
+    """Put each run's allowed arm of highest index in ``arms``. The run's key breaks ties."""
     tops, leaders = state._tops, state._leaders
     for start in range(0, state.n_arms, _GROUP):
         size = min(_GROUP, state.n_arms - start)
         for run in range(state.n_runs):
             tops[run], leaders[run] = (tops[run], _EARLIER) if start else (-np.inf, 0)
         for bit in range(0, size, 5):
-            _sweep(state, start, bit, size - 1)
+            _sweep(state, view, start, bit, size - 1)
         _settle(leaders, start, keys, state.decisions, state._n_tied, arms)
 
 
 @inlined
-def _sweep(state: State, start: int, bit: int, last: int) -> None:
+def _sweep(state: State, view: View, start: int, bit: int, last: int) -> None:
     """Meet five more arms, which fill the registers. Meeting the last again changes nothing."""
     tops, leaders, any_nan = state._tops, state._leaders, False
     for run in range(state.n_runs):
         # Spelt out, since an inner loop would stop this one from vectorising.
-        best = _meet(state, run, start, bit, (tops[run], leaders[run], any_nan))
-        best = _meet(state, run, start, min(bit + 1, last), best)
-        best = _meet(state, run, start, min(bit + 2, last), best)
-        best = _meet(state, run, start, min(bit + 3, last), best)
-        tops[run], leaders[run], any_nan = _meet(state, run, start, min(bit + 4, last), best)
+        best = _meet(state, view, run, start, bit, (tops[run], leaders[run], any_nan))
+        best = _meet(state, view, run, start, min(bit + 1, last), best)
+        best = _meet(state, view, run, start, min(bit + 2, last), best)
+        best = _meet(state, view, run, start, min(bit + 3, last), best)
+        tops[run], leaders[run], any_nan = _meet(state, view, run, start, min(bit + 4, last), best)
     if any_nan:
         raise ValueError("an arm's index is NaN")
 
 
 @inlined
-def _meet(state: State, run: int, start: int, bit: int, best: tuple[Any, ...]) -> tuple[Any, ...]:
+def _meet(
+    state: State, view: View, run: int, start: int, bit: int, best: tuple[Any, ...]
+) -> tuple[Any, ...]:
     """Update a run's top index, the bits of the arms that have it, and whether one was NaN."""
     top, bits, any_nan = best
     value = float(state.rules.index(state, np.uint32(start + bit), run))
+    takes_part = is_allowed(view, np.uint32(start + bit), run)
+    value = value if takes_part else -np.inf
     # Masks, because a choice compiles to a masked store, which is slow on AMD.
     bits &= -np.int64(value <= top)
-    bits |= (1 << bit) & -np.int64(value >= top)
+    bits |= (1 << bit) & -np.int64((value >= top) & takes_part)
     return max(value, top), bits, any_nan | (value != value)
 
 
@@ -129,7 +132,7 @@ def _settle(
         place = (np.float32(high | low).view(np.int32) >> 23) - (97 if high else 127)
         is_led_here = leaders[each] < _EARLIER
         if start == 0 or is_led_here:
-            arms[each], n_tied[each] = start + place, 1
+            arms[each], n_tied[each] = start + place, leaders[each] != 0
     for first in range(0, len(arms), WORD):
         tied = 0
         for i in range(min(WORD, len(arms) - first)):

@@ -12,7 +12,7 @@ from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.agents.base.memory import Remembering, end_step, slot_of
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.helpers import inlined
-from gym_bandits.kernels import Actions, Array, Cache, Integer, Number, Outcomes, State, View
+from gym_bandits.kernels import Actions, Array, Cache, Flag, Integer, Number, Outcomes, State, View
 
 MAX_FEATURES = 2000
 MAX_MODEL = 2 * 10**7  # arms × features²
@@ -20,39 +20,52 @@ _UNSEEN, _SHOWN, _ACTED_ON = range(3)  # what has been done with the present ste
 
 
 def _first_factor(agent: "LinearAgent") -> Floats:
-    lower = np.tril_indices(agent.n_features)
+    lower = np.tril_indices(agent.n_weights)
     return math.sqrt(agent.ridge) * (lower[0] == lower[1])[:, None]
 
 
+def _first_targets(agent: "LinearAgent") -> Floats:
+    is_intercept = np.arange(agent.n_weights) == agent.n_features
+    return math.sqrt(agent.ridge) * agent.prior_intercept * is_intercept[:, None]
+
+
 class LinearAgent(Remembering, IndexAgent):
-    """Takes an arm's expected reward to be linear in the observation. It adds no intercept.
+    """Takes an arm's expected reward to be linear in the observation.
 
     With A = ridge·I + Σxxᵀ and b = Σrx, an arm keeps L, where LLᵀ = A, and c = L⁻¹b. For a context
     x and z = L⁻¹x, its ``predictions`` are z·c and its ``widths`` are |z|. Givens rotations update
     both, which stays accurate where the inverse of A would not, as with a column of Unix times.
 
-    An outcome is credited to the observation that ``act`` was given for its decision.
+    With ``intercept``, x ends in a 1. An outcome is credited to the observation that ``act`` was
+    given for its decision.
     """
 
     observation = "context"
     python_cost = 20
     unfit_for_batches = "it needs the context of each outcome"
-    fixed = ("n_features", "ridge")
+    fixed = ("n_features", "ridge", "intercept", "prior_intercept")
 
     n_features = Integer(1, 1, MAX_FEATURES)
     ridge = Number(1.0, 1e-9)
+    intercept = Flag(True)
+    prior_intercept = Number(0.0, units="reward")
     factors = Array("n_arms", "_triangle", start=_first_factor, low=-1e300, high=1e300)  # by rows
-    targets = Array("n_arms", "n_features", low=-1e300, high=1e300)
+    targets = Array("n_arms", "n_weights", start=_first_targets, low=-1e300, high=1e300)
     context_use = Array(dtype=np.int64, low=_UNSEEN, high=_ACTED_ON)
     predictions = Cache("n_arms")
     widths = Cache("n_arms")
-    _z = Cache("n_features")
-    _cosines = Cache("n_features")
+    _z = Cache("n_weights")
+    _cosines = Cache("n_weights")
     _rest = Cache()
 
     @property
+    def n_weights(self) -> int:
+        """The weights of an arm's model: one per feature, and the intercept."""
+        return self.n_features + self.intercept
+
+    @property
     def _triangle(self) -> int:
-        return self.n_features * (self.n_features + 1) // 2
+        return self.n_weights * (self.n_weights + 1) // 2
 
     @property
     def memory_width(self) -> int:
@@ -72,8 +85,6 @@ class LinearAgent(Remembering, IndexAgent):
         """Return an arm for each run's observation."""
         with self._lock:
             arms = super().act(obs, action_mask)
-            if action_mask is not None:
-                self._keep_context()
             self.state.context_use.fill(_ACTED_ON)
             return arms
 
@@ -165,8 +176,6 @@ class LinearAgent(Remembering, IndexAgent):
         LinearAgent.solve(state, view)
         IndexAgent.fill_indices(state, view, actions)
 
-    fill_allowed = staticmethod(IndexAgent.fill_allowed)
-
     @staticmethod
     def solve(state: State, view: View) -> None:
         """Work out every arm's prediction and width, by forward substitution."""
@@ -174,10 +183,10 @@ class LinearAgent(Remembering, IndexAgent):
         for arm in range(state.n_arms):
             for run in range(state.n_runs):
                 state.predictions[arm, run] = state.widths[arm, run] = 0.0
-            for i in range(state.n_features):
+            for i in range(len(z)):
                 row = np.uint64(i * (i + 1) // 2)
                 for run in range(state.n_runs):
-                    rest[run] = view.contexts[i, run]
+                    rest[run] = view.contexts[i, run] if i < state.n_features else 1.0
                 for j in range(i):
                     for run in range(state.n_runs):
                         rest[run] -= factors[arm, row + np.uint64(j), run] * z[j, run]
@@ -207,11 +216,11 @@ def _rotate_in(state: State, outcomes: Outcomes, first: Any, n: int) -> None:
     for g in range(n):
         weights[g] = math.sqrt(outcomes.counts[first + np.uint64(g)])
     latest = slot_of(state, 0)
-    for i in range(state.n_features):
+    for i in range(len(sines)):
         row = np.uint64(i * (i + 1) // 2)
         for g in range(n):
             slot = slot_of(state, ages[g]) if ages[g] else latest
-            rest[g] = weights[g] * state.memory[slot, i, runs[g]]
+            rest[g] = weights[g] * (state.memory[slot, i, runs[g]] if i < state.n_features else 1.0)
         for j in range(i):
             for g in range(n):
                 entry = factors[arms[g], row + np.uint64(j), runs[g]]
@@ -226,7 +235,7 @@ def _rotate_in(state: State, outcomes: Outcomes, first: Any, n: int) -> None:
             cosines[i, g], sines[i, g] = diagonal / length, rest[g] / length
     for g in range(n):
         rest[g] = totals[g] / weights[g]
-    for j in range(state.n_features):
+    for j in range(len(sines)):
         for g in range(n):
             entry = state.targets[arms[g], j, runs[g]]
             state.targets[arms[g], j, runs[g]] = cosines[j, g] * entry + sines[j, g] * rest[g]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gym_bandits.core.arrays import Indices
 from gym_bandits.core.declared import Declared
 from gym_bandits.core.helpers import inlined
 from gym_bandits.core.totals import add_to_means
@@ -54,16 +55,12 @@ class AgentRules(Declared):
     @staticmethod
     @abstractmethod
     def choose(state: State, view: View, actions: Actions) -> None:
-        """Set ``actions.arms[run]`` for every run. The floor is applied afterwards."""
+        """Set ``actions.arms[run]`` to an allowed arm. The floor is applied afterwards."""
 
     @staticmethod
     def fill_probabilities(state: State, view: View, actions: Actions) -> None:
         """Set ``actions.split[arm, run]`` to the chance that ``choose`` picks the arm."""
         raise NotImplementedError("the agent needs the rule fill_probabilities")
-
-    @staticmethod
-    def fill_allowed(state: State, view: View, actions: Actions) -> None:
-        """Set ``actions.split`` in proportion to each arm's chance among ``view.allowed``."""
 
     @staticmethod
     def learn(state: State, outcomes: Outcomes) -> None:
@@ -107,7 +104,9 @@ class AgentRules(Declared):
         state.rules.choose(state, view, actions)
         arms, keys, decision = actions.arms, state.floor_keys, state.decisions
         n_arms, share = state.n_arms, state.rules.exploration(state)
-        if share:
+        if share and view.has_mask:
+            _explore_allowed(state, view, arms, share)
+        elif share:
             for run in range(state.n_runs):
                 place = uniform(derive(keys[run], decision)) / share
                 arm = np.int32(min(place, 1.0) * n_arms)
@@ -117,41 +116,22 @@ class AgentRules(Declared):
             n_invalid += arms[run] >= n_arms
         if n_invalid:
             raise ValueError("the agent chose an arm that does not exist")
+        for run in range(state.n_runs if view.has_mask else 0):
+            n_invalid += not view.allowed[arms[run], run]
+        if n_invalid:
+            raise ValueError("the agent chose an arm that the action mask does not allow")
         state.decisions += 1
 
     @staticmethod
     def pick_split(state: State, view: View, actions: Actions) -> None:
-        """Fill in each run's probabilities, with the floor."""
+        """Fill in each run's probabilities, with the floor, which its allowed arms share."""
         state.rules.fill_probabilities(state, view, actions)
         split, share = actions.split, state.rules.exploration(state)
-        for arm in range(state.n_arms):
-            for run in range(state.n_runs):
-                split[arm, run] = share / state.n_arms + (1 - share) * split[arm, run]
-
-    @staticmethod
-    def pick_allowed_split(state: State, view: View, actions: Actions) -> None:
-        """Fill in each run's probabilities among its allowed arms, which share the floor."""
-        state.rules.fill_allowed(state, view, actions)
-        split, share = actions.split, state.rules.exploration(state)
         for run in range(state.n_runs):
-            total, n_allowed = 0.0, 0
+            each = share / count_allowed(state, view, run)
             for arm in range(state.n_arms):
-                split[arm, run] = split[arm, run] if view.allowed[arm, run] else 0.0
-                total, n_allowed = total + split[arm, run], n_allowed + int(view.allowed[arm, run])
-            for arm in range(state.n_arms):
-                own = split[arm, run] / total if total > 0 else 1 / n_allowed
-                split[arm, run] = (share / n_allowed + (1 - share) * own) * view.allowed[arm, run]
-
-    @staticmethod
-    def pick_allowed_arms(state: State, view: View, actions: Actions) -> None:
-        """Draw each run's arm from those probabilities."""
-        AgentRules.pick_allowed_split(state, view, actions)
-        for run in range(state.n_runs):
-            left = uniform(derive(state.floor_keys[run], state.decisions))
-            for arm in range(state.n_arms):
-                if left > 0 and actions.split[arm, run] > 0:
-                    actions.arms[run], left = arm, left - actions.split[arm, run]
-        state.decisions += 1
+                chance = each + (1 - share) * split[arm, run]
+                split[arm, run] = chance if is_allowed(view, arm, run) else 0.0
 
     @staticmethod
     def check_rewards(state: State, outcomes: Outcomes) -> None:
@@ -169,3 +149,31 @@ def with_exploration(state: State, share: float) -> float:
     """Return the floor's share of decisions, and ``share`` of the rest."""
     floored = AgentRules.exploration(state)
     return floored + (1 - floored) * share
+
+
+@inlined
+def is_allowed(view: View, arm: Any, run: int) -> bool:
+    """Return whether a run may pull an arm."""
+    return view.allowed[arm, run] if view.has_mask else True
+
+
+@inlined
+def count_allowed(state: State, view: View, run: int) -> int:
+    """Return how many arms a run may pull."""
+    n = state.n_arms
+    for arm in range(state.n_arms if view.has_mask else 0):
+        n -= int(not view.allowed[arm, run])
+    return n
+
+
+@inlined
+def _explore_allowed(state: State, view: View, arms: Indices, share: float) -> None:
+    """Replace a share of the choices by allowed arms, drawn uniformly."""
+    for run in range(state.n_runs):
+        place = uniform(derive(state.floor_keys[run], state.decisions)) / share
+        if place < 1:
+            left, arm = int(place * count_allowed(state, view, run)), 0
+            for other in range(state.n_arms - 1):
+                left -= int(view.allowed[other, run])
+                arm += int(left >= 0)
+            arms[run] = arm

@@ -98,11 +98,16 @@ def _from_version_1(saved: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_version_2(saved: dict[str, Any]) -> dict[str, Any]:
-    """Version 2 kept a window as ``[step, place, 4, run]``, and had no ``context_use``."""
-    state = dict(saved["state"])
+    """Version 2 kept a window as ``[step, place, 4, run]``, and had no intercept."""
+    state, parameters = dict(saved["state"]), dict(saved["parameters"])
     n_runs = saved["n_runs"] or 1
     if {"factors", "targets", "memory"} <= state.keys():
         state["context_use"] = [1] * n_runs
+        parameters.setdefault("intercept", False)
+    elif "preferences" in state:  # the present step's decision now tells which arm was drawn
+        memory = np.array(state.get("memory", np.zeros((1, saved["n_arms"], n_runs))), dtype=float)
+        memory[state.setdefault("steps", [0] * n_runs)[0] % len(memory)] = 0
+        state["memory"] = memory
     if saved["parameters"].get("window") is not None and "position" in state:
         old, groups = np.array(state["recent"], dtype=float), []
         for run, position in enumerate(state["position"][0]):
@@ -114,7 +119,7 @@ def _from_version_2(saved: dict[str, Any]) -> dict[str, Any]:
         for run, own in enumerate(groups):
             recent[: len(own), :, run] = own
         state |= {"recent": recent, "oldest": [[0] * n_runs], "n_recent": [held]}
-    return {**saved, "state": state, "caches": {}}
+    return {**saved, "state": state, "parameters": parameters, "caches": {}}
 
 
 def _fill(target: np.ndarray, saved: Any, array: Array) -> None:

@@ -9,7 +9,7 @@ from gym_bandits.core.arrays import Bools, Floats, Ints
 from gym_bandits.core.problem import Problem
 from gym_bandits.kernels import Actions, Parameter, State, Step
 from gym_bandits.worlds.delay import Delay
-from gym_bandits.worlds.world import NO_DELAY, World
+from gym_bandits.worlds.world import ALL_OFFERED, NO_DELAY, World
 
 
 class DelayedTrial(World):
@@ -20,7 +20,7 @@ class DelayedTrial(World):
 
     default_observation = "statistics"
     binary = True
-    delay = NO_DELAY
+    delay, availability = NO_DELAY, ALL_OFFERED
     late: Delay
 
     def describe(self) -> Problem:

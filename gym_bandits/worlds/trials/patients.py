@@ -102,6 +102,7 @@ class Trial(DelayedTrial):
         return replace(
             super().describe(),
             changing=bool(self.drift) or type(self).update_means is not Trial.update_means,
+            has_flat_prior=self.redraw,
             note=self.records.note if has_own_rates else "",
         )
 

@@ -1,0 +1,57 @@
+"""``Availability``: offers a random set of any world's arms at each step."""
+
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.core.declared import Declared
+from gym_bandits.core.streams import Purpose, keys_for
+from gym_bandits.kernels import Actions, Cache, State, Step, derive, uniform
+
+
+class Availability(Declared):
+    """Draws the next step's arms, and sets the world's ``best`` to the best mean among them.
+
+    Each arm is offered with the same chance, and all are drawn again if none is.
+    """
+
+    name = "the availability"
+
+    allowed = Cache("n_arms", dtype=bool, start=True)
+    _keys = Cache(dtype=np.int64)
+
+    def __init__(self, world: Any, chance: float) -> None:
+        self.n_arms = world.n_arms
+        self._set_parameters({})
+        shared = {"means": world.state.means, "best": world.state.best}
+        self._build_state(world.n_runs, n_arms=world.n_arms, chance=chance, **shared)
+
+    def start(self, world: Any) -> None:
+        """Draw the arms of an episode's first step."""
+        state = self.state
+        state.means, state.best = world.state.means, world.state.best
+        state._keys[:] = keys_for(world.state.noise_keys, Purpose.MASKS)
+        rule, _ = self.as_stage(world.actions, world.result)
+        rule.call(state, -1, world.actions, world.result)
+
+    @staticmethod
+    def step(state: State, t: int, actions: Actions, result: Step) -> None:
+        """Draw the arms of step ``t + 1``."""
+        allowed, keys, best, first = state.allowed, state._keys, state.best, (t + 1) * state.n_arms
+        for run in range(state.n_runs):
+            best[run] = -np.inf
+        for arm in range(state.n_arms):
+            for run in range(state.n_runs):
+                allowed[arm, run] = is_offered = (
+                    uniform(derive(keys[run], first + arm)) < state.chance
+                )
+                mean = state.means[arm, run]
+                best[run] = max(best[run], mean if is_offered else -np.inf)
+        for run in range(state.n_runs):
+            key, is_empty = keys[run], best[run] == -np.inf
+            while is_empty:
+                key = derive(key, 2**62)  # beyond the draws of any step
+                for arm in range(state.n_arms):
+                    if uniform(derive(key, first + arm)) < state.chance:
+                        allowed[arm, run], is_empty = True, False
+                        best[run] = max(best[run], state.means[arm, run])
