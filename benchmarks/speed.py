@@ -21,6 +21,7 @@ from xbandits.algo import ucb
 from xbandits.core.rollout import play
 
 from gym_bandits.agents import UCB1
+from gym_bandits.core.rules import forced
 from gym_bandits.experiments import compare
 
 RUNS = HORIZON = 1000
@@ -160,7 +161,8 @@ def main() -> None:
     }.items():
         board.add(name, *best_times(stepping(envs[0]), stepping(env)), at_most=3.5)
     env = gym.make("Bandit-K10-v0", horizon=STEPS, observation="history")
-    board.add("one with the history", *best_times(stepping(envs[0]), stepping(env)), at_most=2)
+    with forced("compiled"):  # its rule is so quick that it would stay Python for these few steps
+        board.add("one with the history", *best_times(stepping(envs[0]), stepping(env)), at_most=2)
     board.print()
 
     board = Scoreboard("ns, ucb1 at 1000 × 1000", "ns", "ratio")

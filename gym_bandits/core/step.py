@@ -189,8 +189,10 @@ def arm_array(name: str, arms: Any, n_arms: int, n_runs: int) -> np.ndarray | li
     if arms.shape != (n_runs,):
         raise ValueError(f"{name} must have shape ({n_runs},), one per run; got {arms.shape}")
     # As an unsigned number, a negative arm is too large.
-    if arms.dtype.kind in "iu" and arms.astype(np.int64, copy=False).view("u8").max() < n_arms:
-        return arms
+    if arms.dtype.kind in "iu":
+        unsigned = arms.astype(np.int64, copy=False).view(np.uint64)
+        if unsigned.item(unsigned.argmax()) < n_arms:  # `max` takes longer to start
+            return arms
     return [one_arm(name, arm, n_arms) for arm in arms.tolist()]
 
 

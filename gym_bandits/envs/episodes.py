@@ -101,8 +101,12 @@ class Episodes(Picklable):
         self._watchers = [] if self.observation.watcher is None else [self.observation.watcher]
         if render_mode and observation != "statistics":
             self._watchers.append(ArmStatistics(self.world))
-        self.reporter = Reporter(self.world)
         self.t = self.n_steps = self.problem.n_steps  # no episode is under way
+
+    @cached_property
+    def reporter(self) -> Reporter:
+        """What writes ``info``."""
+        return Reporter(self.world)
 
     @cached_property
     def stages(self) -> Stages:

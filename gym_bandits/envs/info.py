@@ -28,6 +28,7 @@ class Reporter(Declared):
         self._world, self._problem = world, world.problem
         self._has_pending = world.late is not None and world.late.each is None
         shape = world.n_runs, world.n_arms if world.problem.reports_arrivals else 0
+        n_rows = 1 if world.single_outcomes is None else world.problem.delay + 1  # the last step's
         self._set_parameters({})
         self._build_state(
             world.n_runs,
@@ -37,7 +38,7 @@ class Reporter(Declared):
             deviations=np.zeros(shape),
             delay=world.problem.delay,
             each=world.single_outcomes or Outcomes.with_room(0, 0),
-            rows=np.zeros((world.n_runs, 3)),
+            rows=np.full((world.n_runs, n_rows, 3), (world.problem.delay, -1, 0), dtype=float),
         )
 
     @cached_property
@@ -50,10 +51,10 @@ class Reporter(Declared):
 
     @staticmethod
     def step(state: State, t: int, actions: Actions, result: Step) -> None:
-        """Lay the outcomes out by run and arm, and in ``rows`` a run's only one."""
+        """Lay the outcomes out by run and arm, and in a run's first row its only one."""
         outcomes, each, rows = result.outcomes, state.each, state.rows
         for run in range(state.n_runs):
-            rows[run, 0], rows[run, 1], rows[run, 2] = state.delay, -1.0, 0.0
+            rows[run, 0, 0], rows[run, 0, 1], rows[run, 0, 2] = state.delay, -1.0, 0.0
             for arm in range(state.n_arms):
                 state.counts[run, arm], state.sums[run, arm], state.deviations[run, arm] = (
                     0,
@@ -66,7 +67,7 @@ class Reporter(Declared):
             state.deviations[run, arm] = outcomes.deviations[i]
         for i in range(each.n):
             run = each.runs[i]
-            rows[run, 0], rows[run, 1], rows[run, 2] = (
+            rows[run, 0, 0], rows[run, 0, 1], rows[run, 0, 2] = (
                 each.ages[i],
                 each.arms[i],
                 each.sums[i],
@@ -76,7 +77,7 @@ class Reporter(Declared):
         """Return the ``info`` of a block whose episode has just started."""
         for table in self._tables:
             table[:] = 0
-        self.state.rows[:] = self._problem.delay, -1, 0
+        self.state.rows[:, 0] = self._problem.delay, -1, 0
         return self.step_info(-1)
 
     def step_info(self, t: int) -> Info:
@@ -94,7 +95,7 @@ class Reporter(Declared):
             info[PENDING] = world.late.pending
         if (each := world.single_outcomes) is not None:
             if t + 1 == problem.n_steps or (t >= 0 and world.result.done.any()):
-                each.fill_rows(info.setdefault(EACH, self._no_rows.copy()))
+                each.fill_rows(info.setdefault(EACH, self.state.rows.copy()))
             else:
                 info[EACH] = self._rows()
         return info
@@ -112,7 +113,8 @@ class Reporter(Declared):
         if self._has_pending and world.late is not None:
             readers[PENDING] = world.late.state.pending.item
         if world.single_outcomes is not None:
-            readers[EACH] = lambda: self._rows()[0]
+            is_small = self.state.rows.nbytes <= _QUICK_TO_COPY
+            readers[EACH] = self.state.rows[0].copy if is_small else lambda: self._rows()[0]
         pairs = tuple(readers.items())
 
         def new_info() -> Info:
@@ -132,14 +134,8 @@ class Reporter(Declared):
         return np.zeros(self._world.n_runs, dtype=bool), np.ones(self._world.n_runs, dtype=bool)
 
     @cached_property
-    def _no_rows(self) -> np.ndarray:
-        """Room for the outcomes of an episode's last step, which waits for all."""
-        delay = self._problem.delay
-        return np.full((self._world.n_runs, delay + 1, 3), (delay, -1, 0), dtype=float)
-
-    @cached_property
     def _given_rows(self) -> list[np.ndarray]:
-        return [self._no_rows.copy(), self._no_rows.copy()]
+        return [self.state.rows.copy(), self.state.rows.copy()]
 
     def _rows(self) -> np.ndarray:
         """Return ``EACH`` for a step with at most one outcome per run.
@@ -147,16 +143,15 @@ class Reporter(Declared):
         A large array serves again once nothing else refers to it, so that a step's cost does not
         grow with the delay.
         """
-        if self._no_rows.nbytes <= _QUICK_TO_COPY:
-            rows = self._no_rows.copy()
-        else:
-            given = self._given_rows
-            given.reverse()
-            if sys.getrefcount(given[0]) > 2:  # the list's reference, and the call's
-                given[0] = self._no_rows.copy()
-            rows = given[0]
-        rows[:, 0] = self.state.rows
-        return rows
+        rows = self.state.rows
+        if rows.nbytes <= _QUICK_TO_COPY:
+            return rows.copy()
+        given = self._given_rows
+        given.reverse()
+        if sys.getrefcount(given[0]) > 2:  # the list's reference, and the call's
+            given[0] = rows.copy()
+        given[0][:, 0] = rows[:, 0]
+        return given[0]
 
 
 def infos_by_run(info: Info, n_runs: int) -> list[Info]:

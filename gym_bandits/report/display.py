@@ -22,6 +22,9 @@ from gym_bandits.stats.lower_bound import lai_robbins
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_MOST_INSIDE = 6  # lines, past which a legend would hide some
+_BESIDE = {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": "small", "frameon": False}
+
 
 def as_text(study: Study[Any]) -> str:
     """Return a study's title and the start of its answer."""
@@ -56,7 +59,9 @@ def plot(
     if axes is None:
         from matplotlib import pyplot
 
-        axes = pyplot.subplots(layout="constrained")[1]
+        figure, axes = pyplot.subplots(layout="constrained")
+        if max(map(len, study.parts.values()), default=0) > _MOST_INSIDE:
+            figure.set_figwidth(1.35 * figure.get_figwidth())
     if logx:
         axes.set_xscale("log")
     if logy:
@@ -108,7 +113,8 @@ def _finish(axes: "Axes") -> None:
     texts = [axes.title, axes.xaxis.label, axes.yaxis.label]
     if lines:
         labels = [figures.label_text(str(line.get_label())) for line in lines]
-        texts += axes.legend(lines, labels, handlelength=3.2).get_texts()
+        place: dict[str, Any] = _BESIDE if len(lines) > _MOST_INSIDE else {}
+        texts += axes.legend(lines, labels, handlelength=3.2, **place).get_texts()
     for text in texts:
         text.set_parse_math(False)
     use_installed_fonts(axes.figure)

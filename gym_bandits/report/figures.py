@@ -43,6 +43,7 @@ FORMATS: dict[str, Any] = {  # with the metadata that would make each file diffe
 }
 _SMOOTHED = 120  # the points that are drawn of a noisy curve
 _LONGEST_LABEL = 48
+_MOST_TICKS, _TICK_ROOM = 14, 36  # labelled values on an axis, and characters that fit side by side
 INK = "#3B4F63"  # for marks that stand for no agent
 GUIDE = "#888888"  # for lines of reference
 
@@ -138,7 +139,11 @@ def leave_off_the_scale(axes: "Axes", heights: Mapping[str, float]) -> None:
 def true_spacing(axes: "Axes", values: Sequence[Any]) -> Sequence[Any]:
     """Give the x axis a scale that suits a parameter's values, and return their positions."""
     if not are_numbers(values):
-        axes.set_xticks(range(len(values)), [label_text(str(value)) for value in values])
+        places = range(0, len(values), -(-len(values) // _MOST_TICKS))
+        texts = [label_text(str(values[i])) for i in places]
+        is_crowded = len(texts) * (max(map(len, texts)) + 2) > _TICK_ROOM
+        slant: dict[str, Any] = {"rotation": 50, "ha": "right", "rotation_mode": "anchor"}
+        axes.set_xticks(places, texts, parse_math=False, **(slant if is_crowded else {}))
         return range(len(values))
     positive = [value for value in values if value > 0]
     if min(values) >= 0 and len(positive) > 1 and max(positive) >= 20 * min(positive):

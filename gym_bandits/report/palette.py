@@ -1,7 +1,9 @@
 """A colour and a line style for each agent, the same in every table and figure."""
 
+import math
 import re
 from collections.abc import Iterable
+from functools import partial
 from itertools import cycle
 from typing import Any
 
@@ -31,6 +33,12 @@ _DASHES = ("-", (0, (7, 1.5)), (0, (1, 1)), (0, (6, 1.5, 1, 1.5)), (0, (4, 1, 1,
 _FLOOR = re.compile(r"[:,]floor=[^,]*")
 
 
+def _distinctness(used: list[str], colour: str) -> tuple[int, float]:
+    """Rank a colour by how seldom it is in use, and then by its distance from those that are."""
+    distances = (math.dist(*(bytes.fromhex(c[1:]) for c in (colour, other))) for other in set(used))
+    return -used.count(colour), min(distances, default=0.0)
+
+
 class Palette:
     """Styles by label. A floored design has the colour of its plain twin, and a dashed line."""
 
@@ -45,8 +53,11 @@ class Palette:
         self._dashes = dict(zip(own, cycle(_DASHES)))
         free = dict(_KNOWN)
         known = {label: free.pop(label.partition(":")[0], None) for label in own}
-        spare = cycle([*_SPARE, *free.values()])
-        self._colours = {label: colour or next(spare) for label, colour in known.items()}
+        used = [colour for colour in known.values() if colour]
+        for label in [label for label in own if not known[label]]:
+            used.append(max([*_SPARE, *_KNOWN.values()], key=partial(_distinctness, used)))
+            known[label] = used[-1]
+        self._colours = {label: str(colour) for label, colour in known.items()}
         self._colours |= {label: self._colours[plain] for label, plain in self._twins.items()}
 
     def __contains__(self, label: object) -> bool:

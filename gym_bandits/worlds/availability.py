@@ -12,7 +12,8 @@ from gym_bandits.kernels import Actions, Cache, State, Step, derive, uniform
 class Availability(Declared):
     """Draws the next step's arms, and sets the world's ``best`` to the best mean among them.
 
-    Each arm is offered with the same chance, and all are drawn again if none is.
+    Each arm is offered with the same chance, given that at least one is. So while a run has none
+    yet, an arm's chance is divided by the chance that it or a later one is offered.
     """
 
     name = "the availability"
@@ -24,7 +25,9 @@ class Availability(Declared):
         self.n_arms = world.n_arms
         self._set_parameters({})
         shared = {"means": world.state.means, "best": world.state.best}
-        self._build_state(world.n_runs, n_arms=world.n_arms, chance=chance, **shared)
+        any_from_here = np.cumsum(chance * (1 - chance) ** np.arange(world.n_arms))[::-1]
+        chances = {"chance": chance, "first_chances": chance / any_from_here}
+        self._build_state(world.n_runs, n_arms=world.n_arms, **chances, **shared)
 
     def start(self, world: Any) -> None:
         """Draw the arms of an episode's first step."""
@@ -41,17 +44,9 @@ class Availability(Declared):
         for run in range(state.n_runs):
             best[run] = -np.inf
         for arm in range(state.n_arms):
+            first_chance = state.first_chances[arm]
             for run in range(state.n_runs):
-                allowed[arm, run] = is_offered = (
-                    uniform(derive(keys[run], first + arm)) < state.chance
-                )
+                chance = first_chance if best[run] == -np.inf else state.chance
+                allowed[arm, run] = is_offered = uniform(derive(keys[run], first + arm)) < chance
                 mean = state.means[arm, run]
                 best[run] = max(best[run], mean if is_offered else -np.inf)
-        for run in range(state.n_runs):
-            key, is_empty = keys[run], best[run] == -np.inf
-            while is_empty:
-                key = derive(key, 2**62)  # beyond the draws of any step
-                for arm in range(state.n_arms):
-                    if uniform(derive(key, first + arm)) < state.chance:
-                        allowed[arm, run], is_empty = True, False
-                        best[run] = max(best[run], state.means[arm, run])

@@ -72,7 +72,7 @@ class World(Declared):
     n_arms: Any
     horizon: Any = Integer(1000, 1, checks.MAX_HORIZON)
     delay: Any = _Lag(0, 0, MAX_DELAY)
-    availability: Any = _Chance(None, 1e-3, 1)
+    availability: Any = _Chance(None, 1e-9, 1)
     n_features: Any = 0  # of the context, which the rules keep in state.contexts[feature, run]
     default_observation: ClassVar[str] = "constant"
     names: Any = ()  # of the arms

@@ -5,10 +5,12 @@ import textwrap
 
 import numpy as np
 import pytest
+import scipy
 from helpers import ROOT
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from gym_bandits.experiments import compare, load
+from gym_bandits.experiments import compare, load, sweep
 from gym_bandits.report import fonts, report_of, write_report
 
 BERNOULLI = "Bandit-Bernoulli-v0"
@@ -89,3 +91,14 @@ def test_a_notebook_with_a_class_in_a_cell_and_two_jobs(tmp_path):
         kernel.shutdown_kernel(now=True)
     assert any("mine has the least total regret" in data.get("text/html", "") for data in shown)
     assert any("image/png" in data for data in shown)
+
+
+def test_a_sweep_over_many_lists_is_legible():
+    grid = {"means": [[i / 20, 0.55, 0.125] for i in range(12)]}
+    agents = {f"agent {i}": "ucb1" for i in range(7)} | {"ucb1": "ucb1"}
+    axes = sweep("Bandit-K2-v0", agents, grid, n_runs=2, horizon=3).plot()
+    assert {label.get_rotation() for label in axes.get_xticklabels()} == {50}
+    colours = np.array([to_rgb(line.get_color()) for line in axes.lines])
+    assert scipy.spatial.distance.pdist(colours).min() > 0.3
+    axes.figure.draw_without_rendering()
+    assert axes.get_legend().get_window_extent().x0 >= axes.get_window_extent().x1

@@ -78,10 +78,20 @@ class Feedback:
             deviations = (wins * (1 - wins / np.maximum(n, 1))).reshape(np.shape(sums))
         return self._of_counts(counts, sums, deviations)
 
-    def is_plain(self, info: Mapping[str, Any]) -> bool:
+    def _is_plain(self, info: Mapping[str, Any]) -> bool:
         """Return whether ``info`` leaves a step's outcomes to be simply its arms and rewards."""
         is_reset = OURS in info and np.count_nonzero(info.get(RESET, False))
         return not (is_reset or ARRIVALS[0] in info or "final_info" in info)
+
+    def _of_one_arrival(self, reward: Any, info: Mapping[str, Any]) -> Outcomes | None:
+        """Return quickly a single env's step in which one late outcome came, if this is one."""
+        is_ours = self._n_runs is None and OURS in info and has_arrivals(info)
+        if is_ours and type(rows := info.get(EACH)) is np.ndarray:
+            arm, counts, sums = int(rows.item(1)), info[ARRIVALS[0]], info[ARRIVALS[1]]
+            is_only = arm >= 0 and rows.item(4) < 0 and np.shape(counts) == (self._n_arms,)
+            if is_only and counts[arm] == 1 and sums[arm] == reward:
+                return self.of_pulls(arm, reward)
+        return None
 
     def of_step(
         self, arm: Any, reward: Any, info: Mapping[str, Any], skipped: Bools | None
@@ -90,8 +100,10 @@ class Feedback:
 
         ``skipped`` marks runs that are known to have been reset in this step.
         """
-        if skipped is None and self.is_plain(info):
+        if skipped is None and self._is_plain(info):
             return self.of_pulls(arm, reward)
+        if (only := self._of_one_arrival(reward, info)) is not None:
+            return only
         ended = self.mask(info, "_final_info")
         # Under same-step autoreset, the last outcomes of a redrawn bandit go with it.
         stale = ended & self.mask(info, REDRAWN)
