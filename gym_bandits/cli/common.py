@@ -128,7 +128,11 @@ def _names_a_module(options: dict[str, Any]) -> bool:
     specs = options.get("agent") or []
     names = [spec.partition(":")[0] for spec in ([specs] if isinstance(specs, str) else specs)]
     names += [options.get("env", "").replace(":", "."), options.get("expected_rewards") or ""]
-    names += [text for text in options.get("sets") or [] if text.startswith("mean_distribution")]
+    names += [
+        text.replace(":", ".")
+        for text in options.get("sets") or []
+        if text.startswith("mean_distribution")
+    ]
     return any("." in name for name in names)
 
 
@@ -158,12 +162,9 @@ def given(**options: Any) -> dict[str, Any]:
 
 def env_kwargs(sets: list[str] | None) -> dict[str, Any]:
     """Read the ``--set`` options."""
-    from gym_bandits.run.specs import imported, parse_pairs
+    from gym_bandits.run.specs import parse_pairs
 
-    kwargs = parse_pairs(sets or [])
-    if isinstance(prior := kwargs.get("mean_distribution"), str) and "." in prior:
-        kwargs["mean_distribution"] = imported(prior)
-    return kwargs
+    return parse_pairs(sets or [])
 
 
 def items(texts: list[str] | str | None) -> list[str]:

@@ -74,6 +74,17 @@ def per_arm(
     return np.array([number(name, value, low, high) for value in values])
 
 
+def for_each_arm(
+    name: str, value: Any, n_arms: int, low: float = -MAX_MAGNITUDE, high: float = MAX_MAGNITUDE
+) -> Floats:
+    """Return a number in [low, high] for each arm, given one for all of them or one each."""
+    if isinstance(value, str) or not np.iterable(value):
+        return np.full(n_arms, number(name, value, low, high))
+    if len(values := per_arm(name, value, low, high)) != n_arms:
+        raise ValueError(f"{name} must be one number or one per arm ({n_arms}), got {len(values)}")
+    return values
+
+
 def flag(name: str, value: Any) -> bool:
     """Return ``value`` if it is True or False."""
     if not isinstance(value, bool | np.bool_):

@@ -20,6 +20,7 @@ from gym_bandits.worlds import World
 from gym_bandits.worlds.observations import ArmStatistics, observe
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array", "ansi"], "render_fps": 30}
+_PICKS = ("instance", "means", "weights", "schedule", "success_rates")  # each fixes the bandit
 
 
 def world_class(world: str | type[World]) -> type[World]:
@@ -37,9 +38,12 @@ def parameters_of(world: str | type[World]) -> tuple[str, ...]:
 
 def redrawing(env_id: str, kwargs: Mapping[str, Any]) -> dict[str, Any]:
     """Return an id's arguments with ``redraw`` turned on, if it has that parameter."""
-    spec = gym.registry.get(env_id.rpartition(":")[2])
-    world = spec and spec.kwargs.get("world")
-    return {**kwargs, **({"redraw": True} if world and "redraw" in parameters_of(world) else {})}
+    spec = gym.registry.get(env_id.rpartition(":")[2]) if isinstance(env_id, str) else None
+    if spec is None or (world := spec.kwargs.get("world")) is None:
+        raise ValueError(f"training takes one of this package's ids, got {checks.shown(env_id)}")
+    if picked := [name for name in _PICKS if kwargs.get(name) is not None]:
+        raise ValueError(f"training draws a new bandit for each episode, so leave {picked[0]} out")
+    return {**kwargs, **({"redraw": True} if "redraw" in parameters_of(world) else {})}
 
 
 class OfWorld(Picklable):

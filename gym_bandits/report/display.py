@@ -98,7 +98,7 @@ def _lower_bound(config: Any, results: Results, curve: str) -> tuple[Any, Any]:
     ):
         raise ValueError(
             "the lower bound is for cumulative_regret on this package's Bernoulli or normal arms, "
-            "with means that do not change"
+            "that are always offered and whose means do not change"
         )
     first = next(iter(results.values()))
     sigmas = np.array(config.sigmas) if config.sigmas else None

@@ -190,8 +190,8 @@ class Plain(AgentSpec):
         """Scale those of our agents that a function has made."""
         scaled: dict[str, Any] = {}
         for agent in agents:
-            if is_ours(getattr(agent, "scale_defaults", object)):
-                scaled |= agent.scale_defaults(env.scale, env.noise)
+            if is_ours(getattr(agent, "adopt_defaults", object)):
+                scaled |= agent.adopt_defaults(env.problem, env.scale, env.noise)
         return scaled
 
     def owns_its_loop(self, agents: list[Any]) -> bool:

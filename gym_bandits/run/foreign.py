@@ -29,6 +29,10 @@ from gym_bandits.worlds.world import ALL_OFFERED, World
 
 ExpectedRewards = Any
 """A function of an env that returns each arm's mean. Studies also take the means themselves."""
+_MASKS_NOTE = (
+    "The env has action masks. Agents obey them, except for SB3's other than maskable-ppo and "
+    "plain classes whose act takes no action_mask."
+)
 
 
 def check_env(env: Any) -> None:
@@ -104,7 +108,7 @@ class ForeignWorld(World):
             has_masks=self._read_mask is not None,
         )
         if self.inner is None:
-            return problem
+            return replace(problem, note=_MASKS_NOTE if problem.has_masks else "")
         inner = self.inner.problem
         has_own_rewards = self.transitions[0] is not None and not self._changes_rewards
         return replace(

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gym_bandits.agents import AGENTS, Agent, LinearAgent
+from gym_bandits.agents import AGENTS, Agent
 from gym_bandits.agents.base.feedback import bounded_error
 from gym_bandits.core import checks
 from gym_bandits.core.declarations import Number
@@ -145,7 +144,7 @@ def define(agent: str | Factory) -> Definition:
     if "path" not in parameters:
         raise ValueError("meta needs a saved policy: meta:path=policy.zip")
     # The content travels with the job, since a worker may not see the file.
-    content = Path(str(parameters["path"])).expanduser().read_bytes()
+    content = sb3.read_model(str(parameters["path"]))
     dependencies = {**libraries, "policy": digest(content)}
     return Definition(sb3.MetaAgent, {**parameters, "path": content}, dependencies)
 
@@ -160,8 +159,10 @@ def resolve(label: str, agent: str | Factory, env: EnvConfig) -> AgentSpec:
     asked: dict[str, Any] = {
         name: facts[name] for name in checks.parameter_names(target) if name in facts
     }
-    if cls is not None and issubclass(cls, LinearAgent) and definition.takes("intercept"):
-        asked["intercept"] = problem.needs_intercept and cls.intercept.default
+    if cls is not None:
+        asked |= {
+            name: fact for name, fact in cls.facts_of(problem).items() if definition.takes(name)
+        }
     if cls is not None and cls.acts_on_blocks:  # a trained policy finds its own observation
         asked["env_space"] = env.observation_space
     factory = partial(target, **asked | scaled | fixed)
@@ -180,7 +181,11 @@ def resolve(label: str, agent: str | Factory, env: EnvConfig) -> AgentSpec:
                 probe.check_takes_masks()
             if probe.observation == "context" and probe.n_features != width:
                 raise ValueError(
-                    f"{spec.name} has n_features={probe.n_features}, and the env {width}"
+                    f"{spec.name} was trained on observations of {probe.n_features} numbers, and "
+                    f"the env gives {width}: give the env with the wrappers and the observation "
+                    "that it was trained on"
+                    if cls.acts_on_blocks
+                    else f"{spec.name} has n_features={probe.n_features}, and the env {width}"
                 )
             spec = replace(spec, values_per_run=probe.cells_per_run())
     if cls is not None and cls.bounded and not _has_unit_rewards(env):

@@ -114,7 +114,8 @@ class Result:
         if name not in self.per_run:
             raise ValueError(
                 f"this result has no {name}: the env's means are unknown or depend on a context, "
-                "or the study has too many runs and arms to keep it, or was saved without it"
+                "or a wrapper changes its actions, or the study has too many runs and arms to "
+                "keep it, or was saved without it"
             )
         return self.per_run[name]
 

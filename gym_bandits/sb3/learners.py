@@ -113,7 +113,7 @@ class OnlineAgent:
         self._family = next((c for c in algorithm.__mro__ if ours and c in _FOR_BANDITS), None)
         self.observation = "context" if self._family else None
 
-    def scale_defaults(self, scale: Scale, noise: float | None) -> dict[str, Any]:
+    def adopt_defaults(self, problem: Problem, scale: Scale, noise: float | None) -> dict[str, Any]:
         """Set ``reward_scale`` unless it was given or is not needed, and return it if so."""
         if self._reward_scale is not None or self._defaults == "sb3" or scale == Scale():
             return {}

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -15,7 +14,7 @@ from gym_bandits.core.problem import observation_width
 from gym_bandits.core.step import OURS, RESET
 from gym_bandits.core.streams import Seed
 from gym_bandits.kernels import Cache, Flag, State
-from gym_bandits.sb3.saved import SavedPolicy, load_policy
+from gym_bandits.sb3.saved import SavedPolicy, load_policy, read_model
 from gym_bandits.worlds.observations import OBSERVATIONS
 
 
@@ -54,12 +53,11 @@ class MetaAgent(BoltzmannAgent):
         **common: Any,
     ) -> None:
         super().__init__(n_arms, deterministic, **common)
-        self._policy = policy = load_policy(
-            path if isinstance(path, bytes) else Path(path).read_bytes()
-        )
+        self._policy = policy = load_policy(path if isinstance(path, bytes) else read_model(path))
         if policy.n_arms != self.n_arms and not policy.takes_any_arms:
             raise ValueError(
-                f"the policy has {policy.n_arms} arms, not {n_arms}; ArmPolicy carries over"
+                f"the policy has {policy.n_arms} arms, not {n_arms}. Only one that train makes "
+                "without --recurrent plays any number of arms"
             )
         if observation is None:
             is_own = policy.space == env_space and not policy.takes_any_arms

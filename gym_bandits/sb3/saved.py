@@ -1,7 +1,9 @@
 """Reads a saved SB3 policy, and runs it on a block of observations."""
 
 import io
+import os
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -12,7 +14,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.preprocessing import is_image_space
-from stable_baselines3.common.save_util import load_from_zip_file
+from stable_baselines3.common.save_util import load_from_zip_file, open_path
 from stable_baselines3.common.utils import obs_as_tensor
 
 from gym_bandits.core.arrays import Floats
@@ -69,6 +71,12 @@ class SavedPolicy:
 def _in_double_precision(_: Any, given: tuple[Any]) -> Any:
     (seen,) = given
     return ({k: v.double() for k, v in seen.items()} if isinstance(seen, dict) else seen.double(),)
+
+
+def read_model(path: str | os.PathLike[str]) -> bytes:
+    """Return a model file's content. As in SB3, its ending .zip may be left out."""
+    with open_path(Path(path).expanduser(), "r", suffix="zip") as file:
+        return file.read()
 
 
 @lru_cache(maxsize=4)

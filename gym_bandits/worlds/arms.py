@@ -87,13 +87,6 @@ class NoisyArms(World):
         sigma = self.sigma
         if self.binary and sigma is not None:
             raise ValueError("bernoulli rewards take no sigma: their means fix their variance")
-        if isinstance(sigma, str) or not np.iterable(sigma):
-            return np.full(
-                self.n_arms, checks.number("sigma", self.usual_sigma if sigma is None else sigma, 0)
-            )
-        sigmas = checks.per_arm("sigma", sigma, 0)
-        if len(sigmas) != self.n_arms:
-            raise ValueError(
-                f"sigma must be one number or one per arm ({self.n_arms}), got {len(sigmas)}"
-            )
-        return sigmas
+        return checks.for_each_arm(
+            "sigma", self.usual_sigma if sigma is None else sigma, self.n_arms, 0
+        )

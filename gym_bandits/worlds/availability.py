@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from gym_bandits.core import checks
 from gym_bandits.core.declared import Declared
 from gym_bandits.core.streams import Purpose, keys_for
 from gym_bandits.kernels import Actions, Cache, State, Step, derive, uniform
@@ -12,7 +13,7 @@ from gym_bandits.kernels import Actions, Cache, State, Step, derive, uniform
 class Availability(Declared):
     """Draws the next step's arms, and sets the world's ``best`` to the best mean among them.
 
-    Each arm is offered with the same chance, given that at least one is. So while a run has none
+    Each arm is offered with its own chance, given that at least one is. So while a run has none
     yet, an arm's chance is divided by the chance that it or a later one is offered.
     """
 
@@ -21,12 +22,14 @@ class Availability(Declared):
     allowed = Cache("n_arms", dtype=bool, start=True)
     _keys = Cache(dtype=np.int64)
 
-    def __init__(self, world: Any, chance: float) -> None:
+    def __init__(self, world: Any, availability: Any) -> None:
         self.n_arms = world.n_arms
         self._set_parameters({})
         shared = {"means": world.state.means, "best": world.state.best}
-        any_from_here = np.cumsum(chance * (1 - chance) ** np.arange(world.n_arms))[::-1]
-        chances = {"chance": chance, "first_chances": chance / any_from_here}
+        own = checks.for_each_arm("availability", availability, world.n_arms, 1e-9, 1)
+        with np.errstate(divide="ignore"):
+            any_from_here = -np.expm1(np.cumsum(np.log1p(-own)[::-1])[::-1])
+        chances = {"chances": own, "first_chances": np.append(own[:-1] / any_from_here[:-1], 1.0)}
         self._build_state(world.n_runs, n_arms=world.n_arms, **chances, **shared)
 
     def start(self, world: Any) -> None:
@@ -44,9 +47,9 @@ class Availability(Declared):
         for run in range(state.n_runs):
             best[run] = -np.inf
         for arm in range(state.n_arms):
-            first_chance = state.first_chances[arm]
+            usual, first_chance = state.chances[arm], state.first_chances[arm]
             for run in range(state.n_runs):
-                chance = first_chance if best[run] == -np.inf else state.chance
+                chance = first_chance if best[run] == -np.inf else usual
                 allowed[arm, run] = is_offered = uniform(derive(keys[run], first + arm)) < chance
                 mean = state.means[arm, run]
                 best[run] = max(best[run], mean if is_offered else -np.inf)

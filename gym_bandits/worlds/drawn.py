@@ -1,5 +1,6 @@
 """Worlds whose bandit is drawn: once for an ``instance``, or anew in each episode."""
 
+import pkgutil
 from collections.abc import Callable
 from typing import Any
 
@@ -44,7 +45,12 @@ class DrawnWorld(World):
 
 
 def checked_prior(name: str, prior: Any) -> Prior:
-    """Return a prior if it is a function, or one of ours by name."""
+    """Return a function, one that is named as ``module.function``, or one of our priors' names."""
+    if isinstance(prior, str) and {".", ":"} & set(prior):
+        try:
+            prior = pkgutil.resolve_name(prior)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise ValueError(f"{name} names no function as module.function: {error}") from None
     if not callable(prior):
         checks.one_of(f"{name}, unless a function f(rng, n_arms),", prior, MEAN_DISTRIBUTIONS)
     return prior
@@ -55,7 +61,10 @@ def draw_from_prior(prior: Prior, keys: Ints, n_arms: int, limits: tuple[float, 
     if isinstance(prior, str):
         return draw_means(prior, keys, n_arms)
     seeds = keys.view(np.uint64).tolist()
-    *rows, again = (prior(np.random.default_rng(seed), n_arms) for seed in [*seeds, seeds[0]])
+    try:
+        *rows, again = (prior(np.random.default_rng(seed), n_arms) for seed in [*seeds, seeds[0]])
+    except (TypeError, AttributeError) as error:
+        raise ValueError(f"mean_distribution is called as f(rng, n_arms): {error}") from error
     low, high = limits or (-checks.MAX_MAGNITUDE, checks.MAX_MAGNITUDE)
     for row in rows:
         if np.shape(row) != (n_arms,) or np.asarray(row).dtype.kind not in "biuf":

@@ -16,7 +16,7 @@ from gym_bandits.core.scale import Scale
 from gym_bandits.core.step import Stages, arm_array
 from gym_bandits.core.streams import Purpose, Seed, derive_all, keys_for, seed_array
 from gym_bandits.core.user_rules import check_rules, names_in
-from gym_bandits.kernels import Actions, Integer, Number, Outcomes, Parameter, State, Step, derive
+from gym_bandits.kernels import Actions, Integer, Outcomes, Parameter, State, Step, derive
 from gym_bandits.worlds.availability import Availability
 from gym_bandits.worlds.delay import Delay
 from gym_bandits.worlds.trying import try_rules
@@ -30,11 +30,8 @@ class _Lag(Integer):
     """Our ``delay``, as opposed to a user's own parameter of that name."""
 
 
-class _Chance(Number):
+class _Chances(Parameter[Any]):
     """Our ``availability``, in the same way."""
-
-    def field(self, value: Any) -> None:
-        """The world's own rules do not need it."""
 
 
 class World(Declared):
@@ -72,7 +69,7 @@ class World(Declared):
     n_arms: Any
     horizon: Any = Integer(1000, 1, checks.MAX_HORIZON)
     delay: Any = _Lag(0, 0, MAX_DELAY)
-    availability: Any = _Chance(None, 1e-9, 1)
+    availability: Any = _Chances()
     n_features: Any = 0  # of the context, which the rules keep in state.contexts[feature, run]
     default_observation: ClassVar[str] = "constant"
     names: Any = ()  # of the arms
@@ -294,7 +291,7 @@ class World(Declared):
 
     def _new_availability(self) -> Availability | None:
         cls = type(self)
-        if not isinstance(cls.availability, _Chance) or self.availability is None:
+        if not isinstance(cls.availability, _Chances) or self.availability is None:
             return None
         if not is_ours(cls.step) and not {"step", "best"} & names_in(cls):
             raise ValueError(
@@ -302,10 +299,7 @@ class World(Declared):
                 "state.best[run], which is the best mean offered"
             )
         offers = Availability(self, self.availability)
-        note = (
-            f"Each arm is offered with chance {self.availability:g} in each step, and the best arm "
-            f"is the best one offered. {self.problem.note}"
-        )
+        note = f"The best arm of a step is the best one that it offers. {self.problem.note}"
         self.problem = replace(self.problem, has_masks=True, note=note.strip())
         return offers
 

@@ -121,11 +121,14 @@ def test_a_pending_context_survives_saving_and_other_calls(mask, tmp_path):
 
 
 @pytest.mark.parametrize("kwargs", [{}, {"window": 40}, {"discount": 0.95}])
-def test_kl_ucb_skips_only_bounds_that_cannot_lead(kwargs):
+@pytest.mark.parametrize("is_masked", [False, True])
+def test_kl_ucb_skips_only_bounds_that_cannot_lead(kwargs, is_masked):
     lazy, whole = (KLUCB(6, n_runs=30, seed=0, **kwargs) for _ in range(2))
     rng, rates = np.random.default_rng(0), np.array([0, 0.4, 0.5, 0.52, 0.55, 0.1])
     for _ in range(400):
-        arms, indices = lazy.act(), whole.indices()
+        mask = (rng.random((30, 6)) < 0.4) | (np.arange(6) == 0) if is_masked else None
+        arms, indices = lazy.act(None, mask), whole.indices()
+        indices = np.where(mask, indices, 0) if is_masked else indices
         assert np.array_equal(indices[np.arange(30), arms], indices.max(axis=1))
         rewards = 1.0 * (rng.random(30) < rates[arms])
         lazy.update(arms, rewards, {})

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gym_bandits import ENVS
-from gym_bandits.agents import ReinforcementComparison, Softmax, ThompsonGaussian
+from gym_bandits.agents import Gittins, LinUCB, ReinforcementComparison, Softmax, ThompsonGaussian
 from gym_bandits.core.scale import Scale
 from gym_bandits.experiments import Estimate, compare, tune
 from gym_bandits.report import report_of
@@ -134,3 +134,25 @@ def test_a_constant_result_has_no_error():
     assert str(Estimate.of(values)) == "64.00 ± 0.00"
     assert not Estimate.of_differences(values + 3e-14, np.full(4, 64.0)).mean
     assert Estimate.of(64 + np.arange(4) * 1e-7).error > 0
+
+
+@pytest.mark.parametrize(("env", "kwargs"), [(Baselines, {"shift": 100}), ("Bandit-Linear-v0", {})])
+@pytest.mark.parametrize("cls", [LinUCB, Gittins])
+def test_an_agent_that_a_function_makes_gets_the_envs_facts_too(env, kwargs, cls):
+    def made(n_arms, seed, n_features):
+        return cls(n_arms, seed=seed, **{"n_features": n_features} if cls is LinUCB else {})
+
+    env, kwargs = (env, kwargs) if cls is LinUCB else ("Bandit-Bernoulli-v0", {"n_arms": 2})
+    results = compare(env, [made, cls], kwargs, 3, horizon=150)
+    assert np.array_equal(results["made"].total_reward, results[cls.name].total_reward)
+
+
+def test_an_agent_that_a_function_has_taught_keeps_what_it_learnt():
+    def taught(n_arms, seed):
+        agent = Softmax(n_arms, seed=seed)
+        agent.record_counts([9, 9, 9], [0, 0, 450], [0, 0, 0])
+        return agent
+
+    results = compare(ID, [taught], LARGE, 3, horizon=5)
+    assert not results["taught"].total_regret.any()
+    assert results.config.scaled["taught"]["temperature"] == 5

@@ -24,12 +24,12 @@ def test_the_mask_check():
     assert near(results["ucb1"].total_regret, 22.98, 0.19)
 
 
-@pytest.mark.parametrize("p", [0.02, 0.6])
-def test_arms_are_offered_independently_given_that_one_is(p):
-    envs = gym.make_vec(ID, 4000, n_arms=2, availability=p)
+@pytest.mark.parametrize(("p", "q"), [(0.02, 0.02), (0.6, 0.3), (1, 0.5)])
+def test_arms_are_offered_independently_given_that_one_is(p, q):
+    envs = gym.make_vec(ID, 4000, n_arms=2, availability=[p, q])
     first = envs.reset(seed=0)[1]["action_mask"]
     second = envs.step(first.argmax(axis=1))[4]["action_mask"]
-    chances = np.array([0, p * (1 - p), p * (1 - p), p * p]) / (1 - (1 - p) ** 2)
+    chances = np.array([0, p * (1 - q), q * (1 - p), p * q]) / (1 - (1 - p) * (1 - q))
     assert has_shares(first @ [4, 8] + second @ [1, 2], np.outer(chances, chances).ravel())
     assert np.array_equal(second, envs.action_masks())
 

@@ -14,6 +14,7 @@ import torch
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import VecNormalize
 
 from gym_bandits.sb3 import MemoryPolicy, MetaAgent, OnlineAgent, SB3VecEnv, online, train
 
@@ -150,6 +151,8 @@ def test_training_pays_a_posterior_mean_only_under_its_prior(env_id, is_posterio
     [
         (DEPENDENT, {"availability": 0.5}, "no availability"),
         ("Bandit-Linear-v0", {}, "does not show the context"),
+        (DEPENDENT, {"instance": 3}, "leave instance out"),
+        (lambda: None, {}, "one of this package's ids"),
         ("ABTest-v0", {}, "same bandit"),
     ],
 )
@@ -199,3 +202,17 @@ def test_a_model_that_a_function_makes_is_paid_on_the_usual_scale():
     results = compare("Bandit-K2-v0", [made, "a2c"], {"means": [20, 50], "horizon": 40}, 1)
     assert results["made"].total_reward == results["a2c"].total_reward
     assert set(results.config.scaled) == {"made", "a2c"}
+
+
+def test_a_model_that_was_trained_on_normalised_observations(tmp_path):
+    def make():
+        env = gym.make(DEPENDENT, observation="history")
+        return gym.wrappers.TransformObservation(
+            env, normaliser.normalize_obs, env.observation_space
+        )
+
+    normaliser = VecNormalize(SB3VecEnv(gym.make_vec(DEPENDENT, 2, observation="history")))
+    normaliser.obs_rms.mean += 0.5
+    spec = saved(model := PPO("MlpPolicy", normaliser, seed=0), tmp_path).replace(".zip", "")
+    earned = compare(make, spec, n_runs=1)[spec].total_reward
+    assert earned == own_return(model, make(), 100, run_seeds(0, 0).noise)

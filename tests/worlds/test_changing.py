@@ -168,3 +168,12 @@ def test_a_redrawn_walk_makes_agents_start_afresh():
     env, agent = gym.make(WALK, redraw=True, horizon=7), UCB1(10)
     episode(env, agent), episode(env, agent, seed=1)
     assert agent.counts.sum() == 7
+
+
+def test_the_last_step_teaches_all_that_is_left_even_if_it_pays_as_one_outcome_would():
+    env, agent = gym.make("Bandit-Bernoulli-v0", means=[1, 0], horizon=2, delay=1), UCB1(2)
+    env.reset(seed=0)
+    for arm in (0, 1):
+        _, reward, _, _, info = env.step(arm)
+        agent.update(arm, reward, info)
+    assert agent.counts.tolist() == [1, 1]

@@ -138,6 +138,8 @@ def test_the_command_takes_a_prior_by_its_name(command, tmp_path, monkeypatch):
         (BERNOULLI, {"mean_distribution": lambda rng, k: rng.random(k) + 1}, r"in \[0, 1\]"),
         (BERNOULLI, {"mean_distribution": lambda _, k: np.random.default_rng().random(k)}, "rng"),
         (BERNOULLI, {"mean_distribution": beta, "means": [0, 1]}, "only one"),
+        (BERNOULLI, {"mean_distribution": lambda k, rng: rng.random(k)}, r"f\(rng, n_arms\)"),
+        (BERNOULLI, {"mean_distribution": "math.nothing"}, "names no function"),
         (DEPENDENT, {"rates": (0.5, 1.5)}, "rates must be"),
         (DEPENDENT, {"step_sigmas": ()}, "at least one"),
         (DEPENDENT, {"instance": 1, "redraw": True}, "only one"),

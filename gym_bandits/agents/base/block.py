@@ -82,19 +82,29 @@ class AgentBlock(AgentRules):
             problem.delay, problem.n_arms * problem.n_steps if is_full else problem.delay
         )
 
-    def scale_defaults(self, scale: Scale, noise: float | None) -> dict[str, Any]:
-        """Suit the parameters that were never given to such rewards, and return those changed."""
+    @classmethod
+    def facts_of(cls, problem: Problem) -> dict[str, Any]:
+        """Return the parameters that a study takes from its env, unless they are given."""
+        return {"horizon": problem.horizon} if "horizon" in cls.defaults() else {}
+
+    def adopt_defaults(self, problem: Problem, scale: Scale, noise: float | None) -> dict[str, Any]:
+        """Set the parameters that were never given as a study would, and return the scaled ones."""
         scaled = self.scaled_defaults(scale, noise)
-        scaled = {k: value for k, value in scaled.items() if k not in {*self._given, *self.fixed}}
-        arrays = self.declared(Array)
-        starts = {name: array.start(self) for name, array in arrays.items() if array.saved}
-        for name, value in scaled.items():
-            setattr(self, name, value)
-        for name, start in starts.items() if scaled else ():  # some start from a parameter
-            if np.all((held := getattr(self.state, name)) == start):
-                held[...] = arrays[name].start(self)
-                self._rebuild()
-        return scaled
+        new = {
+            name: value
+            for name, value in (self.facts_of(problem) | scaled).items()
+            if name not in self._given and value != self.parameters[name]
+        }
+        arrays = [array for array in self.declared(Array).values() if array.saved]
+        is_new = all(np.all(getattr(self.state, a.name) == a.start(self)) for a in arrays)
+        if new and is_new:
+            common = {"n_runs": self._n_runs, "seed": self.state.seeds}
+            AgentBlock.__init__(self, self._n_arms, **common, **self.parameters | new)
+        for name in [] if is_new else new.keys() - self.fixed:  # it keeps what it has learnt
+            setattr(self, name, new[name])
+        return {
+            name: new[name] for name in scaled if name in new and new[name] == getattr(self, name)
+        }
 
     def _make_room(self, delay: int, n_groups: int) -> None:
         """Prepare for outcomes that are so late, and for so many groups beyond one per step."""

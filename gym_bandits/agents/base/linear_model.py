@@ -12,6 +12,7 @@ from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.agents.base.memory import Remembering, end_step, slot_of
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.helpers import inlined
+from gym_bandits.core.problem import Problem
 from gym_bandits.kernels import Actions, Array, Cache, Flag, Integer, Number, Outcomes, State, View
 
 MAX_FEATURES = 2000
@@ -71,6 +72,11 @@ class LinearAgent(Remembering, IndexAgent):
     def memory_width(self) -> int:
         """A decision's context is kept."""
         return self.n_features
+
+    @classmethod
+    def facts_of(cls, problem: Problem) -> dict[str, Any]:
+        """The intercept is left out where the env needs none."""
+        return super().facts_of(problem) | ({} if problem.needs_intercept else {"intercept": False})
 
     def configure(self) -> dict[str, Any]:
         """Refuse a model that is too large."""
