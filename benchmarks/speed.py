@@ -172,6 +172,7 @@ def main() -> None:
         ("ucb1, one run of a million pulls", ours("ucb1", 10, "normal", 1), 25),
         ("the manual's own agent", ours("moss", 10, "normal"), 2),
         ("ucb1 with masks", ours("ucb1", 10, "normal", availability=0.5), 2),
+        ("adaptive-moss", ours("adaptive-moss", 10, "normal"), 2),
         ("thompson", ours("thompson", 10, "bernoulli"), 6),
     ]:
         board.add(name, *best_times(ours("ucb1", 10, "normal"), work), at_most=target)

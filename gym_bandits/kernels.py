@@ -6,6 +6,7 @@ The manual's page "Writing your own" has examples.
 from gym_bandits.core.declarations import Array, Cache, Choice, Flag, Integer, Number, Parameter
 from gym_bandits.core.declared import State
 from gym_bandits.core.maths import exp, log
+from gym_bandits.core.samplers import beta
 from gym_bandits.core.step import Actions, Outcomes, Step, View
 from gym_bandits.core.streams import derive, normal, uniform
 
@@ -22,6 +23,7 @@ __all__ = [
     "State",
     "Step",
     "View",
+    "beta",
     "derive",
     "exp",
     "log",

@@ -43,6 +43,12 @@ ENVS = {
     "Bandit-Linear-v0": Entry(
         "gym_bandits.worlds.contextual:Linear", {}, "10 arms, linear in a context of 10 numbers"
     ),
+    "Bandit-Logistic-v0": Entry(
+        "gym_bandits.worlds.contextual:Logistic", {}, "the same with rewards of 0 or 1"
+    ),
+    "Bandit-Wheel-v0": Entry(
+        "gym_bandits.worlds.contextual:Wheel", {}, "5 arms; large rewards are rare and not linear"
+    ),
     "Bandit-Table-v0": Entry(
         "gym_bandits.data.labelled:TableBandit", {}, "a labelled table; the arms are its classes"
     ),

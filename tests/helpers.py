@@ -130,3 +130,9 @@ def short(env_id, steps):
 def snippets(page):
     """The Python blocks of a page of the manual."""
     return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def as_in_a_study(cls, env, **kwargs):
+    """An agent with the defaults that a study gives it for an env."""
+    defaults = cls.facts_of(env.problem) | cls.scaled_defaults(env.rewards)
+    return cls(env.problem.n_arms, **defaults, **kwargs)

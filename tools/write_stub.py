@@ -7,24 +7,27 @@ import inspect
 from pathlib import Path
 
 from gym_bandits import agents
+from gym_bandits.core.declarations import PerArm
 from gym_bandits.kernels import Flag, Integer
 
 STUB = Path(agents.__file__).with_suffix(".pyi")
 _TYPES = {"n_arms": "int", "n_runs": "int | None", "seed": "Seed"}
 
 
-def _argument(cls: type, parameter: inspect.Parameter) -> str:
+def _argument(cls: type[agents.Agent], parameter: inspect.Parameter) -> str:
     declared = getattr(cls, parameter.name, None)
-    kind = {Flag: "bool", Integer: "int"}.get(type(declared), "float")
+    kind = {Flag: "bool", Integer: "int", PerArm: "float | Sequence[float]"}.get(
+        type(declared), "float"
+    )
     kind = _TYPES.get(parameter.name, kind + (" | None" if parameter.default is None else ""))
     default = "" if parameter.default is parameter.empty else f" = {parameter.default!r}"
-    star = "        *,\n" if parameter.name == "floor" else ""
+    star = "        *,\n" if parameter.name == cls.keyword_only[0] else ""
     return f"{star}        {parameter.name}: {kind}{default},\n"
 
 
 def text() -> str:
     """Return the stub."""
-    imports = ["from gym_bandits.core.streams import Seed"]
+    imports = ["from collections.abc import Sequence", "from gym_bandits.core.streams import Seed"]
     classes = []
     for name in agents.__all__:
         value = getattr(agents, name)

@@ -1,5 +1,7 @@
 # Written by tools/write_stub.py.
 
+from collections.abc import Sequence
+from gym_bandits.agents.adaptive_moss import AdaptiveMOSS as _AdaptiveMOSS
 from gym_bandits.agents.base.agent import Agent as Agent
 from gym_bandits.agents.base.classes import AGENTS as AGENTS
 from gym_bandits.agents.base.decision import Decision as Decision
@@ -8,21 +10,30 @@ from gym_bandits.agents.base.index import IndexAgent as IndexAgent
 from gym_bandits.agents.base.linear_model import LinearAgent as LinearAgent
 from gym_bandits.agents.base.weighted import WeightedAgent as WeightedAgent
 from gym_bandits.agents.bayes_optimal import BayesOptimal as _BayesOptimal
+from gym_bandits.agents.eb_tci import EBTCI as _EBTCI
 from gym_bandits.agents.epsilon_greedy import EpsilonGreedy as _EpsilonGreedy
 from gym_bandits.agents.exp3 import Exp3 as _Exp3
+from gym_bandits.agents.explore_then_commit import ExploreThenCommit as _ExploreThenCommit
 from gym_bandits.agents.finite_horizon import FiniteHorizon as _FiniteHorizon
 from gym_bandits.agents.gittins import Gittins as _Gittins
 from gym_bandits.agents.glr_kl_ucb import GLRKLUCB as _GLRKLUCB
 from gym_bandits.agents.gradient import Gradient as _Gradient
+from gym_bandits.agents.imed import IMED as _IMED
 from gym_bandits.agents.kl_ucb import KLUCB as _KLUCB
 from gym_bandits.agents.lin_epsilon_greedy import LinEpsilonGreedy as _LinEpsilonGreedy
 from gym_bandits.agents.lin_thompson import LinThompson as _LinThompson
 from gym_bandits.agents.lin_ucb import LinUCB as _LinUCB
+from gym_bandits.agents.logistic_thompson import LogisticThompson as _LogisticThompson
+from gym_bandits.agents.logistic_ucb import LogisticUCB as _LogisticUCB
 from gym_bandits.agents.pursuit import Pursuit as _Pursuit
 from gym_bandits.agents.reinforcement_comparison import ReinforcementComparison as _ReinforcementComparison
+from gym_bandits.agents.sequential_halving import SequentialHalving as _SequentialHalving
 from gym_bandits.agents.softmax import Softmax as _Softmax
+from gym_bandits.agents.successive_rejects import SuccessiveRejects as _SuccessiveRejects
+from gym_bandits.agents.t3c import T3C as _T3C
 from gym_bandits.agents.thompson_beta import ThompsonBeta as _ThompsonBeta
 from gym_bandits.agents.thompson_gaussian import ThompsonGaussian as _ThompsonGaussian
+from gym_bandits.agents.track_and_stop import TrackAndStop as _TrackAndStop
 from gym_bandits.agents.ucb1 import UCB1 as _UCB1
 from gym_bandits.agents.ucb1_tuned import UCB1Tuned as _UCB1Tuned
 from gym_bandits.agents.uniform import Uniform as _Uniform
@@ -30,14 +41,19 @@ from gym_bandits.core.streams import Seed
 
 __all__ = [
     "AGENTS",
+    "EBTCI",
     "GLRKLUCB",
+    "IMED",
     "KLUCB",
+    "T3C",
     "UCB1",
+    "AdaptiveMOSS",
     "Agent",
     "BayesOptimal",
     "Decision",
     "EpsilonGreedy",
     "Exp3",
+    "ExploreThenCommit",
     "FiniteHorizon",
     "Forgetting",
     "Gittins",
@@ -47,15 +63,31 @@ __all__ = [
     "LinThompson",
     "LinUCB",
     "LinearAgent",
+    "LogisticThompson",
+    "LogisticUCB",
     "Pursuit",
     "ReinforcementComparison",
+    "SequentialHalving",
     "Softmax",
+    "SuccessiveRejects",
     "ThompsonBeta",
     "ThompsonGaussian",
+    "TrackAndStop",
     "UCB1Tuned",
     "Uniform",
     "WeightedAgent",
 ]
+
+class EBTCI(_EBTCI):
+    def __init__(
+        self,
+        n_arms: int,
+        sigma: float | None = None,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
 
 class GLRKLUCB(_GLRKLUCB):
     def __init__(
@@ -64,6 +96,17 @@ class GLRKLUCB(_GLRKLUCB):
         horizon: int = 1000,
         delta: float | None = None,
         omega: float | None = None,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class IMED(_IMED):
+    def __init__(
+        self,
+        n_arms: int,
+        sigma: float | None = None,
         *,
         floor: float = 0.0,
         n_runs: int | None = None,
@@ -82,6 +125,17 @@ class KLUCB(_KLUCB):
         seed: Seed = None,
     ) -> None: ...
 
+class T3C(_T3C):
+    def __init__(
+        self,
+        n_arms: int,
+        sigma: float | None = None,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
 class UCB1(_UCB1):
     def __init__(
         self,
@@ -90,6 +144,19 @@ class UCB1(_UCB1):
         step_size: float | None = None,
         window: int | None = None,
         discount: float | None = None,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class AdaptiveMOSS(_AdaptiveMOSS):
+    def __init__(
+        self,
+        n_arms: int,
+        horizon: int = 1000,
+        scale: float = 1.0,
+        sigma: float | None = None,
         *,
         floor: float = 0.0,
         n_runs: int | None = None,
@@ -119,6 +186,7 @@ class EpsilonGreedy(_EpsilonGreedy):
         window: int | None = None,
         discount: float | None = None,
         *,
+        decay: float | None = None,
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
@@ -129,6 +197,17 @@ class Exp3(_Exp3):
         self,
         n_arms: int,
         gamma: float = 0.1,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class ExploreThenCommit(_ExploreThenCommit):
+    def __init__(
+        self,
+        n_arms: int,
+        pulls: int = 20,
         *,
         floor: float = 0.0,
         n_runs: int | None = None,
@@ -219,6 +298,36 @@ class LinUCB(_LinUCB):
         seed: Seed = None,
     ) -> None: ...
 
+class LogisticThompson(_LogisticThompson):
+    def __init__(
+        self,
+        n_arms: int,
+        n_features: int = 1,
+        scale: float = 0.5,
+        ridge: float = 1.0,
+        intercept: bool = True,
+        prior_intercept: float = 0.0,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class LogisticUCB(_LogisticUCB):
+    def __init__(
+        self,
+        n_arms: int,
+        n_features: int = 1,
+        alpha: float = 1.0,
+        ridge: float = 1.0,
+        intercept: bool = True,
+        prior_intercept: float = 0.0,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
 class Pursuit(_Pursuit):
     def __init__(
         self,
@@ -247,6 +356,17 @@ class ReinforcementComparison(_ReinforcementComparison):
         seed: Seed = None,
     ) -> None: ...
 
+class SequentialHalving(_SequentialHalving):
+    def __init__(
+        self,
+        n_arms: int,
+        horizon: int = 1000,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
 class Softmax(_Softmax):
     def __init__(
         self,
@@ -262,12 +382,23 @@ class Softmax(_Softmax):
         seed: Seed = None,
     ) -> None: ...
 
+class SuccessiveRejects(_SuccessiveRejects):
+    def __init__(
+        self,
+        n_arms: int,
+        horizon: int = 1000,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
 class ThompsonBeta(_ThompsonBeta):
     def __init__(
         self,
         n_arms: int,
-        prior_alpha: float = 1.0,
-        prior_beta: float = 1.0,
+        prior_alpha: float | Sequence[float] = 1.0,
+        prior_beta: float | Sequence[float] = 1.0,
         window: int | None = None,
         discount: float | None = None,
         *,
@@ -281,10 +412,21 @@ class ThompsonGaussian(_ThompsonGaussian):
         self,
         n_arms: int,
         sigma: float = 1.0,
-        prior_mean: float = 0.0,
-        prior_sigma: float = 1.0,
+        prior_mean: float | Sequence[float] = 0.0,
+        prior_sigma: float | Sequence[float] = 1.0,
         window: int | None = None,
         discount: float | None = None,
+        *,
+        floor: float = 0.0,
+        n_runs: int | None = None,
+        seed: Seed = None,
+    ) -> None: ...
+
+class TrackAndStop(_TrackAndStop):
+    def __init__(
+        self,
+        n_arms: int,
+        sigma: float | None = None,
         *,
         floor: float = 0.0,
         n_runs: int | None = None,

@@ -28,7 +28,7 @@ class Exp3(PreferenceAgent, name="exp3"):
     gamma = Number(0.1, 1e-9, 1, grid=(0.01, 0.02, 0.05, 0.1, 0.2, 0.4))
 
     @staticmethod
-    def exploration(state: State) -> float:
+    def exploration(state: State, run: int) -> float:
         """Return the floor's share of decisions, and γ of the rest."""
         return with_exploration(state, state.gamma)
 
@@ -57,6 +57,6 @@ def _drawn_at(state: State, arm: int, run: int, age: int, span: int) -> float:
         p = state.memory[slot_of(state, back), arm, run]
         if p > 0:
             n_draws, inverses = n_draws + 1, inverses + 1 / p
-    share = state.rules.exploration(state)
+    share = state.rules.exploration(state, run)
     present = share / state.n_arms + (1 - share) * state._policy[arm, run]
     return n_draws / inverses if n_draws else present

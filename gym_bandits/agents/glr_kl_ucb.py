@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.agents.base.rules import is_allowed
-from gym_bandits.agents.kl_ucb import KLIndexAgent, entropy
+from gym_bandits.agents.kl_ucb import KLIndexAgent
 from gym_bandits.core import checks
 from gym_bandits.core.helpers import inlined, subroutine
-from gym_bandits.core.maths import squared
+from gym_bandits.core.maths import entropy, squared
 from gym_bandits.kernels import Actions, Array, Integer, Number, Outcomes, State, View, log, uniform
 
 _TEST_EVERY, _SPLIT_EVERY, _MOST_SPLITS = 10, 5, 2000

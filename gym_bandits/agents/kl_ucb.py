@@ -11,7 +11,7 @@ from gym_bandits.agents.base.rules import is_allowed
 from gym_bandits.agents.base.ucb import UpperBoundAgent
 from gym_bandits.core.bits import WORD, lowest_bit, nan_bits
 from gym_bandits.core.helpers import inlined, subroutine
-from gym_bandits.core.maths import squared
+from gym_bandits.core.maths import entropy, squared
 from gym_bandits.core.struct import Constant
 from gym_bandits.kernels import Actions, Cache, State, View, exp, log
 
@@ -149,12 +149,6 @@ def _solve_marked(state: State) -> None:
         row, column = state.due[0, i], state.due[1, i]
         state._bounds[row, column] = bounds[i] if state.widths[row, column] < np.inf else np.inf
         state._slopes[row, column] = slopes[i]
-
-
-@inlined
-def entropy(p: float) -> float:
-    """Return a Bernoulli distribution's entropy, in nats."""
-    return -p * log(max(p, _TINY)) - (1 - p) * log(max(1 - p, _TINY))
 
 
 @inlined

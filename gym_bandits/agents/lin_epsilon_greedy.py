@@ -28,6 +28,6 @@ class LinEpsilonGreedy(LinearAgent, name="lin-epsilon-greedy"):
         return state.predictions[arm, run]
 
     @staticmethod
-    def exploration(state: State) -> float:
+    def exploration(state: State, run: int) -> float:
         """Return the floor's share of decisions, and ε of the rest."""
         return with_exploration(state, state.epsilon)

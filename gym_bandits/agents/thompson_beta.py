@@ -3,8 +3,9 @@
 from gym_bandits.agents.base.forgetting import Forgetting
 from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.core.arrays import Floats
+from gym_bandits.core.declarations import PerArm, of_arm
 from gym_bandits.core.samplers import fill_beta_odds, gamma_constants
-from gym_bandits.kernels import Actions, Cache, Number, State, View
+from gym_bandits.kernels import Actions, Cache, State, View
 from gym_bandits.stats.chance_best import PYTHON_SECONDS_PER_CHANCE, fill_chances
 
 
@@ -16,8 +17,8 @@ class ThompsonBeta(Forgetting, IndexAgent, name="thompson"):
 
     Args:
         n_arms: The number of arms.
-        prior_alpha: The prior's successes.
-        prior_beta: The prior's failures.
+        prior_alpha: The prior's successes, for all arms or for each.
+        prior_beta: The prior's failures, in the same way.
         window: Only the last so many steps count.
         discount: Counts and sums are multiplied by this at every step.
         floor: The least probability of any arm.
@@ -29,8 +30,8 @@ class ThompsonBeta(Forgetting, IndexAgent, name="thompson"):
     bounded = True
     python_cost = 10
 
-    prior_alpha = Number(1.0, 0.01, 1e9)
-    prior_beta = Number(1.0, 0.01, 1e9)
+    prior_alpha = PerArm(1.0, 0.01, 1e9)
+    prior_beta = PerArm(1.0, 0.01, 1e9)
     _a = Cache("n_arms")
     _b = Cache("n_arms")
     _c_a = Cache("n_arms")
@@ -41,8 +42,8 @@ class ThompsonBeta(Forgetting, IndexAgent, name="thompson"):
     @staticmethod
     def refresh(state: State, arm: int, run: int) -> None:
         """Derive the arm's posterior, and the constants of its two gamma draws."""
-        a = state.prior_alpha + state.sums[arm, run]
-        b = state.prior_beta + (state.counts[arm, run] - state.sums[arm, run])
+        a = of_arm(state.prior_alpha, arm) + state.sums[arm, run]
+        b = of_arm(state.prior_beta, arm) + (state.counts[arm, run] - state.sums[arm, run])
         state._a[arm, run], state._b[arm, run] = a, b
         state._c_a[arm, run], state._c_b[arm, run] = gamma_constants(a)[1], gamma_constants(b)[1]
 

@@ -5,6 +5,7 @@ import math
 from gym_bandits.agents.base.forgetting import Forgetting
 from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.core.arrays import Floats
+from gym_bandits.core.declarations import PerArm, of_arm
 from gym_bandits.core.maths import squared
 from gym_bandits.core.streams import fill_normals
 from gym_bandits.kernels import Actions, Cache, Number, State, View
@@ -17,8 +18,8 @@ class ThompsonGaussian(Forgetting, IndexAgent, name="thompson-gaussian"):
     Args:
         n_arms: The number of arms.
         sigma: The rewards' standard deviation, taken as known. A study sets it to the env's.
-        prior_mean: The mean of the normal prior on each arm's mean.
-        prior_sigma: Its standard deviation.
+        prior_mean: The mean of the normal prior on an arm's mean, for all arms or for each.
+        prior_sigma: Its standard deviation, in the same way.
         window: Only the last so many steps count.
         discount: Counts and sums are multiplied by this at every step.
         floor: The least probability of any arm.
@@ -31,8 +32,8 @@ class ThompsonGaussian(Forgetting, IndexAgent, name="thompson-gaussian"):
     sigma = Number(
         1.0, 1e-15, grid=(0.003, 0.01, 0.03, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 1, 2), units="noise"
     )
-    prior_mean = Number(0.0, units="reward")
-    prior_sigma = Number(1.0, 1e-15, units="difference")
+    prior_mean = PerArm(0.0, units="reward")
+    prior_sigma = PerArm(1.0, 1e-15, units="difference")
     _centres = Cache("n_arms")
     _spreads = Cache("n_arms")
     _normals = Cache("n_arms")
@@ -40,9 +41,11 @@ class ThompsonGaussian(Forgetting, IndexAgent, name="thompson-gaussian"):
     @staticmethod
     def refresh(state: State, arm: int, run: int) -> None:
         """Derive the arm's posterior."""
-        prior_count = squared(state.sigma / state.prior_sigma)
+        prior_count = squared(state.sigma / of_arm(state.prior_sigma, arm))
         share = 1 / (state.counts[arm, run] + prior_count)
-        state._centres[arm, run] = (state.sums[arm, run] + prior_count * state.prior_mean) * share
+        state._centres[arm, run] = (
+            state.sums[arm, run] + prior_count * of_arm(state.prior_mean, arm)
+        ) * share
         state._spreads[arm, run] = state.sigma * math.sqrt(share)
 
     @staticmethod

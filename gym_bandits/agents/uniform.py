@@ -8,7 +8,7 @@ class Uniform(Agent, name="uniform"):
     """Every arm with probability 1/K: a trial's fair coin, an A/B test's fixed split."""
 
     @staticmethod
-    def exploration(state: State) -> float:
+    def exploration(state: State, run: int) -> float:
         """Make every decision at random."""
         return 1.0
 

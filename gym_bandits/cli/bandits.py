@@ -37,6 +37,12 @@ Means = Annotated[
     str | None,
     Option(metavar="MODULE.FUNCTION", help="Returns an env's means, which gives regret."),
 ]
+Measure = Annotated[
+    str | None,
+    Option(
+        metavar="NAME", help="Rank by total_regret (the default), total_reward or simple_regret."
+    ),
+]
 
 
 @simulation(runs=None)
@@ -51,6 +57,7 @@ def compare(
     ] = None,
     horizon: Horizon = None,
     expected_rewards: Means = None,
+    measure: Measure = None,
     curve_steps: Annotated[
         str | None, Option(metavar="log|N,N", help="Where the curves have their points.")
     ] = None,
@@ -66,7 +73,7 @@ def compare(
     from gym_bandits import experiments
     from gym_bandits.run.specs import parse_grid
 
-    options = _env_options(sets, horizon, expected_rewards)
+    options = _env_options(sets, horizon, expected_rewards, measure)
     steps = curve_steps if curve_steps is None or curve_steps.isalpha() else values(curve_steps)
     curves = given(curve_steps=steps, quantiles=quantiles or None)
     if sweep and curves:
@@ -89,6 +96,7 @@ def tune(
     sets: Sets = None,
     horizon: Horizon = None,
     expected_rewards: Means = None,
+    measure: Measure = None,
 ) -> None:
     """Choose agents' parameters on some runs, and report on fresh ones.
 
@@ -97,12 +105,44 @@ def tune(
     from gym_bandits import experiments
     from gym_bandits.run.specs import parse_grid
 
-    options = _env_options(sets, horizon, expected_rewards)
+    options = _env_options(sets, horizon, expected_rewards, measure)
     common.deliver(partial(experiments.tune, env, agent or None, parse_grid(grid or []), **options))
 
 
-def _env_options(sets: list[str] | None, horizon: int | None, means: str | None) -> dict[str, Any]:
+@simulation(runs=1000)
+def identify(
+    common: Common,
+    env: EnvId,
+    agent: Specs = None,
+    sets: Sets = None,
+    delta: Annotated[float, Option(help="The chance of a wrong answer that is allowed.")] = 0.05,
+    threshold: Annotated[
+        str,
+        Option(metavar="proved|heuristic", help="The heuristic one is quicker, with no guarantee."),
+    ] = "proved",
+    horizon: Annotated[
+        int | None, Option(help="Pulls after which a run ends undecided.  [default: 100000]")
+    ] = None,
+) -> None:
+    """Find out how many pulls it takes to know the best arm.
+
+    Without --agent, it takes Track-and-Stop, EB-TCI, T3C and an even split.
+    """
+    from gym_bandits import experiments
+
+    arguments = env, agent or None, env_kwargs(sets), delta, threshold, horizon
+    common.deliver(partial(experiments.identify, *arguments))
+
+
+def _env_options(
+    sets: list[str] | None, horizon: int | None, means: str | None, measure: str | None
+) -> dict[str, Any]:
     from gym_bandits.run.specs import imported
 
     function = None if means is None else imported(means)
-    return {"env_kwargs": env_kwargs(sets), "horizon": horizon, "expected_rewards": function}
+    return {
+        "env_kwargs": env_kwargs(sets),
+        "horizon": horizon,
+        "expected_rewards": function,
+        "measure": measure,
+    }

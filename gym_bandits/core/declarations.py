@@ -8,7 +8,8 @@ from typing import Any, Generic, Self, TypeVar, overload
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.scale import Scale, Units
+from gym_bandits.core.helpers import inlined
+from gym_bandits.core.scale import Rewards, Scale, Units
 from gym_bandits.core.struct import Constant
 
 T = TypeVar("T")
@@ -91,14 +92,13 @@ class Number(Parameter[float]):
         """Return the grid for rewards of a scale."""
         return tuple(dict.fromkeys(self._scaled(value, scale) for value in self.grid))
 
-    def default_for(self, scale: Scale, noise: float | None) -> float | None:
+    def default_for(self, rewards: Rewards) -> float | None:
         """Return the default for such rewards. One that a subclass set keeps its units."""
         if self.default is None or self.default != self._declared_default:
             return self.default
-        if self.units == "noise" and noise is not None:
-            # Rewards without noise get a little, since rules divide by it.
-            return min(max(noise or scale.apply(1e-3, "noise"), self.low), self.high)
-        return self._scaled(self.default, scale)
+        if self.units == "noise" and rewards.noise is not None:
+            return min(max(rewards.usable_noise, self.low), self.high)
+        return self._scaled(self.default, rewards.scale)
 
     def _scaled(self, value: float, scale: Scale) -> float:
         if self.units is None or scale == Scale():
@@ -121,6 +121,25 @@ class Integer(Number):
 
     def __get__(self, instance: Any, owner: type) -> Any:
         return super().__get__(instance, owner)
+
+
+class PerArm(Number):
+    """A real parameter with one value for all arms, or one each. Rules read it with ``of_arm``."""
+
+    def _in_range(self, name: str, value: Any) -> Any:
+        if isinstance(value, str) or not np.iterable(value):
+            return super()._in_range(name, value)
+        return tuple(checks.per_arm(name, value, self.low, self.high).tolist())
+
+    def field(self, value: Any) -> Any:
+        """Return the values as an array."""
+        return np.array(value, ndmin=1)
+
+
+@inlined
+def of_arm(values: Any, arm: int) -> float:
+    """Return an arm's value of a ``PerArm`` parameter."""
+    return values[arm] if len(values) > 1 else values[0]
 
 
 class Flag(Parameter[bool]):
@@ -161,6 +180,7 @@ class Array(Declaration):
         dtype: The type of its numbers.
         low: The lowest value that a saved file may hold.
         high: The highest.
+        run_first: Whether the run is its first axis, for rules that take one run at a time.
         grows: Whether its owner may replace it by a longer one, so that a saved one sets its shape.
     """
 
@@ -174,8 +194,9 @@ class Array(Declaration):
         low: float = -math.inf,
         high: float = math.inf,
         grows: bool = False,
+        run_first: bool = False,
     ) -> None:
-        self.grows = grows
+        self.grows, self.run_first = grows, run_first
         self.axes, self._start, self.dtype, self.low, self.high = axes, start, dtype, low, high
 
     def start(self, owner: Any) -> Any:
@@ -186,10 +207,18 @@ class Array(Declaration):
         """Return the array of a block of runs."""
         shape = [getattr(owner, axis) or 0 if isinstance(axis, str) else axis for axis in self.axes]
         checks.fits(f"the size of {self.name}", *shape, n_runs)
-        return np.full((*shape, n_runs), self.start(owner), self.dtype)
+        shape = [n_runs, *shape] if self.run_first else [*shape, n_runs]
+        return np.full(shape, self.start(owner), self.dtype)
+
+    def restart(self, owner: Any, runs: Any) -> None:
+        """Give some runs their first values again."""
+        getattr(owner.state, self.name)[runs if self.run_first else (..., runs)] = self.start(owner)
 
     def __get__(self, instance: Any, owner: type) -> Any:
-        return self if instance is None else instance.by_run(getattr(instance.state, self.name))
+        if instance is None:
+            return self
+        values = getattr(instance.state, self.name)
+        return instance.by_run(np.moveaxis(values, 0, -1) if self.run_first else values)
 
     def __set__(self, instance: Any, value: Any) -> None:
         raise AttributeError(f"{self.name} is a copy; write into state.{self.name}[...] instead")

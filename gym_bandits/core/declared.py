@@ -13,7 +13,7 @@ from gym_bandits.core import checks
 from gym_bandits.core.declarations import Array, Declaration, Number, Parameter
 from gym_bandits.core.helpers import is_ours, our_members
 from gym_bandits.core.rules import Rule, rule_of
-from gym_bandits.core.scale import Scale
+from gym_bandits.core.scale import Rewards
 from gym_bandits.core.struct import RESERVED, Struct
 
 State: TypeAlias = Struct
@@ -84,7 +84,7 @@ class Declared(Picklable, metaclass=DeclaredClass):
     @classmethod
     def is_by_run(cls, name: str) -> bool:
         """Return whether a field is sure to have the run as its last axis."""
-        return name in cls.declared(Array)
+        return name in cls.declared(Array) and not cls.declared(Array)[name].run_first
 
     @classmethod
     def defaults(cls) -> dict[str, Any]:
@@ -111,16 +111,16 @@ class Declared(Picklable, metaclass=DeclaredClass):
 
     def restart_arrays(self, runs: Any = slice(None)) -> None:
         """Give the declared arrays their first values again."""
-        for name, array in self.declared(Array).items():
-            getattr(self.state, name)[..., runs] = array.start(self)
+        for array in self.declared(Array).values():
+            array.restart(self, runs)
 
     @classmethod
-    def scaled_defaults(cls, scale: Scale, noise: float | None) -> dict[str, Any]:
-        """Return the defaults that rewards of this scale and standard deviation change."""
+    def scaled_defaults(cls, rewards: Rewards) -> dict[str, Any]:
+        """Return the defaults that such rewards change."""
         return {
             name: value
             for name, number in cls.declared(Number).items()
-            if number.units and (value := number.default_for(scale, noise)) != number.default
+            if number.units and (value := number.default_for(rewards)) != number.default
         }
 
     def _set_parameters(self, given: Mapping[str, Any]) -> None:

@@ -93,3 +93,15 @@ def log_gamma(x: float) -> float:
     y = 1 / (x * x)
     series = (1 / 12 - y * (1 / 360 - y * (1 / 1260 - y * (1 / 1680 - y / 1188)))) / x
     return (x - 0.5) * math.log(x) - x + 0.5 * math.log(2 * math.pi) + series - math.log(product)
+
+
+@inlined
+def sigmoid(x: float) -> float:
+    """Return 1 / (1 + e**−x)."""
+    return 1 / (1 + exp(-x))
+
+
+@inlined
+def entropy(p: float) -> float:
+    """Return a Bernoulli distribution's entropy, in nats."""
+    return -p * log(max(p, 1e-300)) - (1 - p) * log(max(1 - p, 1e-300))

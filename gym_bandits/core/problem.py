@@ -24,6 +24,7 @@ class Problem:
         has_masks: Whether a step may offer only some of the arms.
         delay: The most steps by which an outcome is late.
         stops_early: Whether a run may end before its last step.
+        delta: The error rate at which a run stops with its best arm identified, if it does.
         has_episodes: Whether a run goes on through several episodes of another env.
         changing: Whether the means change within an episode.
         redraw: Whether each episode has new means.
@@ -49,6 +50,7 @@ class Problem:
     has_masks: bool = False
     delay: int = 0
     stops_early: bool = False
+    delta: float | None = None
     has_episodes: bool = False
     changing: bool = False
     redraw: bool = False

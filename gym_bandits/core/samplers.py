@@ -121,6 +121,20 @@ def _finish_gamma(key: int, shape: float, c: float, x: float, u: float) -> tuple
     return _gamma(derive(key, 2), d, c), power
 
 
+@inlined
+def beta(key: int, a: float, b: float) -> float:
+    """Draw from Beta(a, b), for any a and b above 0."""
+    if not (0 < a < math.inf and 0 < b < math.inf):
+        raise ValueError("a Beta distribution's parameters must be finite and above 0")
+    (d_a, c_a), (d_b, c_b) = gamma_constants(a), gamma_constants(b)
+    above, below = _gamma(derive(key, 0), d_a, c_a), _gamma(derive(key, 1), d_b, c_b)
+    if a < 1 or b < 1:
+        up = math.log(uniform(derive(key, 2))) / a if a < 1 else 0.0
+        down = math.log(uniform(derive(key, 3))) / b if b < 1 else 0.0
+        above, below = above * math.exp(min(up - down, 0.0)), below * math.exp(min(down - up, 0.0))
+    return above / (above + below)
+
+
 @subroutine
 def binomial(key: int, n: int, p: float) -> int:
     """Draw how many of ``n`` uniforms fall below ``p``, in time that grows as log n.

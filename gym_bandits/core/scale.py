@@ -38,5 +38,28 @@ class Scale(NamedTuple):
         return _rounded(value * self.width + (self.low if units == "reward" else 0))
 
 
+class Rewards(NamedTuple):
+    """What a study knows of an env's rewards.
+
+    Attributes:
+        scale: Their scale.
+        noise: Their standard deviation, if it is known.
+        binary: Whether they are 0 or 1.
+    """
+
+    scale: Scale
+    noise: float | None
+    binary: bool
+
+    @property
+    def usable_noise(self) -> float:
+        """The noise, or the width if that is unknown. It is never 0, since rules divide by it."""
+        return (
+            self.scale.width
+            if self.noise is None
+            else self.noise or self.scale.apply(1e-3, "noise")
+        )
+
+
 def _rounded(value: float) -> float:
     return float(f"{value:.14g}")

@@ -18,6 +18,7 @@ REDRAWN = "redrawn"  # this episode's bandit is a new one
 ARRIVALS = ("counts", "sums", "squared_deviations")  # per arm, of the outcomes that just arrived
 EACH = "outcomes"  # the same one by one, oldest first, as rows of (age, arm, reward)
 MASK = "action_mask"  # 1 for each arm that the next step offers
+IDENTIFIED = "identified"  # the arm that the stopping rule has found to be the best, or −1
 PENDING = "pending"  # a trial's latest patients, whose outcomes have yet to arrive
 
 # The blocks of a sequential trial's observation, each with a number per arm.

@@ -30,6 +30,13 @@ def add_to_deviations(state: Struct, outcomes: Outcomes) -> None:
 
 
 @inlined
+def between(count: float, total: float, other_count: float, other_total: float) -> float:
+    """Return the squared deviations that two groups gain when they are merged."""
+    shift = other_total * count - total * other_count
+    return shift * shift / max(count * other_count * (count + other_count), 1e-300)
+
+
+@inlined
 def count_outcomes(state: Struct, totals: Floats) -> None:
     """Put each run's number of outcomes, over all arms, in ``totals``."""
     for run in range(state.n_runs):

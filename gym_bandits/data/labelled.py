@@ -27,9 +27,11 @@ from gym_bandits.data.text import (
 )
 from gym_bandits.data.values import numbers
 from gym_bandits.kernels import Parameter
-from gym_bandits.worlds.contextual import MAX_FEATURES, Classification, LabelledTable
+from gym_bandits.worlds.classification import Classification, LabelledTable, is_features_and_labels
+from gym_bandits.worlds.contextual import MAX_FEATURES
 
 MAX_CLASSES, MAX_CELLS = 200, 10**7
+_LABELS = "the classes in y"
 _FEW_ROWS = 20  # below which values that are all different mean nothing
 
 
@@ -47,7 +49,7 @@ def read_labelled(
     encoded. If there is no such column, a constant 1 is added as an intercept.
 
     Args:
-        source: A file or a DataFrame.
+        source: A file, a DataFrame, or ``(X, y)``: the rows' features and their classes.
         label: The column of classes. It is needed unless its title is label, class or target.
         drop: Columns to leave out, such as ids.
         categorical: Columns of numbers that are codes, and so are one-hot encoded.
@@ -56,12 +58,34 @@ def read_labelled(
     Raises:
         ValueError: If a column looks like an id, or there are too many classes or features.
     """
+    if is_features_and_labels(source):
+        source, label = _joined(source, label), _LABELS
     try:
         columns = Columns(read_table(source, reading), {LABEL: label})
         return _encoded_table(columns, _names(drop), _names(categorical))
     except ValueError as error:  # no command reads such a table, so options are named as keywords
         keywords = re.sub(r"--([a-z-]+) ", lambda m: f"{m[1].replace('-', '_')}=", str(error))
         raise ValueError(keywords) from None
+
+
+def _joined(pair: Any, label: str | None) -> pd.DataFrame:
+    """Return ``(X, y)`` as one table. Rows are matched by position, unless both have an index."""
+    features, labels = pair
+    if label is not None:
+        raise ValueError("label names a column of classes, but (X, y) already has them in y")
+    if np.shape(labels) != np.shape(features)[:1]:
+        raise ValueError(
+            f"y must have one class for each of the {np.shape(features)[0]:,} rows of X, got shape "
+            f"{np.shape(labels)}"
+        )
+    if not isinstance(features, pd.DataFrame):
+        values = features.toarray() if hasattr(features, "toarray") else features
+        features = pd.DataFrame(values).add_prefix("x")
+    elif isinstance(labels, pd.Series) and not labels.index.equals(features.index):
+        raise ValueError(
+            "X and y have different indexes: give y.to_numpy() to match them by position"
+        )
+    return features.assign(**{_LABELS: np.asarray(labels)})
 
 
 def _encoded_table(columns: Columns, drop: list[str], categorical: list[str]) -> LabelledTable:
@@ -185,10 +209,14 @@ def _synthetic() -> LabelledTable:
 class TableBandit(Classification):
     """A labelled table as a bandit: the context is a row, the arms are the classes.
 
-    Each step shows a row, drawn with replacement, and pays 1 for its class and else 0.
+    Each step shows a row, drawn with replacement, and pays 1 for its class and else 0, unless
+    ``payoffs`` says otherwise.
 
     Args:
-        table: A file, a DataFrame, or what ``read_labelled`` returns. The default is synthetic.
+        table: A file, a DataFrame, ``(X, y)``, or what ``read_labelled`` returns. The default is
+            synthetic.
+        payoffs: What each arm pays for each class, as ``{class: {arm: payoff}}``, a DataFrame or
+            nested lists. A payoff is a number, or a list of equally likely ones.
         label: The column of classes.
         drop: Columns to leave out.
         categorical: Columns of numbers that are codes.

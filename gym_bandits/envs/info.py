@@ -11,7 +11,17 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.core.declared import Declared
-from gym_bandits.core.step import ARRIVALS, EACH, MASK, OURS, PENDING, REDRAWN, RESET, Stages
+from gym_bandits.core.step import (
+    ARRIVALS,
+    EACH,
+    IDENTIFIED,
+    MASK,
+    OURS,
+    PENDING,
+    REDRAWN,
+    RESET,
+    Stages,
+)
 from gym_bandits.kernels import Actions, Outcomes, State, Step
 from gym_bandits.worlds import World
 
@@ -88,6 +98,8 @@ class Reporter(Declared):
             info[REDRAWN] = (yes if t <= 0 else no).copy()
         if problem.has_masks:
             info[MASK] = world.action_masks.T.astype(np.int8, order="C")  # type: ignore[union-attr]
+        if world.identified is not None:
+            info[IDENTIFIED] = world.identified.copy()
         if not problem.reports_arrivals:
             return info
         info.update(zip(ARRIVALS, map(np.copy, self._tables), strict=True))
@@ -108,6 +120,8 @@ class Reporter(Declared):
         readers: dict[str, Callable[[], Any]] = {}
         if world.action_masks is not None:
             readers[MASK] = world.action_masks.view(np.int8)[:, 0].copy
+        if world.identified is not None:
+            readers[IDENTIFIED] = world.identified.item
         if self._problem.reports_arrivals:
             readers.update(zip(ARRIVALS, (table[0].copy for table in self._tables), strict=True))
         if self._has_pending and world.late is not None:

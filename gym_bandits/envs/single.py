@@ -47,14 +47,23 @@ class SingleEnv(OfWorld, gym.Env[Seen, Any]):
     def step(self, action: Any) -> Transition:
         """Play one step. The horizon terminates the episode; nothing truncates it."""
         episodes = self._episodes
-        last, stages, actions, result, arms, offers, reward, observation, new_info = self._shortcuts
+        last, stages, actions, result, arms, offers, done, reward, seen, new_info = self._shortcuts
         if 0 < (t := episodes.t) < last:
             if type(action) is not int or action not in offers:
                 action = self._checked(action)
             arms[0] = action
             play_step(stages, t, actions, result)
+            if done[0]:
+                episodes.t = episodes.n_steps
+                return (
+                    seen(),
+                    reward(),
+                    True,
+                    False,
+                    infos_by_run(episodes.reporter.step_info(t), 1)[0],
+                )
             episodes.t = t + 1
-            return observation(), reward(), False, False, new_info()
+            return seen(), reward(), False, False, new_info()
         if not episodes.problem.is_batched:
             action = one_arm("action", action, self.n_arms)
         rewards, info = episodes.step([action])
@@ -71,15 +80,15 @@ class SingleEnv(OfWorld, gym.Env[Seen, Any]):
     def _shortcuts(self) -> tuple[Any, ...]:
         """What the steps in the middle of an episode need, looked up once."""
         episodes, actions, result = self._episodes, self.world.actions, self.world.result
-        if episodes.problem.is_batched or episodes.problem.stops_early:
-            return (0,) * 9
+        if episodes.problem.is_batched:
+            return (0,) * 10
         readers = (
             result.rewards.item,
             episodes.observation.rows[0].copy,
             episodes.reporter.quick_info(),
         )
         always_offered = frozenset(() if episodes.problem.has_masks else range(self.n_arms))
-        arms = actions.arms.data, always_offered
+        arms = actions.arms.data, always_offered, result.done.data
         return episodes.n_steps - 1, episodes.stages, actions, result, *arms, *readers
 
     def render(self) -> Any:

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Bools, Floats
-from gym_bandits.core.streams import Seed
+from gym_bandits.core.streams import Seed, seed_array
 from gym_bandits.envs.episodes import METADATA, Episodes, OfWorld, world_class
 from gym_bandits.envs.info import Info
 from gym_bandits.envs.single import SingleEnv
+from gym_bandits.worlds.stopping import Identifiable
 
 Observations = NDArray[np.float32]
 
@@ -119,10 +120,17 @@ def make_vector_env(
     **kwargs: Any,
 ) -> gym.vector.VectorEnv:
     """Return a native vector env or, where runs end at different steps, Gymnasium's own."""
-    if not world_class(kwargs["world"]).stops_early:
+    cls = world_class(kwargs["world"])
+    if not (cls.stops_early or (issubclass(cls, Identifiable) and kwargs.get("delta") is not None)):
         return VectorEnv(num_envs, autoreset_mode, max_episode_steps, **kwargs)
-    make = partial(_single_env, _checked_limit(max_episode_steps), kwargs)
-    envs = [make] * checks.whole("num_envs", num_envs, 1, checks.MAX_RUNS)
+    each = [kwargs] * checks.whole("num_envs", num_envs, 1, checks.MAX_RUNS)
+    instances: Any = kwargs.get("instance")
+    if np.ndim(instances):
+        each = [
+            kwargs | {"instance": own}
+            for own in seed_array(instances, num_envs, "instance").tolist()
+        ]
+    envs = [partial(_single_env, _checked_limit(max_episode_steps), own) for own in each]
     return gym.vector.SyncVectorEnv(envs, autoreset_mode=_mode(autoreset_mode))
 
 

@@ -3,6 +3,7 @@
 from gym_bandits.experiments.ab.blog import BlogStudy, reproduce_blog
 from gym_bandits.experiments.ab.study import AbStudy, analyse_ab
 from gym_bandits.experiments.comparison import Comparison, compare
+from gym_bandits.experiments.identification import Identification, identify
 from gym_bandits.experiments.paper.study import PaperStudy, reproduce_paper
 from gym_bandits.experiments.study import Study, load, save
 from gym_bandits.experiments.sweeps import Sweep, sweep
@@ -24,6 +25,7 @@ __all__ = [
     "Design",
     "DesignStudy",
     "Estimate",
+    "Identification",
     "PaperStudy",
     "Result",
     "Scenario",
@@ -36,6 +38,7 @@ __all__ = [
     "analyse_trial",
     "compare",
     "compare_designs",
+    "identify",
     "load",
     "read_designs",
     "reproduce_blog",

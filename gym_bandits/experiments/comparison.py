@@ -12,7 +12,7 @@ from gym_bandits.run.foreign import ExpectedRewards
 from gym_bandits.run.identity import plain
 from gym_bandits.run.jobs import Job, jobs_for
 from gym_bandits.run.registry import Agents, suitable_agents
-from gym_bandits.run.results import Result, ranking
+from gym_bandits.run.results import Result, criterion_of, ranking
 from gym_bandits.run.runner import Execution, run
 from gym_bandits.run.specs import format_spec
 from gym_bandits.stats.estimate import Estimate
@@ -25,6 +25,7 @@ class CompareConfig(EnvStudyConfig, frozen=True, kw_only=True):
         agents: Each agent's spec by its label; None for a factory.
         training_steps: The pulls that the first agent was meta-trained on, if this study did that.
         recurrent: Whether it was trained with a memory.
+        measure: What agents are ranked by, if that was chosen.
     """
 
     agents: dict[str, str | None]
@@ -33,6 +34,7 @@ class CompareConfig(EnvStudyConfig, frozen=True, kw_only=True):
     quantiles: bool = False
     training_steps: int | None = None
     recurrent: bool = False
+    measure: str | None = None
 
 
 Config = TypeVar("Config", bound=EnvStudyConfig, covariant=True)
@@ -58,11 +60,11 @@ class AgentResults(Study[Config], Mapping[str, Result]):
             for k, v in self.config.scaled.items()
         }
         lines = [f"  {k}: {self[k].estimate()}{scaled.get(k, '')}" for k in self.ranking()]
-        criterion = self[self.ranking()[0]].criterion.replace("_", " ").capitalize()
+        criterion = criterion_of(self).replace("_", " ").capitalize()
         return "\n".join(map(printable, [f"{criterion} on {self.config.env}:", *lines]))
 
     def ranking(self) -> list[str]:
-        """Return the labels from the least regret to the most, or else from the most reward."""
+        """Return the labels from the best agent to the worst."""
         return ranking(self)
 
     def difference(self, a: str, b: str, measure: str | None = None) -> Estimate:
@@ -88,6 +90,7 @@ def compare(
     expected_rewards: ExpectedRewards | None = None,
     curve_steps: str | Sequence[int] = "linear",
     quantiles: bool = False,
+    measure: str | None = None,
     **execution: Unpack[Execution],
 ) -> Comparison:
     """Play several agents on the same runs of one env.
@@ -111,6 +114,8 @@ def compare(
             another package's env has no regret, and agents are ranked by reward.
         curve_steps: "linear", "log", or the steps at which curves have their points.
         quantiles: Whether to keep each run's cumulative curves, for bands of quantiles.
+        measure: What agents are ranked by: "total_regret", "total_reward", or "simple_regret",
+            which is the loss of the arm that an agent recommends at the end.
         **execution: See ``Execution``.
 
     Returns:
@@ -118,14 +123,16 @@ def compare(
     """
     setup = env_config(env, env_kwargs, horizon, expected_rewards)
     curves = Curves.checked(curve_points, curve_steps, quantiles, setup.problem.n_steps)
-    agents = suitable_agents(setup) if agents is None else agents
+    setup.check_measure(measure)
+    curves = curves.for_measure(measure)
+    agents = suitable_agents(setup, measure) if agents is None else agents
     jobs = jobs_for(setup, agents, setup.usual_runs if n_runs is None else n_runs, seed, curves)
-    config = compare_config(jobs)
+    config = compare_config(jobs, measure)
     parts = run(config, {"agents": jobs}, execution)
     return Comparison(with_scaled(config, setup, parts["agents"]), parts)
 
 
-def compare_config(jobs: Mapping[str, Job]) -> CompareConfig:
+def compare_config(jobs: Mapping[str, Job], measure: str | None) -> CompareConfig:
     """Return the config of a comparison that has these jobs."""
     curves = next(iter(jobs.values())).curves
     return CompareConfig(
@@ -134,4 +141,5 @@ def compare_config(jobs: Mapping[str, Job]) -> CompareConfig:
         curve_points=curves.points,
         curve_steps=plain(curves.steps),
         quantiles=curves.by_run,
+        measure=measure,
     )

@@ -9,6 +9,7 @@ from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.identity import plain
 from gym_bandits.run.jobs import Job
 from gym_bandits.run.results import Results
+from gym_bandits.worlds.classification import is_features_and_labels
 
 
 class Model(msgspec.Struct, frozen=True):
@@ -63,7 +64,7 @@ def describe(jobs: Mapping[str, Job]) -> dict[str, Any]:
         "scaled": scaled,
         "sigmas": None if problem.changing or problem.has_masks else sigmas,
         "env": env.env_id,
-        "env_kwargs": plain({name: _shown(value) for name, value in env.given.items()}),
+        "env_kwargs": plain({name: _shown(name, value) for name, value in env.given.items()}),
         "n_arms": problem.n_arms,
         "horizon": problem.horizon,
         "unit": problem.unit,
@@ -79,7 +80,10 @@ def with_scaled(config: EnvConfigT, env: EnvConfig, results: Results) -> EnvConf
     return msgspec.structs.replace(config, scale=tuple(env.scale), scaled=config.scaled | scaled)
 
 
-def _shown(value: Any) -> Any:
+def _shown(name: str, value: Any) -> Any:
+    """A study keeps no row of a user's data."""
+    if name == "table" and is_features_and_labels(value):
+        return "your arrays"
     return "your DataFrame" if type(value).__name__ == "DataFrame" else value
 
 

@@ -14,7 +14,7 @@ from gym_bandits.core.files import save_file
 from gym_bandits.experiments.config import Model, StudyConfig, from_json
 from gym_bandits.run import archive
 from gym_bandits.run.identity import current_versions, plain
-from gym_bandits.run.results import Results
+from gym_bandits.run.results import Results, ranked_by
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -46,6 +46,10 @@ class Study(Generic[Config]):
     parts: Mapping[str, Results] = field(repr=False)
     versions: dict[str, str] = field(default_factory=current_versions, repr=False)
     found: Any = field(default_factory=Model)
+
+    def __post_init__(self) -> None:
+        if (measure := getattr(self.config, "measure", None)) is not None:
+            object.__setattr__(self, "parts", ranked_by(self.parts, measure))
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

@@ -29,6 +29,7 @@ class SweepConfig(StudyConfig, frozen=True, kw_only=True):
 
     grid: dict[str, Any]
     comparisons: dict[str, CompareConfig]
+    measure: str | None = None
 
 
 def _settings(grid: Grid) -> dict[str, dict[str, Any]]:
@@ -72,6 +73,7 @@ def sweep(
     *,
     horizon: int | None = None,
     expected_rewards: ExpectedRewards | None = None,
+    measure: str | None = None,
     **execution: Unpack[Execution],
 ) -> Sweep:
     """Compare agents at every combination of some env arguments.
@@ -87,6 +89,7 @@ def sweep(
         seed: The random seed, which picks the runs.
         horizon: As for ``compare``.
         expected_rewards: As for ``compare``.
+        measure: As for ``compare``.
         **execution: See ``Execution``.
     """
     if not isinstance(grid, Mapping) or not grid:
@@ -100,15 +103,21 @@ def sweep(
         part: env_config(env, fixed | setting, horizon, expected_rewards)
         for part, setting in _settings(grid).items()
     }
+    for each in envs.values():
+        each.check_measure(measure)
     if agents is None:
-        agents = sorted(set.intersection(*(set(suitable_agents(each)) for each in envs.values())))
+        agents = sorted(
+            set.intersection(*(set(suitable_agents(each, measure)) for each in envs.values()))
+        )
     runs = min(each.usual_runs for each in envs.values()) if n_runs is None else n_runs
     plan = {
-        part: jobs_for(each, agents, runs, seed, Curves(), n_parts=len(envs))
+        part: jobs_for(each, agents, runs, seed, Curves().for_measure(measure), n_parts=len(envs))
         for part, each in envs.items()
     }
-    comparisons = {part: compare_config(jobs) for part, jobs in plan.items()}
-    config = SweepConfig(n_runs=int(runs), seed=int(seed), grid=grid, comparisons=comparisons)
+    comparisons = {part: compare_config(jobs, measure) for part, jobs in plan.items()}
+    config = SweepConfig(
+        n_runs=int(runs), seed=int(seed), grid=grid, comparisons=comparisons, measure=measure
+    )
     parts = run(config, plan, execution)
     comparisons = {part: with_scaled(comparisons[part], envs[part], parts[part]) for part in parts}
     return Sweep(replace(config, comparisons=comparisons), parts)

@@ -14,12 +14,13 @@ from gym_bandits.core import checks
 from gym_bandits.experiments.config import EnvStudyConfig, describe, with_scaled
 from gym_bandits.experiments.study import Study
 from gym_bandits.run.adapters import Factory
+from gym_bandits.run.curves import Curves
 from gym_bandits.run.env_config import Env, EnvConfig, env_config
 from gym_bandits.run.foreign import ExpectedRewards
 from gym_bandits.run.identity import plain
 from gym_bandits.run.jobs import TOTALS, jobs_for
 from gym_bandits.run.registry import Agents, define, labelled, suitable_agents
-from gym_bandits.run.results import Results, ranking
+from gym_bandits.run.results import Results, ranked_by, ranking
 from gym_bandits.run.runner import Execution, Runner
 from gym_bandits.run.seeds import tuning_seed
 from gym_bandits.run.specs import format_spec, parse_spec
@@ -95,6 +96,7 @@ class TuneConfig(EnvStudyConfig, frozen=True, kw_only=True):
     """What ``tune`` was asked for."""
 
     searches: dict[str, Search]
+    measure: str | None = None
 
 
 class Tuning(Study[TuneConfig]):
@@ -142,9 +144,10 @@ def tune(
     *,
     horizon: int | None = None,
     expected_rewards: ExpectedRewards | None = None,
+    measure: str | None = None,
     **execution: Unpack[Execution],
 ) -> Tuning:
-    """Try every combination of values, choose the least regret, and run that again on fresh runs.
+    """Try every combination of values, choose the best, and run that again on fresh runs.
 
     The fresh runs are those of ``compare`` with the same seed; the tuning runs are others.
 
@@ -158,10 +161,12 @@ def tune(
         seed: The random seed, which picks the runs.
         horizon: As for ``compare``.
         expected_rewards: As for ``compare``. Without regret, the most reward is chosen.
+        measure: As for ``compare``.
         **execution: See ``Execution``.
     """
     setup = env_config(env, env_kwargs, horizon, expected_rewards)
-    by_label = labelled(suitable_agents(setup) if agents is None else agents)
+    setup.check_measure(measure)
+    by_label = labelled(suitable_agents(setup, measure) if agents is None else agents)
     n_runs = setup.usual_runs if n_runs is None else n_runs
     seed = checks.whole("seed", seed, 0)
     grid = {name: tidy_values(name, values) for name, values in (grid or {}).items()}
@@ -176,17 +181,21 @@ def tune(
     plan = {}
     for label, search in searches.items():
         tried = {spec: candidate(label, values) for spec, values in search.candidates().items()}
-        plan[f"search: {label}"] = jobs_for(setup, tried, n_runs, tuning_seed(seed), TOTALS)
+        plan[f"search: {label}"] = jobs_for(
+            setup, tried, n_runs, tuning_seed(seed), TOTALS.for_measure(measure)
+        )
     firsts = {label: next(iter(plan[f"search: {label}"].values())) for label in searches}
     described: dict[str, Any] = describe(firsts) | {"seed": seed}
-    config = TuneConfig(**described, searches=searches)
+    config = TuneConfig(**described, searches=searches, measure=measure)
     runner = Runner(config, plan, execution)
-    parts = runner.run(plan)
+    parts = ranked_by(runner.run(plan), measure)
     chosen = {
         label: candidate(label, search.choose(parts[f"search: {label}"]).parameters)
         for label, search in searches.items()
     }
-    parts |= runner.run({"fresh": jobs_for(setup, chosen, n_runs, seed)})
+    parts |= runner.run(
+        {"fresh": jobs_for(setup, chosen, n_runs, seed, Curves().for_measure(measure))}
+    )
     return Tuning(with_scaled(config, setup, parts["fresh"]), parts)
 
 

@@ -1,7 +1,10 @@
 """The report of ``compare``."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from gym_bandits.core.checks import shown
 from gym_bandits.experiments import Comparison, Estimate
@@ -20,10 +23,13 @@ from gym_bandits.report.document import (
     listed,
 )
 from gym_bandits.report.palette import Palette
-from gym_bandits.run.results import CURVES, Result, Results, leaders, ranking
+from gym_bandits.run.results import CURVES, Result, Results, criterion_of, leaders, ranking
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+WRONG_ARM = Column("wrong_arm", "Picks a wrong arm", percent=True)
 
 
 def comparison_report(study: Comparison) -> Report:
@@ -47,11 +53,43 @@ def comparison_report(study: Comparison) -> Report:
         ]
     time += [
         curve_data("curves", {"": study}),
-        Data("runs", ["agent", "run", *_PER_RUN], lambda: _run_rows(study)),
+        Data("runs", ["agent", "run", *_per_run(study)], lambda: _run_rows(study)),
     ]
     notes = [method(config, study), *env_notes(config)]
-    sections = [Section("Ranking", [ranking_table(study), *notes]), Section("Over time", time)]
-    return Report(study, f"Agents on {config.env}", [verdict(study)], sections, palette)
+    ranks: list[Item] = [ranking_table(study), *notes]
+    main_plot = partial(draw_simple_regret, study) if config.measure == "simple_regret" else None
+    if main_plot is not None:
+        caption = (
+            "Simple regret, within two standard errors, and how often the wrong arm is picked."
+        )
+        size = 9, 1.2 + 0.3 * len(study)
+        ranks.append(Chart("simple_regret", caption, lambda f: main_plot(f.subplots()), size))
+    sections = [Section("Ranking", ranks), Section("Over time", time)]
+    return Report(study, f"Agents on {config.env}", [verdict(study)], sections, palette, main_plot)
+
+
+def draw_simple_regret(results: Results, axes: "Axes") -> None:
+    """Draw a row for each agent, the best first."""
+    order = ranking(results)
+    mean, error, _ = np.array([results[label].estimate() for label in order]).T
+    reach = 2 * np.nan_to_num(error)
+    figures.intervals(axes, order, mean, np.column_stack([mean - reach, mean + reach]))
+    for y, label in enumerate(order):
+        text = f"{100 * results[label].picks_wrong_arm.mean():.1f}% wrong"
+        axes.annotate(text, (1.02, y), xycoords=("axes fraction", "data"), va="center")
+    axes.set(xlabel="Simple regret")
+
+
+def score_column(results: Results) -> Column:
+    """Return the column of the measure by which agents are ranked."""
+    criterion = criterion_of(results)
+    return Column(criterion, criterion.replace("_", " ").capitalize())
+
+
+def aim(results: Results) -> str:
+    """Return what the best agent has, such as "least total regret"."""
+    score = score_column(results)
+    return f"{'most' if score.key == 'total_reward' else 'least'} {score.header.lower()}"
 
 
 def has_regret(results: Results) -> bool:
@@ -66,6 +104,10 @@ def method(config: EnvStudyConfig, results: Results) -> str:
         if has_regret(results)
         else "The env's means are unknown, so there is no regret, and agents are ranked by reward."
     )
+    if criterion_of(results) == "simple_regret":
+        meaning = (
+            "Simple regret is the best mean minus that of the arm which an agent picks at the end."
+        )
     return (
         f"{counted(config.n_runs, 'run')} of {counted(config.horizon, config.unit)} on "
         f"{env_text(config)}, seed {config.seed}. In each run every agent's env has the same seed, "
@@ -100,12 +142,15 @@ def curve_title(curve: str, unit: str) -> str:
     return titles.get(curve, curve.replace("cumulative_", "Total "))
 
 
-_PER_RUN = ("total_regret", "total_reward", "optimal_share")
+def _per_run(results: Results) -> list[str]:
+    return [
+        *dict.fromkeys(["total_regret", "total_reward", "optimal_share", criterion_of(results)])
+    ]
 
 
 def _run_rows(results: Results) -> Iterator[Sequence[Any]]:
     for label, result in results.items():
-        columns = [result.per_run[name].tolist() for name in _PER_RUN]
+        columns = [result.per_run[name].tolist() for name in _per_run(results)]
         for run, values in enumerate(zip(*columns, strict=True)):
             yield label, run, *values
 
@@ -125,42 +170,51 @@ def env_text(config: EnvStudyConfig) -> str:
 def verdict(results: Results) -> str:
     """Name the best agent, or those that the runs cannot tell apart."""
     best, *tied = leaders(results)
-    score, by_regret = results[best].estimate(), has_regret(results)
+    score, criterion = results[best].estimate(criterion_of(results)), score_column(results)
     if len(results) == 1:
-        return f"{best} has a mean total {'regret' if by_regret else 'reward'} of {score}."
-    lead = f"{best} has the {'least total regret' if by_regret else 'most total reward'}, {score}"
+        return f"{best} has a mean {criterion.header.lower()} of {score}."
+    lead = f"{best} has the {aim(results)}, {score}"
     if tied and all(shortfall(results[label], results[best])[:2] == (0, 0) for label in tied):
         return f"{lead}, exactly tied with {listed(tied)}."
     if tied:
         return f"{lead}, but {counted(score.n, 'run')} cannot tell it from {listed(tied, 'or')}."
     second = ranking(results)[1]
     gap = shortfall(results[second], results[best])
-    return f"{lead}, which is {gap} {'less' if by_regret else 'more'} than {second}."
+    way = "more" if criterion.key == "total_reward" else "less"
+    return f"{lead}, which is {gap} {way} than {second}."
 
 
 def shortfall(result: Result, best: Result) -> Estimate:
     """Return how much more regret, or less reward, an agent has than the best one."""
-    return result.minus(best) if result.has_regret else best.minus(result)
+    return best.minus(result) if result.criterion == "total_reward" else result.minus(best)
+
+
+def estimate_of(result: Result, column: Column) -> Estimate:
+    """Return an agent's value in a column."""
+    return (
+        Estimate.of(result.picks_wrong_arm) if column is WRONG_ARM else result.estimate(column.key)
+    )
 
 
 def ranking_table(results: Results) -> Table:
     """Return each agent's means, and its paired difference from the best."""
-    reward = Column("total_reward", "Total reward")
-    if has_regret(results):
-        measures = [
-            Column("total_regret", "Total regret"),
-            Column("optimal_share", "Share on a best arm", percent=True),
-            reward,
-        ]
-        gap = Column("regret_above_best", "Extra regret vs best")
-    else:
-        measures, gap = [reward], Column("reward_below_best", "Reward lost vs best")
-    order, rows = ranking(results), []
+    score, order, rows = score_column(results), ranking(results), []
+    others = [
+        Column("total_regret", "Total regret"),
+        Column("optimal_share", "Share on a best arm", percent=True),
+        Column("total_reward", "Total reward"),
+    ]
+    others = [column for column in others if has_regret(results) and column.key != score.key]
+    gap = Column("regret_above_best", "Extra regret vs best")
+    if score.key == "total_reward":
+        gap = Column("reward_below_best", "Reward lost vs best")
+    if score.key == "simple_regret":
+        others = [WRONG_ARM, others[0]]
     for label in order:
-        first, *rest = (results[label].estimate(column.key) for column in measures)
+        first, *rest = (estimate_of(results[label], column) for column in (score, *others))
         behind = shortfall(results[label], results[order[0]]) if label != order[0] else None
         rows.append([label, first, behind, *rest])
-    columns = [AGENT, measures[0], gap, *measures[1:]]
+    columns = [AGENT, score, gap, *others]
     return Table("summary", "Means over runs, the best agent first.", columns, rows)
 
 

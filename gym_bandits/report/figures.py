@@ -61,6 +61,8 @@ def render(chart: Chart, formats: Iterable[str]) -> tuple[dict[str, bytes], bool
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # that is said once, in words
         figure = Figure(figsize=chart.size, layout="constrained")
         chart.draw(figure)
+        for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+            plain_log_ticks(axis)
         has_fonts, files = use_installed_fonts(figure), {}
         for name in formats:
             figure.savefig(content := io.BytesIO(), format=name, dpi=150, metadata=FORMATS[name])
@@ -155,6 +157,19 @@ def true_spacing(axes: "Axes", values: Sequence[Any]) -> Sequence[Any]:
             axes.set_xscale("log")
         axes.xaxis.set_major_formatter(lambda value, _: f"{value:g}")
     return values
+
+
+def plain_log_ticks(axis: Any) -> None:
+    """Label a logarithmic axis with plain numbers, since text here is never read as mathematics."""
+    from matplotlib.ticker import LogLocator, NullFormatter
+
+    if axis.get_scale() == "log":
+        low, high = sorted(axis.get_view_interval())
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+        axis.set_major_formatter(
+            lambda value, _: f"{value:,.0f}" if 1e3 <= value < 1e9 else f"{value:g}"
+        )
+        axis.set_minor_formatter(NullFormatter())
 
 
 def percent_axis(axis: Any) -> None:

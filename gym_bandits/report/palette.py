@@ -19,6 +19,7 @@ _KNOWN = {
     "thompson": "#332288",
     "thompson-gaussian": "#882255",
     "kl-ucb": "#999933",
+    "adaptive-moss": "#000000",
     "ppo": "#EE3377",
     "a2c": "#8C564B",
     "dqn": "#117733",

@@ -8,7 +8,15 @@ from msgspec.structs import replace
 
 from gym_bandits.experiments import Sweep
 from gym_bandits.report import figures
-from gym_bandits.report.comparison import curve_data, env_notes, has_regret, method
+from gym_bandits.report.comparison import (
+    WRONG_ARM,
+    aim,
+    curve_data,
+    env_notes,
+    estimate_of,
+    method,
+    score_column,
+)
 from gym_bandits.report.document import AGENT, Chart, Column, Item, Report, Section, Table, listed
 from gym_bandits.report.palette import Palette
 from gym_bandits.run.results import leaders
@@ -24,10 +32,8 @@ def sweep_report(study: Sweep) -> Report:
     """Say which agent does best in each setting."""
     (first, config), *_ = study.config.comparisons.items()
     palette, (name, *others) = Palette(config.agents), study.config.grid
-    by_regret = all(map(has_regret, study.parts.values()))
-    score = Column(
-        *(("total_regret", "Total regret") if by_regret else ("total_reward", "Total reward"))
-    )
+    every = {f"{part} {k}": r for part, results in study.parts.items() for k, r in results.items()}
+    score = score_column(every)
     panels: dict[str, list[str]] = {}
     for part in study.parts:
         title = ", ".join(f"{key}={study.columns_of(part)[key]}" for key in others)
@@ -43,7 +49,7 @@ def sweep_report(study: Sweep) -> Report:
             )
             tops[label] = mean.max()
         axes.set(xlabel=name, ylabel=score.header, title=figures.label_text(title))
-        if by_regret and axes.get_yscale() == "linear":
+        if score.key != "total_reward" and axes.get_yscale() == "linear":
             axes.set_ylim(bottom=0)
             figures.leave_off_the_scale(axes, tops)
 
@@ -74,10 +80,10 @@ def sweep_report(study: Sweep) -> Report:
     ]
     title, main_plot = f"Agents on {config.env}", partial(draw_panel, titles[0])
     sections = [Section("By setting", items)]
-    return Report(study, title, [_answer(study, by_regret)], sections, palette, main_plot)
+    return Report(study, title, [_answer(study, aim(every))], sections, palette, main_plot)
 
 
-def _answer(study: Sweep, by_regret: bool) -> str:
+def _answer(study: Sweep, criterion: str) -> str:
     settings: dict[str, list[str]] = {}
     for part, results in study.parts.items():
         settings.setdefault(listed(leaders(results), most=4), []).append(part)
@@ -88,20 +94,24 @@ def _answer(study: Sweep, by_regret: bool) -> str:
         for agents, parts in settings.items()
     }
     best = [f"{agents} {where[agents]}" for agents in list(settings)[:8]]
-    criterion = "least total regret" if by_regret else "most total reward"
     return f"As far as the runs can tell, the {criterion} goes to {'; '.join(best)}."
 
 
 def _tables(study: Sweep, score: Column) -> list[Table]:
     """Return a tidy table, and where the settings are few a grid to read in its place."""
     keys = [Column(key, key) for key in study.config.grid]
+    values = [score, WRONG_ARM] if score.key == "simple_regret" else [score]
     rows: list[list[Any]] = [
-        [*map(_cell, study.columns_of(part).values()), label, result.estimate(score.key)]
+        [
+            *map(_cell, study.columns_of(part).values()),
+            label,
+            *(estimate_of(result, c) for c in values),
+        ]
         for part, results in study.parts.items()
         for label, result in results.items()
     ]
     is_few, caption = len(study.parts) <= _MOST_COLUMNS, f"{score.header} in each setting."
-    tidy = Table("sweep", caption, [*keys, AGENT, score], rows, detail=is_few)
+    tidy = Table("sweep", caption, [*keys, AGENT, *values], rows, is_few and len(values) == 1)
     labels = next(iter(study.parts.values()))
     grid: list[list[Any]] = [
         [k, *(r[k].estimate(score.key) for r in study.parts.values())] for k in labels

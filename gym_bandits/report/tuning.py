@@ -7,10 +7,11 @@ import numpy as np
 from gym_bandits.experiments import Tuning
 from gym_bandits.report import figures
 from gym_bandits.report.comparison import (
+    aim,
     env_notes,
     env_text,
-    has_regret,
     ranking_table,
+    score_column,
     shortfall,
     verdict,
 )
@@ -49,9 +50,8 @@ def tuning_report(study: Tuning) -> Report:
             "go further, widen the grid with --grid."
         )
     answer.append(f"Use: {study.best}")
-    criterion = "least total regret" if has_regret(fresh) else "most total reward"
     method = (
-        f"Parameters are chosen for the {criterion} on {counted(config.n_runs, 'run')} "
+        f"Parameters are chosen for the {aim(fresh)} on {counted(config.n_runs, 'run')} "
         f"of {env_text(config)}. The chosen ones are then run on as many fresh ones, those of "
         f"compare with seed {config.seed}; ± is one standard error."
     )
@@ -66,16 +66,10 @@ def tuning_report(study: Tuning) -> Report:
 
 
 def _candidates(study: Tuning) -> Table:
-    columns = [
-        Column("spec", "Candidate"),
-        Column("total_regret", "Total regret"),
-        Column("regret_above_chosen", "Extra regret vs chosen"),
-    ]
-    if not has_regret(study.fresh):
-        columns[1:] = [
-            Column("total_reward", "Total reward"),
-            Column("reward_below_chosen", "Reward lost vs chosen"),
-        ]
+    score, gap = score_column(study.fresh), Column("regret_above_chosen", "Extra regret vs chosen")
+    if score.key == "total_reward":
+        gap = Column("reward_below_chosen", "Reward lost vs chosen")
+    columns = [Column("spec", "Candidate"), score, gap]
     rows: list[list[Value]] = []
     for label in study.searches:
         results, best = study.searched(label), study.choice(label).spec
@@ -92,13 +86,13 @@ def _candidates(study: Tuning) -> Table:
 
 def _chart(study: Tuning, palette: Palette) -> Chart:
     panels = [(label, name) for label, search in study.searches.items() for name in search.grid]
-    (down, across), by_regret = figures.grid_shape(len(panels)), has_regret(study.fresh)
+    down, across = figures.grid_shape(len(panels))
 
     def draw(figure: "Figure") -> None:
         for i, (label, name) in enumerate(panels):
             axes = figure.add_subplot(down, across, i + 1, sharey=figure.axes[0] if i else None)
             _panel(axes, study, label, name, palette)
-        figure.supylabel("Total regret" if by_regret else "Total reward", size="medium")
+        figure.supylabel(score_column(study.fresh).header, size="medium")
 
     caption = (
         "Each parameter on the tuning runs, with any others at their best. The panels share their "
@@ -113,9 +107,8 @@ def _panel(axes: "Axes", study: Tuning, label: str, name: str, palette: Palette)
     specs = [search.spec({**choice.parameters, name: value}) for value in values]
     mean, error, _ = np.array([results[spec].estimate() for spec in specs]).T
     x, best = figures.true_spacing(axes, values), specs.index(choice.spec)
-    if has_regret(results) and mean.min() > 0:
+    if score_column(results).key != "total_reward" and mean.min() > 0:
         axes.set_yscale("log")
-        axes.yaxis.set_major_formatter(lambda value, _: f"{value:g}")
     figures.band(axes, x, mean, error, marker=".", color=palette.colour(choice.spec))
     axes.plot(x[best], mean[best], "o", color="black", mfc="none", markersize=10)
     axes.set(title=figures.label_text(label), xlabel=name)

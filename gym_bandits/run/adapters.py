@@ -11,6 +11,7 @@ import numpy as np
 
 from gym_bandits.agents import Agent
 from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.checks import MAX_RUNS
 from gym_bandits.core.helpers import is_ours
 from gym_bandits.core.problem import Problem
 from gym_bandits.core.rules import PythonRule, rule_of
@@ -61,6 +62,7 @@ class AgentSpec(ABC):
             that is unknown because the code is a user's.
         scaled: The defaults that were changed to suit the scale of the rewards.
         values_per_run: Roughly how many numbers it keeps of a run, where that is known.
+        most_runs: Its own limit on a block, besides ``block_size``.
     """
 
     block_size: ClassVar[int]  # the most runs that are played together
@@ -73,6 +75,7 @@ class AgentSpec(ABC):
     dependencies: dict[str, str] | None = field(default=None, compare=False)
     scaled: dict[str, Any] = field(default_factory=dict, compare=False)
     values_per_run: int = 0
+    most_runs: int = MAX_RUNS
 
     @abstractmethod
     def build(self, n_arms: int, seeds: Ints) -> Any:
@@ -191,7 +194,7 @@ class Plain(AgentSpec):
         scaled: dict[str, Any] = {}
         for agent in agents:
             if is_ours(getattr(agent, "adopt_defaults", object)):
-                scaled |= agent.adopt_defaults(env.problem, env.scale, env.noise)
+                scaled |= agent.adopt_defaults(env.problem, env.rewards)
         return scaled
 
     def owns_its_loop(self, agents: list[Any]) -> bool:

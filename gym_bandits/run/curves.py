@@ -1,7 +1,7 @@
 """What a study keeps of its runs, besides their totals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,12 +22,19 @@ class Curves:
         steps: "linear", "log", or the steps themselves.
         by_run: Whether each run's cumulative regret and reward are kept, for quantiles.
         arms: Whether each run's pulls and true means are kept by arm.
+        simple_regret: Whether that is kept even where ``arms`` is False.
     """
 
     points: int = CURVE_POINTS
     steps: str | tuple[int, ...] = "linear"
     by_run: bool = False
     arms: bool = True
+    simple_regret: bool = False
+
+    @property
+    def needs_counts(self) -> bool:
+        """Whether each run's pulls must be counted by arm."""
+        return self.arms or self.simple_regret
 
     @classmethod
     def checked(
@@ -42,6 +49,10 @@ class Curves:
                 sorted({checks.whole("a step of the curves", s, 1, n_steps) for s in steps})
             )
         return cls(points, kept, checks.flag("quantiles", by_run))
+
+    def for_measure(self, measure: str | None) -> "Curves":
+        """Return the same, but sure to keep a measure."""
+        return replace(self, simple_regret=measure == "simple_regret")
 
     def marks(self, n_steps: int) -> Ints:
         """Return the steps after which a curve has a point."""

@@ -15,11 +15,12 @@ from gym_bandits.core import checks
 from gym_bandits.core.arrays import Ints
 from gym_bandits.core.generators import generator_states, seeded_generators
 from gym_bandits.core.problem import Problem, observation_width
-from gym_bandits.core.scale import Scale
+from gym_bandits.core.scale import Rewards, Scale
 from gym_bandits.envs.episodes import Episodes, parameters_of, redrawing, world_class
 from gym_bandits.run.foreign import ExpectedRewards, ForeignWorld, check_env, inner_world
 from gym_bandits.run.masks import mask_reader
 from gym_bandits.run.pilot import Pilot, run_pilot
+from gym_bandits.run.results import MEASURES
 from gym_bandits.run.specs import imported
 from gym_bandits.worlds import World
 
@@ -85,9 +86,11 @@ class EnvConfig:
         return self.problem.scale or self._pilot.scale
 
     @cached_property
-    def noise(self) -> float | None:
-        """The rewards' standard deviation: as the world declares it, or as a pilot finds it."""
-        return self._pilot.noise if self.problem.noise is None else self.problem.noise
+    def rewards(self) -> Rewards:
+        """What is known of the rewards: as the world declares it, or as a short pilot finds it."""
+        if self.problem.noise is not None:
+            return Rewards(self.scale, self.problem.noise, self.problem.binary)
+        return Rewards(self.scale, self._pilot.noise, self._pilot.binary)
 
     def generators(self, noises: Ints) -> AbstractContextManager[Any]:
         """Return a context in which a block's run has the global generators, if it uses them."""
@@ -100,6 +103,17 @@ class EnvConfig:
         return observation_width(
             self.observation or problem.observation, problem.n_arms, problem.n_features
         )
+
+    def check_measure(self, measure: str | None) -> None:
+        """Refuse to rank by what cannot be known of this env."""
+        if measure is None or checks.one_of("measure", measure, MEASURES) == "total_reward":
+            return
+        if self.problem.has_episodes and not self._pilot.has_regret:
+            raise ValueError(f"{measure} needs the env's means: give expected_rewards")
+        if measure == "simple_regret" and not self.world.has_fixed_means:
+            raise ValueError(
+                "simple_regret needs one best arm, and here that depends on the context"
+            )
 
     def redrawn(self) -> "EnvConfig":
         """Return the same env with a new bandit in each episode, where that can be asked for."""

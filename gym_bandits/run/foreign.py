@@ -115,6 +115,7 @@ class ForeignWorld(World):
             problem,
             delay=inner.delay,
             stops_early=inner.stops_early,
+            delta=inner.delta,
             redraw=inner.redraw,
             scale=inner.scale if has_own_rewards else None,
             noise=inner.noise if has_own_rewards else None,
@@ -260,6 +261,12 @@ class ForeignWorld(World):
         if self._expected_rewards is not None:
             return super().true_means
         return np.concatenate([world.true_means for world in self._inner if world is not None])
+
+    @property
+    def identified(self) -> Any:
+        """What the stopping rules under the wrappers have found."""
+        found = [world and world.identified for world in self._inner]
+        return None if found[0] is None or not self.has_fixed_means else np.concatenate(found)  # type: ignore[arg-type]
 
     def pulls_made(self) -> Any:
         """Return each run's pulls."""

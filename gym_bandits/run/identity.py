@@ -17,7 +17,7 @@ import msgspec
 import numpy as np
 
 import gym_bandits
-from gym_bandits.worlds.contextual import LabelledTable
+from gym_bandits.worlds.classification import LabelledTable
 from gym_bandits.worlds.trials.cohort import Cohort
 
 _version = cache(version)  # it imports nothing, but parses a whole README
@@ -41,6 +41,8 @@ def plain(value: Any) -> Any:
         return plain(msgspec.structs.asdict(value))
     if is_dataclass(value):
         return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    if hasattr(value, "to_dict"):  # a DataFrame or a Series
+        return plain(value.to_dict())
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, Iterable):

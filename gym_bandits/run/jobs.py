@@ -3,16 +3,21 @@
 import threading
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Protocol
+
+import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.helpers import is_ours
 from gym_bandits.core.progress import Advance, ignore
 from gym_bandits.core.rules import Rule, collecting
 from gym_bandits.run.adapters import AgentSpec, observation_of
 from gym_bandits.run.curves import Curves
 from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.loop import Loop
+from gym_bandits.run.narrowing import copy_runs
 from gym_bandits.run.own_loop import ScoredEnv, ScoredForeignEnv
 from gym_bandits.run.registry import Agents, labelled, resolve
 from gym_bandits.run.results import CURVES, Result
@@ -51,10 +56,14 @@ class Measure(Protocol):
         """Return the arrays by name."""
 
 
+def _advance_by_share(advance: Advance, seconds: float, share: float) -> None:
+    advance(share * seconds)
+
+
 def runs_that_fit(world: World, agent: AgentSpec, most: int) -> int:
     """Return how many of a world's runs, up to ``most``, make a block of modest memory."""
     size = max(world.values_per_run(), agent.values_per_run // 2)
-    return max(min(most, world.most_runs, _BLOCK_VALUES // size), 1)
+    return max(min(most, world.most_runs, agent.most_runs, _BLOCK_VALUES // size), 1)
 
 
 @dataclass(frozen=True)
@@ -96,7 +105,7 @@ class Job:
         world = self.env.world
         decision = self.agent.seconds_per_decision + world.seconds_per_pull + 5e-10 * world.n_arms
         decision += (
-            1e-9 * self.agent.values_per_run
+            2e-10 * self.agent.values_per_run
             if world.n_features and not world.problem.is_batched
             else 0
         )
@@ -125,10 +134,40 @@ class Job:
             return Result.join(results)
         world, tally, loop = self._set_up(agents, instances, noises)
         with closing(world), self.agent.explaining_errors(agents, world):
-            loop.play(lambda share: advance(share * seconds / self.passes))
-        result = self._result(tally, Played(world, agents, self, agent_seeds))
+            played = Played(world, agents, self, agent_seeds)
+            report = partial(_advance_by_share, advance, seconds / self.passes)
+            t = loop.play(report, may_narrow=self._can_narrow(played))
+            while t < world.problem.n_steps:
+                t = self._play_survivors(played, tally, instances, noises, t, report)
+        result = self._result(tally, played)
         advance(seconds * (1 - 1 / self.passes))
         return result
+
+    def _can_narrow(self, played: Played) -> bool:
+        """Return whether all that a run holds is sure to be in arrays that can be moved."""
+        world, agents = played.world, played.agents
+        if not (self.is_compiled and world.problem.delta and is_ours(type(world))):
+            return False
+        is_plain = not world.problem.delay or world.single_outcomes is not None
+        return is_plain and is_ours(agents.configure) and agents.observation in (None, "context")
+
+    def _play_survivors(
+        self, whole: Played, tally: Tally, instances: Ints, noises: Ints, t: int, advance: Advance
+    ) -> int:
+        """Play the runs that have not stopped in a block of their own, and put them back."""
+        runs = np.flatnonzero(~whole.world.result.done)
+        with _SETTING_UP:
+            agents = self.agent.build(whole.world.n_arms, whole.agent_seeds[runs])
+        world, _, loop = self._set_up(agents, instances[runs], noises[runs], tally)
+        pairs = [(whole.agents.state, agents.state), (whole.world.result, world.result)]
+        pairs += [(a.state, b.state) for a, b in zip(whole.world.parts, world.parts, strict=True)]
+        for big, small in pairs:
+            copy_runs(big, small, runs, is_return=False)
+        tally.follow(runs)
+        t = loop.play(advance, t, may_narrow=True)
+        for big, small in pairs:
+            copy_runs(big, small, runs, is_return=True)
+        return t
 
     @property
     def is_compiled(self) -> bool:
@@ -148,11 +187,13 @@ class Job:
             self._set_up(self.agent.build(self.env.problem.n_arms, agent_seeds), instances, noises)
         return list(dict.fromkeys(rules))
 
-    def _set_up(self, agents: Any, instances: Ints, noises: Ints) -> tuple[World, Tally, Loop]:
+    def _set_up(
+        self, agents: Any, instances: Ints, noises: Ints, tally: Tally | None = None
+    ) -> tuple[World, Tally, Loop]:
         with _SETTING_UP:
             world = self.env.new_world(instances)
             world.reset(noises)
-        tally = Tally(world, self.curves, self.agent.pull_counts(agents))
+        tally = tally or Tally(world, self.curves, self.agent.pull_counts(agents))
         return (
             world,
             tally,
@@ -176,7 +217,7 @@ class Job:
     def _result(self, tally: Tally, played: Played) -> Result:
         recommended = (
             self.agent.recommendations(played.agents, self.env.problem)
-            if self.curves.arms
+            if self.curves.needs_counts
             else None
         )
         extra = tally.by_arm(played.world, recommended, played.agent_seeds)

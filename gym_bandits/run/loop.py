@@ -3,6 +3,8 @@
 import time
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from gym_bandits.core.progress import Advance, ignore
 from gym_bandits.core.rules import SECONDS_PER_CELL, Rule, rule_for
 from gym_bandits.core.step import Actions, Outcomes, Stages, Step, View, play_step
@@ -11,6 +13,7 @@ from gym_bandits.worlds import World
 from gym_bandits.worlds.observations import Observation
 
 _SECONDS_PER_CALL = 0.05  # between calls, Ctrl-C is noticed and progress is reported
+_SECONDS_TO_NARROW = 0.004  # that stopped runs may waste before the others move to a new block
 _SECONDS_PER_STEP = 5e-6  # that the loop itself takes as Python
 _RULE, _STRUCT, _INT = ("rule",), ("struct", (None, ())), ("number", "i8")
 
@@ -67,24 +70,35 @@ class Loop:
         kinds = _RULE, _RULE, *[_STRUCT] * 3, any_stages, _STRUCT, _STRUCT, _INT, _INT
         self._loop = rule_for(_play_steps, kinds, releases_gil=True)
 
-    def play(self, advance: Advance = ignore) -> None:
-        """Play, and again and again tell ``advance`` what further share has been played."""
+    def play(self, advance: Advance = ignore, start: int = 0, may_narrow: bool = False) -> int:
+        """Play from step ``start``, and keep telling ``advance`` what further share is done.
+
+        Returns:
+            The number of steps, or that of the next step if it pays to move the runs that have not
+            stopped to a smaller block. That needs ``may_narrow``.
+        """
         world, n_steps = self._world, self._world.problem.n_steps
         for rule in self._rules:
             rule.expect(python_seconds(world, world.n_runs))
-        start, size = 0, 1
-        while start < n_steps and not world.result.done.all():
+        size, wasted, pause = 1, 0.0, _SECONDS_TO_NARROW if may_narrow else _SECONDS_PER_CALL
+        while (
+            start < n_steps and (stopped := np.count_nonzero(world.result.done) / world.n_runs) < 1
+        ):
+            if may_narrow and wasted > _SECONDS_TO_NARROW and stopped > 0.1:
+                return start
             stop = min(start + size, n_steps)
             function = self._function(n_steps - start)
             began = time.perf_counter()
             function(*self._arguments, start, stop)
             seconds = max(time.perf_counter() - began, 1e-9)
             advance((stop - start) / n_steps)
-            start, size = stop, max(int(size * min(_SECONDS_PER_CALL / seconds, 64)), 1)
+            start, size = stop, max(int(size * min(pause / seconds, 64)), 1)
+            wasted += seconds * stopped
         if start < n_steps:
             advance(1 - start / n_steps)
             if self._tally is not None:
                 self._tally.finish()
+        return n_steps
 
     def _function(self, steps_left: int) -> Any:
         """Compiled, the loop can only call rules that are compiled too."""

@@ -20,6 +20,8 @@ class Pilot(NamedTuple):
     reward_range: tuple[float, float]
     scale: Scale
     noise: float | None = None
+    binary: bool = False
+    has_regret: bool = True
 
 
 def run_pilot(new_world: Callable[[Ints], World], example: World) -> Pilot:
@@ -43,13 +45,15 @@ def run_pilot(new_world: Callable[[Ints], World], example: World) -> Pilot:
     _, cells, counts = np.unique(cells, return_inverse=True, return_counts=True)
     means = np.bincount(cells, seen) / counts
     noise = float(np.sqrt(np.sum((seen - means[cells]) ** 2) / max(len(seen) - len(means), 1)))
-    known = world.describe()
+    has_regret = not np.isnan(world.result.regret).any()
+    known, is_binary = world.describe(), bool(np.isin(seen, (0, 1)).all())
     if (rounded := known.noise) is None and low < high and len(seen) - len(means) >= 30:
-        is_binary = np.isin(seen, (0, 1)).all()
         rounded = 0.5 if is_binary else float(f"{noise:.2g}") * (noise > 1e-9 * (high - low))
     if low >= 0 and high <= 1 and (high - low >= 0.1 or high == low):
-        return Pilot((low, high), Scale(), rounded)
+        return Pilot((low, high), Scale(), rounded, is_binary, has_regret)
     # The extremes of many noisy means overstate the range of the true ones.
     doubt = 2.5 * noise / np.sqrt(counts)
     lowest, highest = sorted([float((means + doubt).min()), float((means - doubt).max())])
-    return Pilot((low, high), known.scale or Scale.of(lowest, highest, noise), rounded)
+    return Pilot(
+        (low, high), known.scale or Scale.of(lowest, highest, noise), rounded, False, has_regret
+    )

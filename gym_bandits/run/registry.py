@@ -38,7 +38,10 @@ _FORGETTING = (
     "thompson:window=200",
     "ucb1:window=200",
 )
+_LOGISTIC = ("logistic-thompson", "logistic-ucb")
+_EXPLORING = ("eb-tci", "sequential-halving", "successive-rejects")
 _USUAL = (
+    "adaptive-moss",
     "epsilon-greedy",
     "kl-ucb",
     "pursuit",
@@ -79,12 +82,9 @@ class Definition(NamedTuple):
 
     def scaled_defaults(self, env: EnvConfig) -> dict[str, Any]:
         """Return the defaults that the scale of an env's rewards changes."""
-        numbers = [number.units for number in self._numbers().values() if number.units]
-        if self.agent_class is None or not numbers:
+        if self.agent_class is None or not any(n.units for n in self._numbers().values()):
             return {}
-        scaled = self.agent_class.scaled_defaults(
-            env.scale, env.noise if "noise" in numbers else None
-        )
+        scaled = self.agent_class.scaled_defaults(env.rewards)
         return {name: value for name, value in scaled.items() if self.takes(name)}
 
     def _numbers(self) -> Mapping[str, Number]:
@@ -170,6 +170,7 @@ def resolve(label: str, agent: str | Factory, env: EnvConfig) -> AgentSpec:
     spec = _adapter(definition, problem)(factory, text or label, text, dependencies, scaled)
     if cls is not None and problem.is_batched and cls.unfit_for_batches:
         raise ValueError(f"{spec.name} cannot split a batch: {cls.unfit_for_batches}")
+    is_bounded = cls is not None and cls.bounded is True
     if isinstance(spec, adapters.Compiled) or is_ours(target):
         try:
             probe = spec.factory(n_arms=problem.n_arms, seed=0)
@@ -187,8 +188,9 @@ def resolve(label: str, agent: str | Factory, env: EnvConfig) -> AgentSpec:
                     if cls.acts_on_blocks
                     else f"{spec.name} has n_features={probe.n_features}, and the env {width}"
                 )
-            spec = replace(spec, values_per_run=probe.cells_per_run())
-    if cls is not None and cls.bounded and not _has_unit_rewards(env):
+            spec = replace(spec, values_per_run=probe.cells_per_run(), most_runs=probe.most_runs)
+            is_bounded = probe.bounded
+    if is_bounded and not _has_unit_rewards(env):
         low, high = env.reward_range
         raise bounded_error(spec.name, f"and those of {env.env_id} reach {low:.3g} to {high:.3g}")
     return spec
@@ -212,22 +214,24 @@ def _has_unit_rewards(env: EnvConfig) -> bool:
     return low >= -1e-12 and high <= 1 + 1e-12
 
 
-def suitable_agents(env: EnvConfig) -> list[str]:
+def suitable_agents(env: EnvConfig, measure: str | None = None) -> list[str]:
     """Return the specs that a study compares unless it is given others."""
     problem, (low, high) = env.unwrapped_problem, env.reward_range
     is_bounded = _has_unit_rewards(env) and (low < high or problem.reward_range is not None)
-    specs = list(_USUAL)
+    specs = [*_USUAL, *(_EXPLORING if measure == "simple_regret" else ())]
+    contextual = [*_LINEAR, *(_LOGISTIC if problem.n_features and env.rewards.binary else ())]
     if problem.is_contextual is None:
-        specs += _LINEAR if 1 < problem.n_features <= 30 else ()
+        specs += contextual if 1 < problem.n_features <= 30 else ()
     elif problem.is_contextual and not problem.is_batched:
-        specs = [*_LINEAR, "thompson" if problem.binary else "thompson-gaussian", FIXED]
+        specs = [*contextual, "thompson" if problem.binary else "thompson-gaussian", FIXED]
     elif problem.changing and problem.unit == "pull":
         specs += _FORGETTING
     classes = {spec: AGENTS[parse_spec(spec)[0]] for spec in specs}
     return [
         spec
         for spec, cls in classes.items()
-        if (is_bounded or not cls.bounded) and not (problem.is_batched and cls.unfit_for_batches)
+        if (is_bounded or cls.bounded is not True)
+        and not (problem.is_batched and cls.unfit_for_batches)
     ]
 
 

@@ -1,17 +1,18 @@
 """What one agent's runs leave behind."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.arrays import Bools, Floats, Ints
 from gym_bandits.stats.estimate import Estimate
 
 CURVES = ("regret", "optimal_share", "reward", "cumulative_regret", "cumulative_reward")
+MEASURES = ("total_regret", "total_reward", "simple_regret")  # by which a study can rank
 
 
 class Curve(NamedTuple):
@@ -32,12 +33,14 @@ class Result:
         moments: For each point and each of ``CURVES``, the mean over runs and the squared
             deviations from it.
         scaled: The defaults that were scaled in agents which a function made.
+        measure: What its study ranks by, if that was chosen.
     """
 
     per_run: Mapping[str, Floats]
     pulls: Ints
     moments: Floats
     scaled: Mapping[str, Any] = field(default_factory=dict)
+    measure: str | None = None
 
     @property
     def n_runs(self) -> int:
@@ -75,14 +78,19 @@ class Result:
         return self._kept("simple_regret")
 
     @property
+    def picks_wrong_arm(self) -> Bools:
+        """Whether the arm that each run's agent would recommend is not a best one."""
+        return self.simple_regret > 0
+
+    @property
     def has_regret(self) -> bool:
         """Whether the env's means are known. If not, regret and the optimal share are NaN."""
         return not np.isnan(self.total_regret).any()
 
     @property
     def criterion(self) -> str:
-        """The measure by which agents are ranked: "total_regret", or else "total_reward"."""
-        return "total_regret" if self.has_regret else "total_reward"
+        """The measure by which agents are ranked: that chosen, or else regret, or else reward."""
+        return self.measure or ("total_regret" if self.has_regret else "total_reward")
 
     def __repr__(self) -> str:
         return f"Result(n_runs={self.n_runs}, {self.criterion}={self.estimate()})"
@@ -146,11 +154,25 @@ Results = Mapping[str, Result]
 """Agents' results on the same runs, by label."""
 
 
+def criterion_of(results: Results) -> str:
+    """Return the measure by which some agents' results are ranked."""
+    criteria = {result.criterion for result in results.values()}
+    return criteria.pop() if len(criteria) == 1 else "total_reward"
+
+
 def ranking(results: Results) -> list[str]:
-    """Return the labels from the least regret to the most, or else from the most reward."""
-    if all(result.has_regret for result in results.values()):
-        return sorted(results, key=lambda label: results[label].total_regret.mean())
-    return sorted(results, key=lambda label: -results[label].total_reward.mean())
+    """Return the labels from the best to the worst. Only of reward is more better."""
+    criterion = criterion_of(results)
+    sign = -1 if criterion == "total_reward" else 1
+    return sorted(results, key=lambda label: sign * results[label].per_run[criterion].mean())
+
+
+def ranked_by(parts: Mapping[str, Results], measure: str | None) -> dict[str, Results]:
+    """Return results that rank by a measure, or by the usual one if that is None."""
+    return {
+        part: {label: replace(result, measure=measure) for label, result in results.items()}
+        for part, results in parts.items()
+    }
 
 
 def leaders(results: Results) -> list[str]:

@@ -33,24 +33,30 @@ class Tally(Declared):
 
     def __init__(self, world: World, curves: Curves, counts: Floats | None = None) -> None:
         self._world, self._curves, self._counts = world, curves, counts
-        n_counted = world.n_arms if curves.arms and counts is None else 0
+        n_counted = world.n_arms if curves.needs_counts and counts is None else 0
         marks, n_runs = curves.marks(world.problem.n_steps), world.n_runs
         self._set_parameters({})
         self._build_state(
             n_runs,
             n_arms=world.n_arms,
             marks=np.append(marks, world.problem.n_steps + 1),
-            every_step=int(len(marks) == world.problem.n_steps),
+            every_step=int(len(marks) == world.problem.n_steps and world.problem.delta is None),
             moments=np.zeros((len(marks), len(CURVES), 2)),
             point=variable(),
             paths=np.zeros((2, len(marks) if curves.by_run else 0, n_runs)),
             pulls=np.zeros((n_counted, n_runs)),
             sums=np.zeros((n_counted, n_runs)),
+            places=np.zeros(0, np.uint32),
         )
+
+    def follow(self, runs: Ints) -> None:
+        """Take the steps from now on from a smaller block, which has only these runs."""
+        self.state.places = runs.astype(np.uint32)
 
     def finish(self) -> None:
         """Fill in the points that are left, once every run has stopped."""
         actions, result = self._world.actions, self._world.result
+        self.follow(np.zeros(0, np.int64))
         result.rewards[:] = result.regret[:] = result.optimal[:] = result.outcomes.n = 0
         stages = (self.as_stage(actions, result),)
         for mark in self.state.marks[self.state.point : -1].tolist():
@@ -60,15 +66,20 @@ class Tally(Declared):
     def step(state: State, t: int, actions: Actions, result: Step) -> None:
         """Take in step ``t``."""
         regret, optimal, rewards = result.regret, result.optimal, result.rewards
-        totals, marked = state.totals, state.marked
-        for run in range(state.n_runs):
+        totals, marked, places = state.totals, state.marked, state.places
+        for run in range(0 if len(places) else state.n_runs):
             totals[0, run] += regret[run]
             totals[1, run] += optimal[run]
             totals[2, run] += rewards[run]
+        for i in range(len(places)):
+            totals[0, places[i]] += regret[i]
+            totals[1, places[i]] += optimal[i]
+            totals[2, places[i]] += rewards[i]
         outcomes, pulls, sums = result.outcomes, state.pulls, state.sums
         for i in range(outcomes.n if len(pulls) else 0):
-            pulls[outcomes.arms[i], outcomes.runs[i]] += outcomes.counts[i]
-            sums[outcomes.arms[i], outcomes.runs[i]] += outcomes.sums[i]
+            place = places[outcomes.runs[i]] if len(places) else outcomes.runs[i]
+            pulls[outcomes.arms[i], place] += outcomes.counts[i]
+            sums[outcomes.arms[i], place] += outcomes.sums[i]
         if t + 1 < state.marks[state.point]:
             return
         for run in range(state.n_runs if state.paths.shape[1] else 0):
@@ -88,7 +99,7 @@ class Tally(Declared):
 
     def by_arm(self, world: World, recommended: Ints | None, seeds: Ints) -> dict[str, Floats]:
         """Return each run's pulls, and where they are known the means and the simple regret."""
-        if not self._curves.arms:
+        if not self._curves.needs_counts:
             return {}
         pulls = self.state.pulls if self._counts is None else self._counts
         kept: dict[str, Any] = {"pulls_per_arm": pulls.T.astype(np.int64)}
@@ -98,7 +109,7 @@ class Tally(Declared):
             kept["true_means"] = means = world.true_means
             chosen = arm_array("the recommended arm", recommended, len(pulls), len(means))
             kept["simple_regret"] = means.max(axis=1) - means[np.arange(len(means)), chosen]
-        return kept
+        return {name: kept[name] for name in kept if self._curves.arms or name == "simple_regret"}
 
     def result(self, world: World, extra: dict[str, Floats]) -> Result:
         """Return the block that a world has finished, with further arrays for ``per_run``."""
@@ -112,6 +123,11 @@ class Tally(Declared):
             "total_reward": reward,
             "optimal_share": optimal / world.pulls_made(),
         }
+        if (arms := world.identified) is not None:
+            means = world.true_means
+            is_best = means[np.arange(len(arms)), arms] == means.max(axis=1)
+            per_run["total_pulls"] = np.array(world.pulls_made(), dtype=float)
+            per_run |= {"decided": 1.0 * (arms >= 0), "correct": 1.0 * ((arms >= 0) & is_best)}
         if self._curves.by_run:
             per_run.update(zip(CURVES[3:], self.state.paths.transpose(0, 2, 1), strict=True))
         return Result({**per_run, **extra}, pulls, moments)

@@ -13,7 +13,7 @@ from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 
 from gym_bandits.core import checks
 from gym_bandits.core.problem import Problem
-from gym_bandits.core.scale import Scale
+from gym_bandits.core.scale import Rewards, Scale
 from gym_bandits.sb3.isolation import isolated, without_log_folder
 from gym_bandits.worlds.observations import posterior_mean
 
@@ -113,11 +113,11 @@ class OnlineAgent:
         self._family = next((c for c in algorithm.__mro__ if ours and c in _FOR_BANDITS), None)
         self.observation = "context" if self._family else None
 
-    def adopt_defaults(self, problem: Problem, scale: Scale, noise: float | None) -> dict[str, Any]:
+    def adopt_defaults(self, problem: Problem, rewards: Rewards) -> dict[str, Any]:
         """Set ``reward_scale`` unless it was given or is not needed, and return it if so."""
-        if self._reward_scale is not None or self._defaults == "sb3" or scale == Scale():
+        if self._reward_scale is not None or self._defaults == "sb3" or rewards.scale == Scale():
             return {}
-        self._reward_scale = scale.low, scale.width
+        self._reward_scale = rewards.scale.low, rewards.scale.width
         return {"reward_scale": self._reward_scale}
 
     def play(self, env: gym.Env[Any, Any]) -> None:

@@ -14,7 +14,8 @@ from gym_bandits.core.samplers import binomial
 from gym_bandits.core.totals import binary_deviations, put_group
 from gym_bandits.kernels import Actions, Array, Cache, Integer, Parameter, State, Step, derive
 from gym_bandits.worlds.rewards import bernoulli
-from gym_bandits.worlds.world import SplitWorld, World
+from gym_bandits.worlds.stopping import NO_STOPPING, Identifiable
+from gym_bandits.worlds.world import SplitWorld
 
 MAX_VISITORS = 10**11
 MAX_BATCHES = 10**6
@@ -32,7 +33,7 @@ def variant_names(names: Sequence[str] | None, n_arms: int) -> tuple[str, ...]:
     return given
 
 
-class ABTest(World):
+class ABTest(Identifiable):
     """Each step shows one visitor a variant, and pays 1 if they convert.
 
     Args:
@@ -41,6 +42,8 @@ class ABTest(World):
         horizon: The visitors in an episode.
         delay: The visitors by which each conversion is late.
         availability: The chance that each variant is offered to a visitor.
+        delta: Ends an episode once the best arm is identified with this chance of error.
+        threshold: That rule's threshold: "proved" or "heuristic".
 
     Versions:
         v0: The first.
@@ -93,6 +96,7 @@ class BatchedABTest(ABTest, SplitWorld):
         v0: The first.
     """
 
+    delta = threshold = NO_STOPPING
     horizon = Integer(10_000, 1, MAX_VISITORS)
     n_batches = Integer(None, 1, MAX_BATCHES)
     visitors = Array("n_arms")

@@ -14,9 +14,10 @@ from gym_bandits.kernels import Integer, Number, Parameter
 from gym_bandits.worlds.arms import NoisyArms
 from gym_bandits.worlds.drawn import DrawnWorld, checked_prior, draw_from_prior
 from gym_bandits.worlds.rewards import MEAN_DISTRIBUTIONS, REACH
+from gym_bandits.worlds.stopping import Identifiable
 
 
-class Bandit(DrawnWorld, NoisyArms):
+class Bandit(DrawnWorld, NoisyArms, Identifiable):
     """Arms that each pay from a fixed distribution, for ``horizon`` pulls.
 
     The action is an arm and the reward is its draw. The episode terminates at the horizon.
@@ -36,6 +37,8 @@ class Bandit(DrawnWorld, NoisyArms):
         offset: Is added to the means that are drawn.
         delay: The steps by which each reward is late.
         availability: The chance that each arm is offered in a step.
+        delta: Ends an episode once the best arm is identified with this chance of error.
+        threshold: That rule's threshold: "proved" or "heuristic".
         default_n_arms: The id's number of arms, for when ``n_arms`` and ``means`` are not given.
 
     Versions:

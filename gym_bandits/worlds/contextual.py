@@ -1,47 +1,30 @@
 """Contextual bandits. The observation is the context, and regret is against its best arm."""
 
-import hashlib
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Floats, Indices, Ints
+from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.helpers import is_ours
+from gym_bandits.core.maths import circle_point, sigmoid
 from gym_bandits.core.problem import Problem
 from gym_bandits.core.scale import Scale
 from gym_bandits.core.streams import Purpose, fill_normals, keys_for, normal_table
-from gym_bandits.kernels import Cache, Integer, Parameter, State, derive, uniform
+from gym_bandits.kernels import Cache, Integer, Number, Parameter, State, derive, uniform
 from gym_bandits.worlds.arms import NoisyArms
 from gym_bandits.worlds.drawn import DrawnWorld
-from gym_bandits.worlds.world import World
+from gym_bandits.worlds.rewards import bernoulli
 
 MAX_FEATURES = 1000
 
 
-class Linear(DrawnWorld, NoisyArms):
-    """Each arm's mean is its weights times the step's context, which is drawn from N(0, I/d).
-
-    Args:
-        n_arms: The number of arms: 10 unless given.
-        n_features: The length of a context, d: 10 unless given.
-        weights: One row per arm. They are drawn from N(0, 1) unless given.
-        sigma: The rewards' standard deviation: 0.5 unless given.
-        instance: Which bandit the weights are drawn for: 0 unless given.
-        redraw: Whether each episode has new weights, drawn from the reset seed's stream.
-        horizon: The pulls in an episode.
-        distribution: As for the other bandits, but it must allow any mean.
-        delay: The steps by which each reward is late.
-        availability: The chance that each arm is offered in a step.
-
-    Versions:
-        v0: The first.
-    """
+class _Weighted(DrawnWorld):
+    """Each arm has weights, and each step a context that is drawn from N(0, I/d)."""
 
     default_observation = "context"
-    usual_sigma = 0.5
 
     n_arms = Integer(None, 2, checks.MAX_ARMS)
     n_features = Integer(None, 1, MAX_FEATURES)
@@ -51,8 +34,6 @@ class Linear(DrawnWorld, NoisyArms):
     def configure(self) -> dict[str, Any]:
         """Settle the arms, the features and the weights."""
         self.check_one_pick("weights")
-        if self.mean_limits:
-            raise ValueError(f"{self.distribution} rewards cannot have means that are linear")
         given = None if self.weights is None else self._checked_weights()
         shape = (self.n_arms or 10, self.n_features or 10) if given is None else given.shape
         if (self.n_arms or shape[0], self.n_features or shape[1]) != shape:
@@ -73,7 +54,7 @@ class Linear(DrawnWorld, NoisyArms):
 
     @staticmethod
     def update_means(state: State, t: int) -> None:
-        """Draw the context of step ``t``."""
+        """Draw the context of step ``t``, and multiply it by the weights."""
         contexts, size = state.contexts, 1 / math.sqrt(state.n_features)
         for i in range(state.n_features):
             fill_normals(state._context_keys, t * state.n_features + i, contexts[i])
@@ -85,15 +66,6 @@ class Linear(DrawnWorld, NoisyArms):
             for i in range(state.n_features):
                 for run in range(state.n_runs):
                     state.means[arm, run] += state.weights[arm, i, run] * contexts[i, run]
-
-    def describe(self) -> Problem:
-        """The means have no constant, unless a subclass sets them."""
-        return replace(super().describe(), needs_intercept=not is_ours(self.update_means))
-
-    def _scale(self, noise: float) -> Scale:
-        """That of a typical mean."""
-        size = 1.0 if self.weights is None else float(np.sqrt(np.mean(self.state.weights**2)))
-        return Scale.of(0, size, noise)
 
     def values_per_run(self) -> int:
         """A run also keeps its weights."""
@@ -115,67 +87,128 @@ class Linear(DrawnWorld, NoisyArms):
         return normals.reshape(self.n_arms, self.n_features, -1)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class LabelledTable:
-    """A table as contexts and classes. ``gym_bandits.data.read_labelled`` makes one.
+class Linear(_Weighted, NoisyArms):
+    """Each arm's mean is its weights times the step's context, which is drawn from N(0, I/d).
 
-    Attributes:
-        classes: The names of the classes, which are the arms.
-        features: The names of a context's entries.
-        labels: Each row's class.
-        places: For each row, the entries of its context that may be other than 0.
-        values: Their values.
-        note: How the table was read.
+    Args:
+        n_arms: The number of arms: 10 unless given.
+        n_features: The length of a context, d: 10 unless given.
+        weights: One row per arm. They are drawn from N(0, 1) unless given.
+        sigma: The rewards' standard deviation: 0.5 unless given.
+        instance: Which bandit the weights are drawn for: 0 unless given.
+        redraw: Whether each episode has new weights, drawn from the reset seed's stream.
+        horizon: The pulls in an episode.
+        distribution: As for the other bandits, but it must allow any mean.
+        delay: The steps by which each reward is late.
+        availability: The chance that each arm is offered in a step.
+
+    Versions:
+        v0: The first.
     """
 
-    classes: tuple[str, ...]
-    features: tuple[str, ...]
-    labels: Indices
-    places: Indices
-    values: Floats
-    note: str
-
-    def __repr__(self) -> str:
-        return self.note
-
-    def summary(self) -> dict[str, Any]:
-        """Return a description and a digest, as JSON values. It holds no row."""
-        content = b"".join(each.tobytes() for each in (self.labels, self.places, self.values))
-        return {"note": self.note, "digest": hashlib.sha256(content).hexdigest()[:16]}
-
-
-class Classification(World):
-    """Each step shows a row of ``table``, drawn with replacement, and pays 1 for its class."""
-
-    default_observation = "context"
-    binary = True
-
-    table: Any = Parameter()
-    _row_keys = Cache(dtype=np.int64)
+    usual_sigma = 0.5
 
     def configure(self) -> dict[str, Any]:
-        """Take the arms and the features from the table."""
-        table: LabelledTable = self.table
-        self.names = table.classes
-        self.n_arms, self.n_features = len(table.classes), len(table.features)
-        arrays = {"labels": table.labels, "places": table.places, "values": table.values}
-        return super().configure() | arrays
+        """Refuse a distribution that the means would leave."""
+        if self.mean_limits:
+            raise ValueError(f"{self.distribution} rewards cannot have means that are linear")
+        return super().configure()
 
     def describe(self) -> Problem:
-        """Say how the table was read. Its features already hold a constant."""
-        return replace(super().describe(), note=self.table.note, needs_intercept=False)
+        """The means have no constant, unless a subclass sets them."""
+        return replace(super().describe(), needs_intercept=not is_ours(self.update_means))
 
-    def start(self, keys: Ints) -> None:
-        """Give the rows a stream of their own."""
-        self.state._row_keys[:] = keys_for(self.state.noise_keys, Purpose.CONTEXTS)
+    def _scale(self, noise: float) -> Scale:
+        """That of a typical mean."""
+        size = 1.0 if self.weights is None else float(np.sqrt(np.mean(self.state.weights**2)))
+        return Scale.of(0, size, noise)
+
+
+class Logistic(_Weighted):
+    """Each arm pays 1 with log odds of its bias + its weights times the context, and else 0.
+
+    The context is drawn from N(0, I/d).
+
+    Args:
+        n_arms: The number of arms: 10 unless given.
+        n_features: The length of a context, d: 10 unless given.
+        weights: One row per arm. They are drawn from N(0, 1) unless given.
+        bias: The log odds at a context of zeros, for all arms or for each.
+        instance: Which bandit the weights are drawn for: 0 unless given.
+        redraw: Whether each episode has new weights, drawn from the reset seed's stream.
+        horizon: The pulls in an episode.
+        delay: The steps by which each reward is late.
+        availability: The chance that each arm is offered in a step.
+
+    Versions:
+        v0: The first.
+    """
+
+    binary = True
+
+    bias: Any = Parameter(0.0)
+
+    def configure(self) -> dict[str, Any]:
+        """Give each arm its bias."""
+        return super().configure() | {"biases": checks.for_each_arm("bias", self.bias, self.n_arms)}
 
     @staticmethod
     def update_means(state: State, t: int) -> None:
-        """Draw the row of step ``t``."""
-        state.contexts[:] = 0.0
-        state.means[:] = 0.0
+        """Draw the context of step ``t``, and turn the log odds into rates."""
+        _Weighted.update_means(state, t)
+        for arm in range(state.n_arms):
+            bias = state.biases[arm]
+            for run in range(state.n_runs):
+                state.means[arm, run] = sigmoid(bias + state.means[arm, run])
+
+    @staticmethod
+    def reward(state: State, key: int, mean: float, arm: int, run: int) -> float:
+        """Draw 0 or 1."""
+        return bernoulli(key, mean)
+
+
+class Wheel(NoisyArms):
+    """The wheel of Riquelme, Tucker and Snoek (2018), where large rewards are rare and not linear.
+
+    The context is drawn from the unit disc. Arm 0 pays 1.2, and the other four pay 1. Beyond
+    ``radius``, the arm of the context's quadrant pays 50: arm 1 where both numbers are positive,
+    and so on anticlockwise.
+
+    Args:
+        radius: The larger it is, the rarer the large rewards.
+        sigma: The rewards' standard deviation: 0.01 unless given.
+        horizon: The pulls in an episode.
+        distribution: As for the other bandits, but not bernoulli.
+        delay: The steps by which each reward is late.
+        availability: The chance that each arm is offered in a step.
+
+    Versions:
+        v0: The first.
+    """
+
+    default_observation = "context"
+    n_arms, n_features, horizon, usual_sigma = 5, 2, 2000, 0.01
+
+    radius = Number(0.5, 0, 1)
+
+    def configure(self) -> dict[str, Any]:
+        """Refuse rewards of 0 or 1."""
+        if self.distribution == "bernoulli":
+            raise ValueError("bernoulli rewards cannot have the wheel's means")
+        return super().configure()
+
+    @staticmethod
+    def update_means(state: State, t: int) -> None:
+        """Draw the context of step ``t``."""
         for run in range(state.n_runs):
-            row = int(uniform(derive(state._row_keys[run], t)) * len(state.labels))
-            state.means[state.labels[row], run] = 1.0
-            for i in range(state.places.shape[1]):
-                state.contexts[state.places[row, i], run] = state.values[row, i]
+            length = math.sqrt(uniform(derive(state.keys[run], 2 * t)))
+            x, y = circle_point(uniform(derive(state.keys[run], 2 * t + 1)) - 0.5)
+            state.contexts[0, run], state.contexts[1, run] = length * x, length * y
+            for arm in range(state.n_arms):
+                state.means[arm, run] = 1.0 if arm else 1.2
+            if length > state.radius:
+                state.means[(1 if x > 0 else 2) if y > 0 else (4 if x > 0 else 3), run] = 50.0
+
+    def _scale(self, noise: float) -> Scale:
+        """A pilot could miss the large rewards."""
+        return Scale.of(0, 50, noise)

@@ -82,9 +82,7 @@ class Delay(Declared):
             if state.stops_early and state._has_ended[run]:
                 result.regret[run], result.optimal[run], result.done[run] = 0.0, 0.0, True
                 continue
-            first, stop = t - state.pending[run], max(t + 1 - state.lag, 0)
-            if state.by_calendar:
-                stop = np.int64(state.n_known[t + 1, state.calendars[run]])
+            first, stop = t - state.pending[run], n_due(state, t, run)
             if t + 1 == state.n_steps or (state.stops_early and result.done[run]):
                 stop, state._has_ended[run] = t + 1, True
             state.pending[run] = t + 1 - stop
@@ -101,6 +99,14 @@ class Delay(Declared):
                     state.totals[0, arm] = state.totals[1, arm] = state.totals[2, arm] = 0.0
                     n = _hand_over(state, outcomes, n, run, arm, stop - first, group)
         outcomes.n = n
+
+
+@inlined
+def n_due(state: State, t: int, run: int) -> int:
+    """Return how many of a run's outcomes are due by the end of step ``t``."""
+    if state.by_calendar:
+        return np.int64(state.n_known[t + 1, state.calendars[run]])  # type: ignore[return-value]
+    return state.n_steps if t + 1 == state.n_steps else max(t + 1 - state.lag, 0)
 
 
 @inlined

@@ -13,6 +13,7 @@ from gym_bandits.core.streams import derive_all, uniform_table
 from gym_bandits.kernels import Cache, Parameter, State, derive, normal
 from gym_bandits.worlds.drawn import DrawnWorld
 from gym_bandits.worlds.rewards import bernoulli
+from gym_bandits.worlds.stopping import Identifiable
 
 
 def _choices(name: str, values: Any) -> Floats:
@@ -45,7 +46,7 @@ class _Task(DrawnWorld):
         raise NotImplementedError
 
 
-class Dependent(_Task):
+class Dependent(_Task, Identifiable):
     """Two Bernoulli arms whose rates are p and 1 − p, so that either tells as much as the other.
 
     Args:
@@ -58,6 +59,8 @@ class Dependent(_Task):
         redraw: Whether each episode has a new bandit. It has, unless ``instance`` is given.
         delay: The steps by which each reward is late.
         availability: The chance that each arm is offered in a step.
+        delta: Ends an episode once the best arm is identified with this chance of error.
+        threshold: That rule's threshold: "proved" or "heuristic".
 
     Versions:
         v0: The first.

@@ -55,7 +55,15 @@ class World(Declared):
     """
 
     name = "the environment"
-    declarable = ("delay", "availability", "names", "redraw", "binary", "n_arms", "n_features")
+    declarable: ClassVar[tuple[str, ...]] = (
+        "delay",
+        "availability",
+        "names",
+        "redraw",
+        "binary",
+        "n_arms",
+        "n_features",
+    )
     most_runs: ClassVar[int] = checks.MAX_RUNS  # that are played together
     seconds_per_pull: ClassVar[float] = 0.0  # a rough guess, where it is slow
 
@@ -95,10 +103,11 @@ class World(Declared):
             best=np.zeros(n_runs),
             contexts=np.ones((self.n_features or 1, n_runs)),
         )
-        self.problem = self.describe()
+        self.problem = self.with_stopping(self.describe())
         self._offers, problem = self._new_availability(), self.problem
         self.state.changing = int(problem.changing)
         self.late = self.new_delay()
+        self._stopping = self.new_stopping()
         self.actions, rewards = (
             Actions(n_runs, n_arms if problem.is_batched else 0),
             np.zeros(n_runs),
@@ -185,6 +194,13 @@ class World(Declared):
             note="A run may stop before its horizon." if self.stops_early else "",
         )
 
+    def with_stopping(self, problem: Problem) -> Problem:
+        """Return the description as a stopping rule changes it."""
+        return problem
+
+    def new_stopping(self) -> Any:
+        """Return what ends runs once their best arm is identified, if anything does."""
+
     def new_delay(self) -> Delay | None:
         """Return what reports the outcomes, unless each is simply the step's reward."""
         return Delay(self.problem, self.n_runs) if self.problem.reports_arrivals else None
@@ -192,8 +208,19 @@ class World(Declared):
     @cached_property
     def stages(self) -> Stages:
         """What ``play_step`` does to play a step of this world."""
-        parts = [part for part in (self, self._offers, self.late) if part is not None]
-        return tuple(part.as_stage(self.actions, self.result) for part in parts)
+        return tuple(part.as_stage(self.actions, self.result) for part in self.parts)
+
+    @property
+    def parts(self) -> list[Declared]:
+        """The world and its components, in the order of their stages."""
+        return [
+            part for part in (self, self._offers, self._stopping, self.late) if part is not None
+        ]
+
+    @property
+    def identified(self) -> Ints | None:
+        """The arm that each run has stopped for, or −1; None without a stopping rule."""
+        return None if self._stopping is None else self._stopping.state.identified
 
     @property
     def action_masks(self) -> Bools | None:
@@ -228,9 +255,8 @@ class World(Declared):
         self.state.keys = keys_for(keys, Purpose.RULES)
         self._episode += 1
         self.result.done[:] = False
-        self.restart_arrays()
-        if self.late is not None:
-            self.late.restart_arrays()
+        for part in self.parts:
+            part.restart_arrays()
         with np.errstate(over="ignore"):  # `derive` overflows on purpose
             self.start(keys_for(keys, Purpose.START))
         self._settle_means()
@@ -273,7 +299,9 @@ class World(Declared):
     def pulls_made(self) -> Any:
         """Return the pulls of a finished episode, for all runs or for each."""
         return (
-            self.late.state.counts.sum(axis=0) if self.late and self.stops_early else self.horizon
+            self.late.state.counts.sum(axis=0)
+            if self.late and self.problem.stops_early
+            else self.horizon
         )
 
     def pulls_after(self, steps: Ints) -> Ints:

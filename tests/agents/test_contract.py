@@ -8,12 +8,13 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
-from helpers import episode, has_shares, near
+from helpers import as_in_a_study, episode, has_shares, near
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gym_bandits.agents import AGENTS
 from gym_bandits.experiments import compare, run_seeds
+from gym_bandits.run.env_config import env_config
 
 CLASSES = {name: cls for name, cls in AGENTS.items() if name != "bayes-optimal"}  # it has 2 arms
 pytestmark = pytest.mark.parametrize("cls", CLASSES.values(), ids=CLASSES)
@@ -186,6 +187,8 @@ def test_learners_solve_an_easy_bandit(cls):
     horizon = 100 if cls.name == "finite-horizon" else 1000
     results = compare(ID, [cls.name], {"means": [0.1, 0.9, 0.1]}, n_runs=200, horizon=horizon)
     share = results[cls.name].optimal_share
+    if cls.name in ("eb-tci", "sequential-halving", "successive-rejects", "t3c", "track-and-stop"):
+        share = 1.0 - results[cls.name].picks_wrong_arm  # they explore to the end
     assert near(share, 1 / 3) if cls.name == "uniform" else share.mean() > 0.85
 
 
@@ -216,8 +219,7 @@ def test_a_delayed_run_is_the_same_in_a_study_a_loop_and_after_saving(cls, tmp_p
     arguments, seeds = {"n_arms": 3, "horizon": 100, "delay": 7}, run_seeds(0, 1)
     result = compare(ID, cls.name, arguments, 2)[cls.name]
     env = gym.make(ID, **arguments, instance=seeds.instance)
-    facts = {"horizon": 100, "intercept": False, "sigma": 0.5}
-    agent = cls(3, seed=seeds.agent, **{k: facts[k] for k in facts if k in cls.defaults()})
+    agent = as_in_a_study(cls, env_config(ID, arguments), seed=seeds.agent)
     (obs, _), total = env.reset(seed=seeds.noise), 0
     for t in range(100):
         arm = agent.act(obs)

@@ -91,7 +91,7 @@ def test_late_outcomes_in_any_order_go_to_their_own_contexts(tmp_path):
         agent.record(decision, x[0])
         twin.record(decision.arm, x[0], x)
     assert np.array_equal(agent.factors, twin.factors)
-    assert np.array_equal(agent.targets, twin.targets)
+    assert np.array_equal(agent.weights, twin.weights)
 
 
 def test_exp3_weights_a_late_outcome_by_the_probability_of_its_decision():

@@ -3,7 +3,8 @@ import math
 import numba
 import numpy as np
 import pytest
-from helpers import LEVEL, keys
+import scipy.stats
+from helpers import LEVEL, draws, keys
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -11,6 +12,7 @@ from scipy.special import expit
 
 from gym_bandits.core import samplers
 from gym_bandits.core.rules import run_kernel
+from gym_bandits.kernels import beta
 
 
 def fill_binomials(keys, n, p, values):
@@ -70,3 +72,9 @@ def test_the_squeeze_accepts_only_what_the_exact_test_does(shape, x, u):
     if samplers._is_surely_accepted(d, c * x, u):
         exact = x * x / 2 + d * (1 - (1 + c * x) ** 3 + 3 * math.log1p(c * x))
         assert math.log(u) <= exact + 1e-15 * d * 8
+
+
+@pytest.mark.parametrize(("a", "b"), [(1, 1), (0.2, 3), (2.5, 0.6), (0.3, 0.4), (900, 40)])
+def test_the_public_beta_sampler(a, b):
+    values = draws(lambda key: beta(key, float(a), float(b)), keys(20_000))
+    assert scipy.stats.kstest(values, scipy.stats.beta(a, b).cdf).pvalue > LEVEL

@@ -37,7 +37,9 @@ def test_explicit_values_keep_their_units():
     assert scaled["softmax:temperature=0.1"] == {"initial_value": 70}
 
 
-@pytest.mark.parametrize("env_id", sorted(ENVS.keys() - {"Bandit-Informative-v0"}))
+@pytest.mark.parametrize(
+    "env_id", sorted(ENVS.keys() - {"Bandit-Informative-v0", "Bandit-Wheel-v0"})
+)
 def test_the_built_in_ids_keep_their_defaults(env_id):
     assert env_config(env_id).scale == Scale()
 
@@ -75,9 +77,9 @@ def test_a_pilot_finds_the_noise():
         return env_config(lambda: gym.wrappers.TransformReward(gym.make(ID, **kwargs), np.exp2))
 
     scaled = env_config(lambda: gym.wrappers.TransformReward(gym.make(ID), lambda r: 30 * r))
-    assert scaled.noise == pytest.approx(3, rel=0.1)
-    assert doubled(sigma=0).noise == 0
-    assert doubled(sigma=0, horizon=2).noise is None
+    assert scaled.rewards.noise == pytest.approx(3, rel=0.1)
+    assert doubled(sigma=0).rewards.noise == 0
+    assert doubled(sigma=0, horizon=2).rewards.noise is None
 
 
 @pytest.mark.parametrize("cls", [Softmax, ReinforcementComparison, ThompsonGaussian])

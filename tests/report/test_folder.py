@@ -96,3 +96,9 @@ def test_a_users_file_beside_blocks_is_refused_before_the_work(command, refusal,
     assert played == []
     (tmp_path / "summary.csv").rename(tmp_path / "notes.txt")
     command(*COMPARE, "--out", tmp_path)
+
+
+def test_a_logarithmic_axis_has_plain_labels(command, tmp_path):
+    options = ["--agent", "ucb1", "--runs", "2", "--curve-steps", "log", "--format", "svg"]
+    command("compare", "Bandit-K2-v0", *options, "--out", tmp_path)
+    assert "mathdefault" not in (tmp_path / "regret.svg").read_text(encoding="utf-8")

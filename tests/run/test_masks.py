@@ -5,12 +5,13 @@ import pickle
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import has_shares, near
+from helpers import as_in_a_study, has_shares, near
 
 import gym_bandits
 from gym_bandits.agents import AGENTS, UCB1, Agent, Exp3, Gradient, IndexAgent
 from gym_bandits.core.rules import forced
 from gym_bandits.experiments import compare, run_seeds
+from gym_bandits.run.env_config import env_config
 from gym_bandits.worlds import World
 
 ID, RATES = "Bandit-Bernoulli-v0", np.array([0.9, 0.8, 0.7, 0.6, 0.5])
@@ -54,8 +55,7 @@ def test_an_arm_that_is_not_offered_is_refused_and_changes_nothing(env_id):
 def test_every_agent_plays_the_same_in_a_study_and_in_a_loop_with_saving(name, delay, tmp_path):
     kwargs, cls, seeds = HALF | {"horizon": 60, "delay": delay}, AGENTS[name], run_seeds(0, 1)
     result = compare(ID, {name: f"{name}:floor=0.02"}, kwargs, 2)[name]
-    facts = {"horizon": 60, "intercept": False, "sigma": 0.5, "floor": 0.02}
-    agent = cls(5, seed=seeds.agent, **{k: facts[k] for k in facts if k in cls.defaults()})
+    agent = as_in_a_study(cls, env_config(ID, kwargs), seed=seeds.agent, floor=0.02)
     env, regret = gym.make(ID, **kwargs), 0
     obs, info = env.reset(seed=seeds.noise)
     for t in range(60):

@@ -10,7 +10,7 @@ import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from helpers import episode, near, python
 
-from gym_bandits.experiments import compare, run_seeds
+from gym_bandits.experiments import compare, identify, run_seeds
 
 pytest.importorskip("stable_baselines3")
 
@@ -257,3 +257,10 @@ def test_the_generators_of_gpus_are_left_alone(monkeypatch):
     assert seeded == []
     torch.manual_seed(3)
     assert seeded == [3]
+
+
+def test_the_stopping_rule_judges_an_sb3_model():
+    study = identify(BERNOULLI, "a2c:ent_coef=1", {"means": [0.9, 0.1]}, horizon=2000, n_runs=2)
+    pulls, _, correct = study["a2c:ent_coef=1"]
+    assert correct.all()
+    assert np.array_equal(study.results["a2c:ent_coef=1"].pulls_per_arm.sum(axis=1), pulls)

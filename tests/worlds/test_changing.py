@@ -134,7 +134,7 @@ def test_what_is_no_table_of_contexts_is_refused(more, message):
 def test_default_agents_use_the_context_and_no_row_is_saved(tmp_path):
     save(compare(TABLE, env_kwargs={"table": FRAME}, n_runs=20, horizon=200), tmp_path / "s.npz")
     results = load(tmp_path / "s.npz")
-    assert results.ranking()[3:] == ["thompson", "uniform"]
+    assert results.ranking()[5:] == ["thompson", "uniform"]
     assert results.config.env_kwargs["table"] == "your DataFrame"
 
 

@@ -12,9 +12,10 @@ from gym_bandits.agents.base.estimators import Estimator
 from gym_bandits.agents.base.rules import AgentRules
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Bools
+from gym_bandits.core.declarations import PerArm
 from gym_bandits.core.problem import Problem
 from gym_bandits.core.rules import rule_of
-from gym_bandits.core.scale import Scale
+from gym_bandits.core.scale import Rewards
 from gym_bandits.core.streams import Purpose, Seed, derive_all, keys_for, seed_array
 from gym_bandits.core.struct import Constant, variable
 from gym_bandits.core.user_rules import check_rules
@@ -29,6 +30,7 @@ class AgentBlock(AgentRules):
     name = "agent"
     grid = TuningGrid()
     bounded: ClassVar[bool] = False  # whether rewards must lie in [0, 1]
+    keyword_only: ClassVar[tuple[str, ...]] = ("floor",)
     fixed: ClassVar[tuple[str, ...]] = ()  # the parameters that cannot be assigned
     ways_to_forget: ClassVar[tuple[str, ...]] = ("window", "discount", "step_size")  # that suit it
     estimator = Estimator()
@@ -53,6 +55,8 @@ class AgentBlock(AgentRules):
         self._given = frozenset(parameters)
         floor = self._checked_floor(parameters.get("floor", type(self).floor.default))
         self._set_parameters({**parameters, "floor": floor})
+        for name in self.declared(PerArm):
+            checks.for_each_arm(name, self.parameters[name], self._n_arms)
         size = self._n_runs or 1
         checks.fits("arms × runs", self._n_arms, size)
         low, high = (0.0, 1.0) if self.bounded else (-checks.MAX_REWARD, checks.MAX_REWARD)
@@ -87,9 +91,9 @@ class AgentBlock(AgentRules):
         """Return the parameters that a study takes from its env, unless they are given."""
         return {"horizon": problem.horizon} if "horizon" in cls.defaults() else {}
 
-    def adopt_defaults(self, problem: Problem, scale: Scale, noise: float | None) -> dict[str, Any]:
+    def adopt_defaults(self, problem: Problem, rewards: Rewards) -> dict[str, Any]:
         """Set the parameters that were never given as a study would, and return the scaled ones."""
-        scaled = self.scaled_defaults(scale, noise)
+        scaled = self.scaled_defaults(rewards)
         new = {
             name: value
             for name, value in (self.facts_of(problem) | scaled).items()
@@ -125,6 +129,11 @@ class AgentBlock(AgentRules):
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes, _lock=threading.RLock())
+
+    @property
+    def most_runs(self) -> int:
+        """The most runs that are quick to play together."""
+        return checks.MAX_RUNS
 
     @property
     def n_arms(self) -> int:
@@ -173,6 +182,8 @@ class AgentBlock(AgentRules):
     def _assign(self, parameter: Parameter[Any], value: Any) -> None:
         if parameter.name == "floor":
             value = self._checked_floor(value)
+        if isinstance(parameter, PerArm):
+            checks.for_each_arm(parameter.name, value, self._n_arms)
         field = parameter.field(value)
         sizes = {axis for array in self.declared(Array).values() for axis in array.axes}
         was_none = self.parameters[parameter.name] is None

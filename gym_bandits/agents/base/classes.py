@@ -37,7 +37,7 @@ def signature_of(cls: type["AgentBlock"]) -> inspect.Signature:
     """Return the signature that a class's declared parameters give its constructor."""
     make, own = inspect.Parameter, cls.defaults()
     own = {name: own[name] for name in sorted(own, key=lambda name: name != "n_features")}
-    common = {"floor": own.pop("floor"), "n_runs": None, "seed": None}
+    common = {name: own.pop(name) for name in cls.keyword_only} | {"n_runs": None, "seed": None}
     return inspect.Signature(
         [
             make("n_arms", make.POSITIONAL_OR_KEYWORD),

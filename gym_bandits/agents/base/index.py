@@ -57,25 +57,30 @@ class IndexAgent(Leaders, Agent):
     def fill_probabilities(state: State, view: View, actions: Actions) -> None:
         """Share each run's probability equally among its allowed arms of highest index."""
         state.rules.fill_indices(state, view, actions)
-        split = actions.split
-        for run in range(state.n_runs):
-            top, n_tied = -np.inf, 0
-            for arm in range(state.n_arms):
-                if np.isnan(split[arm, run]):
-                    raise ValueError("an arm's index is NaN")
-                if not is_allowed(view, arm, run):
-                    split[arm, run] = np.nan  # which equals nothing
-                else:
-                    top = max(top, split[arm, run])
-            for arm in range(state.n_arms):
-                n_tied += split[arm, run] == top
-            for arm in range(state.n_arms):
-                split[arm, run] = (split[arm, run] == top) / n_tied
+        share_among_best(view, actions.split)
 
     def indices(self) -> Floats:
         """Return each arm's index."""
         with self._lock:
             return self.by_run(self._call(self.state.rules.fill_indices).split)
+
+
+@inlined
+def share_among_best(view: View, values: Floats) -> None:
+    """Replace ``values[arm, run]`` by equal shares for the highest allowed ones, and else 0."""
+    for run in range(values.shape[1]):
+        top, n_tied = -np.inf, 0
+        for arm in range(len(values)):
+            if np.isnan(values[arm, run]):
+                raise ValueError("an arm's index is NaN")
+            if is_allowed(view, arm, run):
+                top = max(top, values[arm, run])
+            else:
+                values[arm, run] = np.nan  # which equals nothing
+        for arm in range(len(values)):
+            n_tied += values[arm, run] == top
+        for arm in range(len(values)):
+            values[arm, run] = (values[arm, run] == top) / n_tied
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""A ridge regression for each arm, kept as a Cholesky factor in double precision."""
+"""A ridge regression for each arm."""
 
 import math
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.agents.base.decision import Decision
+from gym_bandits.agents.base.factors import add_row, packed, padded, project
 from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.agents.base.memory import Remembering, end_step, slot_of
 from gym_bandits.core.arrays import Floats
@@ -17,28 +18,22 @@ from gym_bandits.kernels import Actions, Array, Cache, Flag, Integer, Number, Ou
 
 MAX_FEATURES = 2000
 MAX_MODEL = 2 * 10**7  # arms × features²
+_BY_RUN: dict[str, Any] = {"run_first": True, "low": -1e300, "high": 1e300}
 _UNSEEN, _SHOWN, _ACTED_ON = range(3)  # what has been done with the present step's context
 
 
-def _first_factor(agent: "LinearAgent") -> Floats:
-    lower = np.tril_indices(agent.n_weights)
-    return math.sqrt(agent.ridge) * (lower[0] == lower[1])[:, None]
-
-
-def _first_targets(agent: "LinearAgent") -> Floats:
-    is_intercept = np.arange(agent.n_weights) == agent.n_features
-    return math.sqrt(agent.ridge) * agent.prior_intercept * is_intercept[:, None]
+def _first_weights(agent: "LinearAgent") -> Floats:
+    return agent.prior_intercept * (np.arange(agent.n_weights) == agent.n_features)
 
 
 class LinearAgent(Remembering, IndexAgent):
     """Takes an arm's expected reward to be linear in the observation.
 
-    With A = ridge·I + Σxxᵀ and b = Σrx, an arm keeps L, where LLᵀ = A, and c = L⁻¹b. For a context
-    x and z = L⁻¹x, its ``predictions`` are z·c and its ``widths`` are |z|. Givens rotations update
-    both, which stays accurate where the inverse of A would not, as with a column of Unix times.
+    With A = ridge·I + Σxxᵀ, an arm keeps A⁻¹ and the ``weights`` w that minimise its squared
+    errors. For a context x, its ``predictions`` are w·x and its ``widths`` are √(xᵀA⁻¹x). Features
+    that are 0 are skipped. With ``intercept``, x ends in a 1.
 
-    With ``intercept``, x ends in a 1. An outcome is credited to the observation that ``act`` was
-    given for its decision.
+    An outcome is credited to the observation that ``act`` was given for its decision.
     """
 
     observation = "context"
@@ -50,14 +45,18 @@ class LinearAgent(Remembering, IndexAgent):
     ridge = Number(1.0, 1e-9)
     intercept = Flag(True)
     prior_intercept = Number(0.0, units="reward")
-    factors = Array("n_arms", "_triangle", start=_first_factor, low=-1e300, high=1e300)  # by rows
-    targets = Array("n_arms", "n_weights", start=_first_targets, low=-1e300, high=1e300)
+    weights = Array("n_arms", "n_weights", start=_first_weights, **_BY_RUN)
+    factors = Array("n_arms", "_n_entries", start=lambda a: packed(np.eye(a.n_weights)), **_BY_RUN)
+    variances = Array(
+        "n_arms", "_size", start=lambda a: 1 / a.ridge, run_first=True, low=0, high=1e9
+    )
     context_use = Array(dtype=np.int64, low=_UNSEEN, high=_ACTED_ON)
     predictions = Cache("n_arms")
     widths = Cache("n_arms")
-    _z = Cache("n_weights")
-    _cosines = Cache("n_weights")
-    _rest = Cache()
+    # The context for which all arms were last solved, or NaN, and what that gave.
+    _solved = Cache("n_features", start=math.nan, run_first=True)
+    _z = Cache("n_arms", "_size", run_first=True)
+    _squares = Cache("n_arms")
 
     @property
     def n_weights(self) -> int:
@@ -65,8 +64,17 @@ class LinearAgent(Remembering, IndexAgent):
         return self.n_features + self.intercept
 
     @property
-    def _triangle(self) -> int:
-        return self.n_weights * (self.n_weights + 1) // 2
+    def _size(self) -> int:
+        return padded(self.n_weights)
+
+    @property
+    def _n_entries(self) -> int:
+        return self._size * (self._size + 4) // 2
+
+    @property
+    def most_runs(self) -> int:
+        """The rules take one run at a time, so a block should fit in the processor's cache."""
+        return max(110_000 // self.cells_per_run(), 4)
 
     @property
     def memory_width(self) -> int:
@@ -86,6 +94,12 @@ class LinearAgent(Remembering, IndexAgent):
                 f"{self.n_features:,} features"
             )
         return {}
+
+    def _base_fields(self) -> dict[str, Any]:
+        size = self._size + 1
+        sparse = {"_places": np.zeros(size, np.uint32), "_ends": np.zeros(size, np.uint32)}
+        work = {"_values": np.zeros(size), "_work": np.zeros((3, self._size))}
+        return super()._base_fields() | sparse | work
 
     def act(self, obs: Any = None, action_mask: Any = None) -> Any:
         """Return an arm for each run's observation."""
@@ -160,12 +174,6 @@ class LinearAgent(Remembering, IndexAgent):
             )
         super().record_counts(counts, sums, squared_deviations)
 
-    def check_state(self) -> None:
-        """Refuse a factor that has no inverse."""
-        super().check_state()
-        if not np.all(self.state.factors[:, _first_factor(self)[:, 0] > 0] > 0):
-            raise ValueError("the saved factors are impossible")
-
     @staticmethod
     def choose(state: State, view: View, actions: Actions) -> None:
         """Choose by the index for each run's context, and keep that context."""
@@ -184,65 +192,53 @@ class LinearAgent(Remembering, IndexAgent):
 
     @staticmethod
     def solve(state: State, view: View) -> None:
-        """Work out every arm's prediction and width, by forward substitution."""
-        z, rest, factors = state._z, state._rest, state.factors
+        """Work out every arm's prediction and width."""
+        for run in range(state.n_runs):
+            _take_context(state, view.contexts, run)
+            for pair in range((state.n_arms + 1) >> 1):
+                project(state, run, 2 * pair, np.uint64(min(2 * pair + 1, state.n_arms - 1)))
         for arm in range(state.n_arms):
             for run in range(state.n_runs):
-                state.predictions[arm, run] = state.widths[arm, run] = 0.0
-            for i in range(len(z)):
-                row = np.uint64(i * (i + 1) // 2)
-                for run in range(state.n_runs):
-                    rest[run] = view.contexts[i, run] if i < state.n_features else 1.0
-                for j in range(i):
-                    for run in range(state.n_runs):
-                        rest[run] -= factors[arm, row + np.uint64(j), run] * z[j, run]
-                for run in range(state.n_runs):
-                    z[i, run] = rest[run] / factors[arm, row + np.uint64(i), run]
-                for run in range(state.n_runs):
-                    state.predictions[arm, run] += z[i, run] * state.targets[arm, i, run]
-                    state.widths[arm, run] += z[i, run] * z[i, run]
-            for run in range(state.n_runs):
-                state.widths[arm, run] = math.sqrt(state.widths[arm, run])
+                state.widths[arm, run] = math.sqrt(state._squares[arm, run])
+
+    @staticmethod
+    def fit(
+        state: State, prediction: float, variance: float, count: float, total: float
+    ) -> tuple[float, float]:
+        """Return the multiples of A⁻¹x and of xxᵀ that some outcomes add to w and to A."""
+        return (total - count * prediction) / (1 + count * variance), count
 
     @staticmethod
     def learn(state: State, outcomes: Outcomes) -> None:
         """Fold each outcome and its context into its arm's model."""
         IndexAgent.learn(state, outcomes)
-        for first in range(0, outcomes.n, state.n_runs):
-            _rotate_in(state, outcomes, np.uint64(first), min(state.n_runs, outcomes.n - first))
+        latest = slot_of(state, 0)
+        for g in range(outcomes.n):
+            arm, run, age = outcomes.arms[g], outcomes.runs[g], outcomes.ages[g]
+            contexts, is_solved = state.memory[slot_of(state, age) if age else latest], True
+            for i in range(state.n_features):
+                is_solved &= contexts[i, run] == state._solved[run, i]
+            if not is_solved:
+                _take_context(state, contexts, run)
+                project(state, run, arm, arm)
+            state._solved[run, 0] = np.nan
+            known = state.predictions[arm, run], state._squares[arm, run]
+            step, weight = state.rules.fit(state, *known, outcomes.counts[g], outcomes.sums[g])
+            factor, weights = state.factors[run, arm], state.weights[run, arm]
+            add_row(factor, state.variances[run, arm], state._z[run, arm], weight, state._work)
+            for i in range(len(weights)):
+                weights[i] += step * state._work[0, i]
         end_step(state)
 
 
 @inlined
-def _rotate_in(state: State, outcomes: Outcomes, first: Any, n: int) -> None:
-    """Rotate ``n`` rows (x, r) into (L, c). Row i of L takes the rotations of the rows above it."""
-    sines, cosines, rest, factors = state._z, state._cosines, state._rest, state.factors
-    arms, runs, weights = outcomes.arms[first:], outcomes.runs[first:], outcomes.scratch[first:]
-    ages, totals = outcomes.ages[first:], outcomes.sums[first:]
-    for g in range(n):
-        weights[g] = math.sqrt(outcomes.counts[first + np.uint64(g)])
-    latest = slot_of(state, 0)
-    for i in range(len(sines)):
-        row = np.uint64(i * (i + 1) // 2)
-        for g in range(n):
-            slot = slot_of(state, ages[g]) if ages[g] else latest
-            rest[g] = weights[g] * (state.memory[slot, i, runs[g]] if i < state.n_features else 1.0)
-        for j in range(i):
-            for g in range(n):
-                entry = factors[arms[g], row + np.uint64(j), runs[g]]
-                factors[arms[g], row + np.uint64(j), runs[g]] = (
-                    cosines[j, g] * entry + sines[j, g] * rest[g]
-                )
-                rest[g] = cosines[j, g] * rest[g] - sines[j, g] * entry
-        for g in range(n):
-            diagonal = factors[arms[g], row + np.uint64(i), runs[g]]
-            length = math.sqrt(diagonal * diagonal + rest[g] * rest[g])
-            factors[arms[g], row + np.uint64(i), runs[g]] = length
-            cosines[i, g], sines[i, g] = diagonal / length, rest[g] / length
-    for g in range(n):
-        rest[g] = totals[g] / weights[g]
-    for j in range(len(sines)):
-        for g in range(n):
-            entry = state.targets[arms[g], j, runs[g]]
-            state.targets[arms[g], j, runs[g]] = cosines[j, g] * entry + sines[j, g] * rest[g]
-            rest[g] = cosines[j, g] * rest[g] - sines[j, g] * entry
+def _take_context(state: State, contexts: Floats, run: int) -> None:
+    """Keep a run's context, and list its entries that are not 0."""
+    places, values, ends, n = state._places, state._values, state._ends, np.uint64(0)
+    for i in range(state.n_features):
+        x = state._solved[run, i] = contexts[i, run]
+        places[n], values[n] = i, x
+        ends[i] = n = n + np.uint64(x != 0)
+    places[n], values[n] = state.n_features, 1.0
+    for i in range(state.n_features, len(ends)):
+        ends[i] = n + np.uint64(state.intercept)

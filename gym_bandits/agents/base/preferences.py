@@ -58,12 +58,12 @@ class PreferenceAgent(Remembering, WeightedAgent):
     def pick_arms(state: State, view: View, actions: Actions) -> None:
         """Draw each run's arm, and keep the decision."""
         WeightedAgent.pick_arms(state, view, actions)
-        row, share = state.memory[slot_of(state, 0)], state.rules.exploration(state)
+        row = state.memory[slot_of(state, 0)]
         for arm in range(state.n_arms):
             for run in range(state.n_runs):
                 row[arm, run] = 0.0 if is_allowed(view, arm, run) else _NOT_OFFERED
         for run in range(state.n_runs):
-            own = state._policy[actions.arms[run], run]
+            own, share = state._policy[actions.arms[run], run], state.rules.exploration(state, run)
             own /= offered_weight(state, row, run) if view.has_mask else 1.0
             row[actions.arms[run], run] = (
                 share / count_allowed(state, view, run) + (1 - share) * own

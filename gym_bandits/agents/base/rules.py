@@ -92,8 +92,8 @@ class AgentRules(Declared):
         state.rules.rebuild(state)
 
     @staticmethod
-    def exploration(state: State) -> float:
-        """Return the share of decisions that are made uniformly at random."""
+    def exploration(state: State, run: int) -> float:
+        """Return the share of a run's decisions that are random. If one run's is 0, all are."""
         return state.n_arms * state.floor
 
     # What the loop and the public methods call.
@@ -103,12 +103,12 @@ class AgentRules(Declared):
         """Choose each run's arm, with the floor."""
         state.rules.choose(state, view, actions)
         arms, keys, decision = actions.arms, state.floor_keys, state.decisions
-        n_arms, share = state.n_arms, state.rules.exploration(state)
-        if share and view.has_mask:
-            _explore_allowed(state, view, arms, share)
-        elif share:
+        n_arms, explores = state.n_arms, state.rules.exploration(state, 0) > 0
+        if explores and view.has_mask:
+            _explore_allowed(state, view, arms)
+        elif explores:
             for run in range(state.n_runs):
-                place = uniform(derive(keys[run], decision)) / share
+                place = uniform(derive(keys[run], decision)) / state.rules.exploration(state, run)
                 arm = np.int32(min(place, 1.0) * n_arms)
                 arms[run] = arm if place < 1 else arms[run]
         n_invalid = 0
@@ -126,8 +126,9 @@ class AgentRules(Declared):
     def pick_split(state: State, view: View, actions: Actions) -> None:
         """Fill in each run's probabilities, with the floor, which its allowed arms share."""
         state.rules.fill_probabilities(state, view, actions)
-        split, share = actions.split, state.rules.exploration(state)
+        split = actions.split
         for run in range(state.n_runs):
+            share = state.rules.exploration(state, run)
             each = share / count_allowed(state, view, run)
             for arm in range(state.n_arms):
                 chance = each + (1 - share) * split[arm, run]
@@ -147,7 +148,7 @@ class AgentRules(Declared):
 @inlined
 def with_exploration(state: State, share: float) -> float:
     """Return the floor's share of decisions, and ``share`` of the rest."""
-    floored = AgentRules.exploration(state)
+    floored = AgentRules.exploration(state, 0)
     return floored + (1 - floored) * share
 
 
@@ -167,10 +168,12 @@ def count_allowed(state: State, view: View, run: int) -> int:
 
 
 @inlined
-def _explore_allowed(state: State, view: View, arms: Indices, share: float) -> None:
+def _explore_allowed(state: State, view: View, arms: Indices) -> None:
     """Replace a share of the choices by allowed arms, drawn uniformly."""
     for run in range(state.n_runs):
-        place = uniform(derive(state.floor_keys[run], state.decisions)) / share
+        place = uniform(derive(state.floor_keys[run], state.decisions)) / state.rules.exploration(
+            state, run
+        )
         if place < 1:
             left, arm = int(place * count_allowed(state, view, run)), 0
             for other in range(state.n_arms - 1):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gym_bandits.agents.base.factors import packed, padded
 from gym_bandits.core import checks
 from gym_bandits.core.declarations import Array
 
@@ -102,7 +103,7 @@ def _from_version_2(saved: dict[str, Any]) -> dict[str, Any]:
     state, parameters = dict(saved["state"]), dict(saved["parameters"])
     n_runs = saved["n_runs"] or 1
     if {"factors", "targets", "memory"} <= state.keys():
-        state["context_use"] = [1] * n_runs
+        state |= {"context_use": [1] * n_runs, **_regressions_of_version_2(state)}
         parameters.setdefault("intercept", False)
     elif "preferences" in state:  # the present step's decision now tells which arm was drawn
         memory = np.array(state.get("memory", np.zeros((1, saved["n_arms"], n_runs))), dtype=float)
@@ -120,6 +121,27 @@ def _from_version_2(saved: dict[str, Any]) -> dict[str, Any]:
             recent[: len(own), :, run] = own
         state |= {"recent": recent, "oldest": [[0] * n_runs], "n_recent": [held]}
     return {**saved, "state": state, "parameters": parameters, "caches": {}}
+
+
+def _regressions_of_version_2(state: dict[str, Any]) -> dict[str, Any]:
+    """It kept the rows of L, where LLᵀ = A, and L⁻¹Σrx, with the run last."""
+    rows, targets = (
+        np.moveaxis(np.array(state[k], dtype=float), -1, 0) for k in ("factors", "targets")
+    )
+    lower = np.zeros((*targets.shape, targets.shape[-1]))
+    lower[..., np.tri(targets.shape[-1], dtype=bool)] = rows
+    if not np.all((diagonal := np.diagonal(lower, 0, -2, -1)) > 0):
+        raise ValueError("the saved factors are impossible")
+    # Inverting the transpose needs no pivoting, and so is plain substitution.
+    transposed = np.linalg.inv((lower / diagonal[..., None, :]).swapaxes(-1, -2))
+    variances = np.ones((*targets.shape[:-1], padded(targets.shape[-1])))
+    variances[..., : targets.shape[-1]] = diagonal**-2
+    weights = (transposed @ (targets / diagonal)[..., None])[..., 0]
+    return {
+        "factors": packed(transposed.swapaxes(-1, -2)),
+        "variances": variances,
+        "weights": weights,
+    }
 
 
 def _fill(target: np.ndarray, saved: Any, array: Array) -> None:

@@ -1,4 +1,4 @@
-"""The whole study: every agent retuned, the paper's side studies, and two that go beyond it."""
+"""The whole study: every agent retuned, the paper's side studies, and three that go beyond it."""
 
 from collections.abc import Mapping
 
@@ -33,7 +33,7 @@ TABLE_1 = {  # softmax's printed regret at K=10, by σ
 }
 
 TUNABLE = tuple(agent for agent, spec in paper_specs(SIDE_CELL).items() if spec != agent)
-SCALED_UCB, THOMPSON = "scaled-ucb1", "thompson-gaussian"
+SCALED_UCB, THOMPSON, UNTUNED = "scaled-ucb1", "thompson-gaussian", "adaptive-moss"
 FIELD = (*benchmark.AGENTS, SCALED_UCB, THOMPSON)
 UNEQUAL = "K=10, unequal σ"
 UNEQUAL_SIGMAS = np.geomspace(0.01, 1, 10)
@@ -99,6 +99,7 @@ def run_fresh(
     wanted: dict[str, tuple[EnvConfig, Mapping[str, str]]] = {}
     for name, (env, _) in _envs().items():
         wanted[f"{name}, retuned"] = env, tuned[name]
+        wanted[f"{name}, untuned"] = env, {UNTUNED: UNTUNED}
     for cell, other in mistunings():
         wanted[f"{cell}, tuned for {other}"] = (
             cell.env(),

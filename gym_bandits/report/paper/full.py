@@ -1,6 +1,6 @@
 """The parts of the report that ``--full`` adds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from gym_bandits.experiments import PaperStudy
@@ -41,7 +41,42 @@ def answer(study: PaperStudy) -> list[str]:
         f"bonus has the least regret in {newcomers} of {len(CELLS)} settings. Table 1 agrees in "
         f"{len(table) - len(differing)} of {len(table)} cells"
         + (f"; it differs at {'; '.join(differing)}." if differing else "."),
+        *_untuned_answer(study),
     ]
+
+
+def _untuned(study: PaperStudy) -> list[Table]:
+    """Compare the agent that is not tuned with the best tuned one, unless the study is older."""
+    if f"{CELLS[0]}, untuned" not in study.parts:
+        return []
+    rows: list[list[Value]] = []
+    for cell in CELLS:
+        own, tuned = study.parts[f"{cell}, untuned"][full.UNTUNED], study.parts[f"{cell}, retuned"]
+        best = tuned[label := ranking(tuned)[0]]
+        ratio = own.estimate().mean / best.estimate().mean
+        rows.append([*cell, label, best.estimate(), own.estimate(), own.minus(best), ratio])
+    columns = [
+        *CELL_COLUMNS,
+        Column("best_tuned", "Best tuned agent"),
+        Column("its_regret", "Its regret"),
+        Column("untuned_regret", full.UNTUNED),
+        Column("difference", "Difference"),
+        Column("ratio", "Ratio", 2),
+    ]
+    return [
+        Table("untuned", f"Total regret of {full.UNTUNED}, with no tuning.", columns, rows, True)
+    ]
+
+
+def _untuned_answer(study: PaperStudy) -> Iterator[str]:
+    for table in _untuned(study):
+        ratios = {cell: row["ratio"] for cell, row in zip(CELLS, table.records(), strict=True)}
+        worst = max(ratios, key=ratios.__getitem__)
+        yield (
+            f"With no tuning, {full.UNTUNED} is at most 10% behind the best tuned agent in "
+            f"{sum(ratio <= 1.1 for ratio in ratios.values())} of {len(CELLS)} settings. It does "
+            f"worst at {worst}, with {ratios[worst]:.2f} times that agent's regret."
+        )
 
 
 def sections(study: PaperStudy, palette: Palette) -> list[Section]:
@@ -70,7 +105,13 @@ def sections(study: PaperStudy, palette: Palette) -> list[Section]:
         ),
         Section(
             "Who wins, once all are tuned",
-            [Note(method), _map(study, palette), _winners(study), _retuned(study)],
+            [
+                Note(method),
+                _map(study, palette),
+                _winners(study),
+                _retuned(study),
+                *_untuned(study),
+            ],
         ),
         Section("Other distributions", [Table("distributions", caption, by_variant, rows, True)]),
         Section("The cost of mistuning", [_table_1(study), _mistuning(study)]),

@@ -14,6 +14,7 @@ from gym_bandits.core.streams import derive_all, uniform_table
 from gym_bandits.kernels import Flag, Integer, Number, Parameter, State, log
 from gym_bandits.worlds.delay import count_known
 from gym_bandits.worlds.rewards import bernoulli, draw_means
+from gym_bandits.worlds.stopping import Identifiable
 from gym_bandits.worlds.trials import detox
 from gym_bandits.worlds.trials.cohort import Cohort
 from gym_bandits.worlds.trials.delayed import DelayedTrial
@@ -31,7 +32,7 @@ def _checked_records(name: str, records: Any) -> Cohort:
     return records
 
 
-class Trial(DelayedTrial):
+class Trial(DelayedTrial, Identifiable):
     """Patients arrive at random, each is assigned an arm, and outcomes come ``delay_days`` later.
 
     The action is the arriving patient's arm. The reward is the successes that become known before
@@ -49,6 +50,8 @@ class Trial(DelayedTrial):
         records: Your own, from ``gym_bandits.data.read_records``.
         drift: How far all rates move together, linearly from the first patient to the last.
         redraw: Whether each episode has new rates, uniform over all that the drift allows.
+        delta: Ends an episode once the best arm is identified with this chance of error.
+        threshold: That rule's threshold: "proved" or "heuristic".
         default_records: The id's cohort.
 
     Attributes:

@@ -1,0 +1,89 @@
+"""Labelled tables as bandits, beside Vowpal Wabbit: python benchmarks/tables.py MUSHROOM.csv.
+
+The file is UCI's mushroom table, with a header and the column ``class``. Without it, only
+scikit-learn's digits are played.
+"""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import vowpalwabbit
+from sklearn.datasets import load_digits
+from timing import Scoreboard, best_times
+
+from gym_bandits.data import read_labelled
+from gym_bandits.experiments import compare
+from gym_bandits.worlds.classification import LabelledTable
+
+HORIZON, RUNS = 5000, 21
+Work = tuple[Callable[[], object], int]
+
+
+def ours(table: LabelledTable, spec: str) -> Work:
+    """Through ``compare``, with its curves."""
+    options = {"horizon": HORIZON, "n_jobs": 1, "progress": False}
+    return partial(
+        compare, "Bandit-Table-v0", spec, {"table": table}, RUNS, **options
+    ), RUNS * HORIZON
+
+
+def examples(table: LabelledTable, n: int) -> list[tuple[int, str]]:
+    """Return drawn rows' classes, from 1, and features. Numbered features would make it err more."""
+    rows = [
+        " ".join(
+            f"f{i}" if x == 1 else f"f{i}:{x:.4g}" for i, x in zip(places, values, strict=True) if x
+        )
+        for places, values in zip(table.places, table.values, strict=True)
+    ]
+    drawn = np.random.default_rng(0).integers(len(rows), size=n)
+    return [(int(table.labels[row]) + 1, rows[row]) for row in drawn]
+
+
+def from_a_file(table: LabelledTable, folder: str) -> Work:
+    """Its greedy learner, which makes the fewest mistakes, with all of the work in C++."""
+    lines = [f"{label} | {features}\n" for label, features in examples(table, RUNS * HORIZON)]
+    (path := Path(folder, "rows.txt")).write_text("".join(lines), encoding="utf-8")
+    options = ["--cbify", str(len(table.classes)), "--epsilon", "0", "--quiet", "-d", str(path)]
+    return lambda: vowpalwabbit.Workspace(arg_list=options).finish(), len(lines)
+
+
+def from_python(table: LabelledTable) -> Work:
+    """The same learner, asked for each decision and then told its cost."""
+    rows = examples(table, HORIZON)
+
+    def run() -> None:
+        learner = vowpalwabbit.Workspace(f"--cb_explore {len(table.classes)} --epsilon 0 --quiet")
+        for label, features in rows:
+            arm = int(np.argmax(learner.predict(f"| {features}"))) + 1
+            learner.learn(f"{arm}:{int(arm != label)}:1 | {features}")
+        learner.finish()
+
+    return run, HORIZON
+
+
+def main(mushroom: str | None = None) -> None:
+    """Print a line for each comparison."""
+    tables = {"digits": read_labelled(load_digits(return_X_y=True))}
+    if mushroom is not None:
+        tables["mushroom"] = read_labelled(mushroom, "class")
+    board = Scoreboard("ns, ours", "ns, Vowpal Wabbit", "theirs / ours")
+    for name, table in tables.items():
+        with tempfile.TemporaryDirectory() as folder:
+            own = ours(table, "logistic-ucb"), ours(table, "lin-ucb")
+            logistic, linear, file, python = best_times(
+                *own, from_a_file(table, folder), from_python(table)
+            )
+        for spec, time in {"logistic-ucb": logistic, "lin-ucb": linear}.items():
+            board.add(f"{name}, {spec}: from a file", time, file, at_least=1)
+            board.add(
+                f"{name}, {spec}: from Python", time, python, at_least=20 * (name == "mushroom")
+            )
+    board.print()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

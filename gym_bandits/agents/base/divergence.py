@@ -1,0 +1,49 @@
+"""Agents that compare arms by the KL divergence of Bernoulli or normal rewards."""
+
+from typing import Any
+
+import numpy as np
+
+from gym_bandits.agents.base.index import IndexAgent
+from gym_bandits.core.maths import entropy
+from gym_bandits.core.scale import Rewards
+from gym_bandits.core.struct import Constant
+from gym_bandits.kernels import Cache, Number, State, log
+
+
+class DivergenceAgent(IndexAgent):
+    """Takes rewards to be 0 or 1, or normal if ``sigma`` is given."""
+
+    unfit_for_batches = "it would send the whole batch to one or two arms"
+    ways_to_forget = ()
+    fixed = ("sigma",)
+    python_cost = 10
+
+    sigma = Number(None, 1e-15, units="noise")
+    _entropies = Cache("n_arms")  # n · entropy(mean)
+    _log_counts = Cache("n_arms")
+
+    @property
+    def bounded(self) -> bool:  # type: ignore[override]
+        """Rewards must lie in [0, 1] unless they are normal."""
+        return self.sigma is None
+
+    @classmethod
+    def scaled_defaults(cls, rewards: Rewards) -> dict[str, Any]:
+        """A study gives ``sigma`` unless rewards are 0 or 1."""
+        if rewards.binary or cls.defaults()["sigma"] is not None:
+            return super().scaled_defaults(rewards)
+        return super().scaled_defaults(rewards) | {"sigma": max(rewards.usable_noise, 1e-15)}
+
+    def configure(self) -> dict[str, Any]:
+        """Tell the rules which divergence to use."""
+        sigmas = np.full(self.n_arms, self.sigma or 1.0)
+        return {"is_normal": Constant(self.sigma is not None), "variances": sigmas**2}
+
+    @staticmethod
+    def refresh(state: State, arm: int, run: int) -> None:
+        """Derive the logarithms that depend on one arm alone."""
+        n = state.counts[arm, run]
+        state._log_counts[arm, run] = log(max(n, 1.0))
+        if not state.is_normal:
+            state._entropies[arm, run] = n * entropy(state.means[arm, run])
