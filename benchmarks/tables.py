@@ -32,7 +32,7 @@ def ours(table: LabelledTable, spec: str) -> Work:
 
 
 def examples(table: LabelledTable, n: int) -> list[tuple[int, str]]:
-    """Return drawn rows' classes, from 1, and features. Numbered features would make it err more."""
+    """Return drawn rows' classes, from 1, and features. It errs more if these are numbered."""
     rows = [
         " ".join(
             f"f{i}" if x == 1 else f"f{i}:{x:.4g}" for i, x in zip(places, values, strict=True) if x

@@ -11,7 +11,7 @@ from rich.text import Text
 from gym_bandits.core.text import printable
 from gym_bandits.report.document import Note, Report, Table
 
-_WIDTH, _MOST_ROWS, _WIDEST_CELL, _GAP = 100, 26, 70, 2
+_WIDTH, _MOST_ROWS, _WIDEST_CELL, _GAP = 100, 40, 70, 2
 
 
 class Terminal:
