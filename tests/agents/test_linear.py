@@ -32,6 +32,15 @@ def test_the_model_is_a_ridge_regression(seed, d, penalty):
     assert agent.indices(x) == pytest.approx([2 * np.sqrt(x @ x / penalty), mean + 2 * width])
 
 
+def test_a_context_that_was_acted_on_can_be_learnt_several_times():
+    agent, x = LinUCB(2, 3, intercept=False), np.array([1.0, 0.0, 2.0])
+    agent.act(x)
+    for reward in (1, 3, 2):
+        agent.record(0, reward, x)
+    mean, width = ridge([x] * 3, [1, 3, 2], x)
+    assert np.transpose(agent.predict(x))[0] == pytest.approx([mean, width])
+
+
 @pytest.mark.parametrize("delay", [0, 3, 99])
 @pytest.mark.parametrize("how", ["native", "sync"])
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])

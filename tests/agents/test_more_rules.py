@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from scipy.special import rel_entr
 
 from gym_bandits.agents import (
+    EBTCI,
     IMED,
+    T3C,
     AdaptiveMOSS,
     Agent,
     EpsilonGreedy,
@@ -134,3 +136,10 @@ def test_priors_by_arm(tmp_path):
         compare("Bandit-Bernoulli-v0", spec, {"n_arms": 2}, 2, horizon=5)[spec].pulls_per_arm[0, 1]
         == 5
     )
+
+
+@pytest.mark.parametrize("kind", [EBTCI, T3C])
+def test_a_top_two_agent_first_pulls_the_arm_without_an_outcome(kind):
+    agent = kind(3, n_runs=50, seed=0)
+    agent.record_counts([[4, 0, 4]] * 50, [[3, 0, 1]] * 50)
+    assert (agent.act() == 1).all()

@@ -28,13 +28,11 @@ class LogisticAgent(LinearAgent):
         u = furthest_back if furthest_back * at_zero > 0 else 0.0
         for _ in range(100):
             p = sigmoid(u)
-            step = (prediction + variance * (total - count * p) - u) / (
-                1 + variance * count * p * (1 - p)
-            )
+            slope = 1 + variance * count * p * (1 - p)
+            step = (prediction + variance * (total - count * p) - u) / slope
             u += step
             if not abs(step) > 1e-9:
                 break
         p = sigmoid(u)
-        return (u - prediction) / variance if variance > 1 else total - count * p, count * p * (
-            1 - p
-        )
+        multiple = (u - prediction) / variance if variance > 1 else total - count * p
+        return multiple, count * p * (1 - p)
