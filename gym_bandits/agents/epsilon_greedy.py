@@ -31,6 +31,7 @@ class EpsilonGreedy(Tracking, IndexAgent, name="epsilon-greedy"):
     """
 
     keyword_only = ("decay", "floor")
+    replaces = (("decay", "epsilon"),)
 
     epsilon = Number(0.1, 0, 1, grid=(0, 0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4))
     initial_value = Number(1.0, units="reward")
@@ -43,7 +44,9 @@ class EpsilonGreedy(Tracking, IndexAgent, name="epsilon-greedy"):
 
     def configure(self) -> dict[str, Any]:
         """Refuse two ways to set ε."""
-        if self._decays and self.epsilon != type(self).epsilon.default:
+        # Loading gives every parameter, and so the default too.
+        is_given = "epsilon" in self._given and self._given != self.parameters.keys()
+        if self._decays and (is_given or self.epsilon != type(self).epsilon.default):
             raise ValueError("epsilon and decay each set ε: give only one")
         return {}
 

@@ -56,7 +56,8 @@ def number(
             nearest = min(max(float(value), low), high) + 0.0  # never −0.0
             if abs(float(value) - nearest) <= (_ROUNDING * abs(nearest) or _ROUNDING_AT_ZERO):
                 return nearest
-    raise ValueError(f"{name} must be in [{low:g}, {high:g}], got {shown(value)}")
+    one = "one number " if np.iterable(value) and not isinstance(value, str) else ""
+    raise ValueError(f"{name} must be {one}in [{low:g}, {high:g}], got {shown(value)}")
 
 
 def per_arm(

@@ -60,12 +60,18 @@ def read_labelled(
     """
     if is_features_and_labels(source):
         source, label = _joined(source, label), _LABELS
+    elif any(isinstance(part, np.ndarray) for part in _parts(source)):
+        raise ValueError("arrays must be given as (X, y): the rows' features, then their classes")
     try:
         columns = Columns(read_table(source, reading), {LABEL: label})
         return _encoded_table(columns, _names(drop), _names(categorical))
     except ValueError as error:  # no command reads such a table, so options are named as keywords
         keywords = re.sub(r"--([a-z-]+) ", lambda m: f"{m[1].replace('-', '_')}=", str(error))
         raise ValueError(keywords) from None
+
+
+def _parts(source: Any) -> list[Any]:
+    return [source, *as_list(source.values() if isinstance(source, dict) else source)]
 
 
 def _joined(pair: Any, label: str | None) -> pd.DataFrame:

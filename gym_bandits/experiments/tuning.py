@@ -88,7 +88,10 @@ def tidy_values(name: str, values: Any) -> list[Any]:
     """Return a parameter's values without repeats, and sorted if they are numbers."""
     items = [] if isinstance(values, str) or not np.iterable(values) else plain(list(values))
     if not items:
-        raise ValueError(f"the grid needs a list of values for {name}, got {checks.shown(values)}")
+        raise ValueError(
+            f"the grid needs a list of values for {name}, got {checks.shown(values)}. An env's "
+            "fixed arguments go in env_kwargs="
+        )
     return sorted(set(items)) if are_numbers(items) else [*{repr(v): v for v in items}.values()]
 
 

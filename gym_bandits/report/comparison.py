@@ -77,7 +77,7 @@ def draw_simple_regret(results: Results, axes: "Axes") -> None:
     for y, label in enumerate(order):
         text = f"{100 * results[label].picks_wrong_arm.mean():.1f}% wrong"
         axes.annotate(text, (1.02, y), xycoords=("axes fraction", "data"), va="center")
-    axes.set(xlabel="Simple regret")
+    axes.set(xlabel="Simple regret, within two standard errors")
 
 
 def score_column(results: Results) -> Column:

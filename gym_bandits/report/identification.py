@@ -42,7 +42,7 @@ def identification_report(study: Identification) -> Report:
         draw_times(figure.subplots())
         figures.legend(figure, study, palette)
 
-    caption = "The share of runs that have stopped. A dotted upright line marks the lower bound."
+    caption = "The share of runs that have stopped."
     keys = ["agent", "run", "pulls", "decided", "correct"]
     items: list[Item] = [
         _table(study),
@@ -61,11 +61,13 @@ def _answer(study: Identification) -> list[str]:
     config, (best, *tied) = study.config, leaders(study.results)
     pulls, decided, correct = study[best]
     units, n_wrong = f"{config.unit}s", int(np.sum(decided & ~correct))
-    if decided.mean() <= 0.5:
+    if decided.mean() < 0.5:
         lead = (
             f"The best arm is seldom identified within {counted(config.horizon, config.unit)}: "
-            f"even {best} leaves {np.sum(~decided):,} of {counted(len(pulls), 'run')} undecided."
+            f"{'even ' * (len(study) > 1)}{best} leaves {np.sum(~decided):,} of "
+            f"{counted(len(pulls), 'run')} undecided."
         )
+        lead += "" if math.isinf(study.lower_bound) else " A longer horizon would show more."
     else:
         mean = Estimate.of(pulls)
         if decided.all():
@@ -85,9 +87,15 @@ def _answer(study: Identification) -> list[str]:
         if config.threshold == "proved"
         else f"The heuristic threshold aims at {config.delta:g}, but does not guarantee it."
     )
-    errors = f"It names a wrong arm in {n_wrong:,} of {counted(len(pulls), 'run')}. {promise}"
+    stopped = f"{counted(int(decided.sum()), 'run')} that stopped"
+    errors = f"It names a wrong arm in {n_wrong:,} of {stopped}. " * bool(decided.any()) + promise
     if math.isinf(study.lower_bound):
         bound = f"The best arms are tied, so no number of {units} is enough."
+        if correct.any():
+            bound += (
+                f" Yet {counted(int(correct.sum()), 'run')} named one of them, which is not "
+                "counted as wrong."
+            )
     else:
         bound = f"No method with that error rate can average under {study.lower_bound:,.0f} {units}"
         bound += ", with each bandit's bound cut to the horizon." if study.found.is_capped else "."
@@ -117,7 +125,10 @@ def _table(study: Identification) -> Table:
         quantiles = [_quantile(study, label, level) for level in (0.5, 0.9)]
         shares = map(Estimate.of, (~decided, decided & ~correct))
         rows.append([label, Estimate.of(pulls), *quantiles, *shares])
-    caption = "The quickest agent first. An undecided run counts with all of its pulls."
+    caption = (
+        "The quickest agent first. An undecided run counts with all of its pulls, and a cell is "
+        "empty where too few runs stopped."
+    )
     return Table("summary", caption, columns, rows)
 
 
@@ -138,9 +149,16 @@ def _draw_times(study: Identification, palette: Palette, axes: "Axes") -> None:
         x = [pulls.min(), *times, max(ends.values())]
         axes.step(x, shares, where="post", label=label, **figures.line_style(palette, label))
     if 1 <= study.lower_bound < math.inf:
-        axes.axvline(study.lower_bound, color=figures.GUIDE, linestyle=":", label=_BOUND)
+        axes.axvline(study.lower_bound, color=figures.GUIDE, linestyle=":")
+        place = study.lower_bound, 1
+        axes.text(*place, _BOUND, color=figures.GUIDE, rotation=90, ha="right", va="top")
     unit = study.config.unit.capitalize()
-    axes.set(xscale="log", ylim=(0, 1.02), xlabel=f"{unit}s", ylabel="Runs that have stopped")
+    axes.set(
+        xscale="log",
+        ylim=(0, 1.02),
+        xlabel=f"{unit}s, on a logarithmic scale",
+        ylabel="Runs that have stopped",
+    )
     figures.plain_log_ticks(axes.xaxis)
     figures.percent_axis(axes.yaxis)
 

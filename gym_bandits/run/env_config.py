@@ -106,6 +106,10 @@ class EnvConfig:
 
     def check_measure(self, measure: str | None) -> None:
         """Refuse to rank by what cannot be known of this env."""
+        if measure == "total_reward" and self.problem.delta is not None:
+            raise ValueError(
+                "under delta, total_reward would count stopping early as losing: use identify"
+            )
         if measure is None or checks.one_of("measure", measure, MEASURES) == "total_reward":
             return
         if self.problem.has_episodes and not self._pilot.has_regret:

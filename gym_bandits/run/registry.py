@@ -104,6 +104,9 @@ class Definition(NamedTuple):
         """Return whether ``tune`` may set a parameter."""
         if name in self.fixed or name in ("n_arms", "n_runs", "seed", "horizon", "n_features"):
             return False
+        pairs = () if self.agent_class is None else self.agent_class.replaces
+        if any((given, name) in pairs for given in self.fixed if self.fixed[given] is not None):
+            return False
         if name in checks.parameter_names(self.target):
             return True
         if self.agent_class is not None:
@@ -192,7 +195,9 @@ def resolve(label: str, agent: str | Factory, env: EnvConfig) -> AgentSpec:
             is_bounded = probe.bounded
     if is_bounded and not _has_unit_rewards(env):
         low, high = env.reward_range
-        raise bounded_error(spec.name, f"and those of {env.env_id} reach {low:.3g} to {high:.3g}")
+        raise bounded_error(
+            spec.name, cls, f"and those of {env.env_id} reach {low:.3g} to {high:.3g}"
+        )
     return spec
 
 

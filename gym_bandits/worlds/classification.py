@@ -129,6 +129,12 @@ def _payoff_cells(
     """Return the arms' names, and by class and arm a list of equally likely payoffs."""
     if payoffs is None:
         return classes, np.eye(len(classes))[..., None].tolist()
+    is_by_case = list(classes) != sorted(classes) and not classes[0].lstrip("+-.")[:1].isdigit()
+    if is_by_case and not isinstance(_as_listed(payoffs), Mapping):
+        raise ValueError(
+            f"give payoffs by class name, since {checks.shown(list(classes))} can be sorted in two "
+            "ways"
+        )
     rows = _in_order("payoffs", payoffs, classes)
     first = _as_listed(rows[0])
     if isinstance(first, Sized) and not isinstance(first, str) and len(first) >= 2:

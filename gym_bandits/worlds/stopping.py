@@ -35,6 +35,12 @@ class Identifiable(World):
 
     def with_stopping(self, problem: Problem) -> Problem:
         """Under ``delta``, a run stops early."""
+        if (
+            isinstance(type(self).delta, _Level)
+            and self.delta is None
+            and self.threshold != "proved"
+        ):
+            raise ValueError("threshold needs delta, the error rate at which a run stops")
         if not isinstance(type(self).delta, _Level) or self.delta is None:
             return problem
         if problem.changing or not (problem.binary or problem.sigmas):

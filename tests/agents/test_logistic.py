@@ -172,3 +172,11 @@ def test_logistic_agents_are_defaults_only_for_rewards_of_0_or_1():
     for env_id, is_default in [("Bandit-Logistic-v0", True), ("Bandit-Linear-v0", False)]:
         for env in (env_id, lambda: gym.Wrapper(gym.make(env_id))):  # noqa: B023
             assert ("logistic-ucb" in compare(env, n_runs=1, horizon=30)) == is_default
+
+
+def test_listed_payoffs_are_refused_where_the_order_of_the_classes_is_in_doubt():
+    table = [[0.0], [1.0]] * 2, ["benign", "Malignant"] * 2
+    with pytest.raises(ValueError, match="by class name"):
+        gym.make("Bandit-Table-v0", table=table, payoffs=[[-100, 1], [1, 0]])
+    with pytest.raises(ValueError, match="then their classes"):
+        gym.make("Bandit-Table-v0", table=(np.array(table[1]), np.array(table[0])))

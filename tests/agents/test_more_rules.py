@@ -20,7 +20,7 @@ from gym_bandits.agents import (
     ThompsonBeta,
     ThompsonGaussian,
 )
-from gym_bandits.experiments import compare
+from gym_bandits.experiments import compare, tune
 
 RATES = {"means": [0.9, 0.8, 0.7, 0.6, 0.5], "distribution": "bernoulli"}
 NORMAL = {"means": [1, 0.8, 0.6, 0.4, 0.2], "sigma": 0.5}
@@ -143,3 +143,16 @@ def test_a_top_two_agent_first_pulls_the_arm_without_an_outcome(kind):
     agent = kind(3, n_runs=50, seed=0)
     agent.record_counts([[4, 0, 4]] * 50, [[3, 0, 1]] * 50)
     assert (agent.act() == 1).all()
+
+
+def test_a_decaying_epsilon_is_not_given_an_epsilon_too():
+    with pytest.raises(ValueError, match="only one"):
+        EpsilonGreedy(3, epsilon=0.1, decay=0.99)
+    specs = ["epsilon-greedy:decay=1", "epsilon-greedy"]
+    tuned = tune("Bandit-K2-v0", specs, n_runs=4, horizon=20, measure="simple_regret")
+    assert list(tuned.fresh) == specs
+
+
+def test_a_refused_reward_names_the_remedy():
+    with pytest.raises(ValueError, match="give sigma"):
+        IMED(2).record(0, 3.0)

@@ -306,3 +306,10 @@ def test_the_command_answers_and_keeps_its_study(command, tmp_path):
 def test_what_cannot_be_identified(env, kwargs, message):
     with pytest.raises(ValueError, match=message):
         identify(env, env_kwargs=kwargs)
+
+
+def test_what_would_mislead_about_a_stopping_rule_is_refused():
+    with pytest.raises(ValueError, match="threshold needs delta"):
+        gym.make("Bandit-Bernoulli-v0", threshold="heuristic")
+    with pytest.raises(ValueError, match="stopping early as losing"):
+        compare("Bandit-Bernoulli-v0", "uniform", {"delta": 0.1}, measure="total_reward")

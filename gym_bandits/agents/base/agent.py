@@ -205,9 +205,7 @@ class Agent(AgentBlock):
 
     def reward_error(self, outcomes: Outcomes) -> ValueError | None:
         """Return the error for the first outcome that this agent cannot take, if there is one."""
-        return reward_error(
-            self.name, self.state.lowest_reward, self.state.highest_reward, outcomes
-        )
+        return reward_error(self, outcomes)
 
     def check_takes_masks(self) -> None:
         """Refuse a user's rule that chooses arms without reading the mask or calling a parent's."""

@@ -30,7 +30,9 @@ class AgentBlock(AgentRules):
     name = "agent"
     grid = TuningGrid()
     bounded: ClassVar[bool] = False  # whether rewards must lie in [0, 1]
+    for_other_rewards: ClassVar[str] = "thompson-gaussian and ucb1 take any reward"
     keyword_only: ClassVar[tuple[str, ...]] = ("floor",)
+    replaces: ClassVar[tuple[tuple[str, str], ...]] = ()  # given the first, the second is not tuned
     fixed: ClassVar[tuple[str, ...]] = ()  # the parameters that cannot be assigned
     ways_to_forget: ClassVar[tuple[str, ...]] = ("window", "discount", "step_size")  # that suit it
     estimator = Estimator()

@@ -16,6 +16,7 @@ class DivergenceAgent(IndexAgent):
 
     unfit_for_batches = "it would send the whole batch to one or two arms"
     ways_to_forget = ()
+    for_other_rewards = "for normal rewards, give sigma"
     fixed = ("sigma",)
     python_cost = 10
 

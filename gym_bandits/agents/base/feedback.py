@@ -214,19 +214,17 @@ def context_array(obs: Any, n_features: int, n_runs: int | None) -> Floats:
     return np.ascontiguousarray(contexts.reshape(-1, n_features).T)
 
 
-def reward_error(agent: str, low: float, high: float, outcomes: Outcomes) -> ValueError | None:
-    """Return the error for the first group whose mean is outside [low, high], if there is one."""
+def reward_error(agent: Any, outcomes: Outcomes) -> ValueError | None:
+    """Return the error for the first group whose mean an agent cannot take, if there is one."""
     means = outcomes.sums[: outcomes.n] / outcomes.counts[: outcomes.n]
-    bad = means[~((means >= low) & (means <= high))]
+    bad = means[~((means >= agent.state.lowest_reward) & (means <= agent.state.highest_reward))]
     if not len(bad):
         return None
     if abs(bad[0]) <= MAX_REWARD:
-        return bounded_error(agent, f"got {bad[0]:g}")
+        return bounded_error(agent.name, type(agent), f"got {bad[0]:g}")
     return ValueError(f"reward must be a finite number within ±{MAX_REWARD:g}, got {bad[0]:g}")
 
 
-def bounded_error(agent: str, found: str) -> ValueError:
+def bounded_error(name: str, cls: Any, found: str) -> ValueError:
     """Return the error for an agent that needs rewards in [0, 1] and would get others."""
-    return ValueError(
-        f"{agent} needs rewards in [0, 1], {found}; thompson-gaussian and ucb1 take any reward"
-    )
+    return ValueError(f"{name} needs rewards in [0, 1], {found}; {cls.for_other_rewards}")

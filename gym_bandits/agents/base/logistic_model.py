@@ -13,6 +13,7 @@ class LogisticAgent(LinearAgent):
     """
 
     bounded = True
+    for_other_rewards = "lin-ucb and lin-thompson take any reward"
 
     prior_intercept = Number(0.0)
 
