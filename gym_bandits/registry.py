@@ -52,6 +52,9 @@ ENVS = {
     "Bandit-Table-v0": Entry(
         "gym_bandits.data.labelled:TableBandit", {}, "a labelled table; the arms are its classes"
     ),
+    "Bandit-Replay-v0": Entry(
+        "gym_bandits.data.logs:LogReplay", {}, "a log of decisions, replayed for any learner"
+    ),
     "ABTest-v0": Entry(
         "gym_bandits.worlds.ab_test:ABTest", {}, "three subject lines, 10,000 visitors"
     ),

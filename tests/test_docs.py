@@ -62,7 +62,7 @@ def released_pages():
         return subprocess.run(["git", *arguments], cwd=ROOT, capture_output=True).stdout.decode()
 
     names = git("ls-tree", "-r", "--name-only", RELEASE, "README.md", "docs", "examples").split()
-    for name in (name for name in names if name.endswith((".md", ".py"))):
+    for name in (name for name in names if re.fullmatch(r".*\.md|examples/.*\.py", name)):
         old = git("show", f"{RELEASE}:{name}")
         sources = [old] if name.endswith(".py") else re.findall(SNIPPET, old)
         now = (ROOT / name).read_text(encoding="utf-8") if (ROOT / name).exists() else ""

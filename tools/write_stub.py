@@ -11,14 +11,21 @@ from gym_bandits.core.declarations import PerArm
 from gym_bandits.kernels import Flag, Integer
 
 STUB = Path(agents.__file__).with_suffix(".pyi")
-_TYPES = {"n_arms": "int", "n_runs": "int | None", "seed": "Seed"}
+_TYPES = {
+    "n_arms": "int | None",
+    "n_runs": "int | None",
+    "seed": "Seed",
+    "names": "Iterable[str] | None",
+}
 
 
 def _argument(cls: type[agents.Agent], parameter: inspect.Parameter) -> str:
     declared = getattr(cls, parameter.name, None)
-    kind = {Flag: "bool", Integer: "int", PerArm: "float | Sequence[float]"}.get(
-        type(declared), "float"
-    )
+    kind = {
+        Flag: "bool",
+        Integer: "int",
+        PerArm: "float | Sequence[float] | Mapping[str, float]",
+    }.get(type(declared), "float")
     kind = _TYPES.get(parameter.name, kind + (" | None" if parameter.default is None else ""))
     default = "" if parameter.default is parameter.empty else f" = {parameter.default!r}"
     star = "        *,\n" if parameter.name == cls.keyword_only[0] else ""
@@ -27,7 +34,10 @@ def _argument(cls: type[agents.Agent], parameter: inspect.Parameter) -> str:
 
 def text() -> str:
     """Return the stub."""
-    imports = ["from collections.abc import Sequence", "from gym_bandits.core.streams import Seed"]
+    imports = [
+        "from collections.abc import Iterable, Mapping, Sequence",
+        "from gym_bandits.core.streams import Seed",
+    ]
     classes = []
     for name in agents.__all__:
         value = getattr(agents, name)

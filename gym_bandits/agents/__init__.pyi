@@ -1,6 +1,6 @@
 # Written by tools/write_stub.py.
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from gym_bandits.agents.adaptive_moss import AdaptiveMOSS as _AdaptiveMOSS
 from gym_bandits.agents.base.agent import Agent as Agent
 from gym_bandits.agents.base.classes import AGENTS as AGENTS
@@ -81,18 +81,19 @@ __all__ = [
 class EBTCI(_EBTCI):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         sigma: float | None = None,
         *,
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class GLRKLUCB(_GLRKLUCB):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         horizon: int = 1000,
         delta: float | None = None,
         omega: float | None = None,
@@ -100,46 +101,50 @@ class GLRKLUCB(_GLRKLUCB):
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class IMED(_IMED):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         sigma: float | None = None,
         *,
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class KLUCB(_KLUCB):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         window: int | None = None,
         discount: float | None = None,
         *,
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class T3C(_T3C):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         sigma: float | None = None,
         *,
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class UCB1(_UCB1):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         scale: float = 1.0,
         step_size: float | None = None,
         window: int | None = None,
@@ -148,12 +153,13 @@ class UCB1(_UCB1):
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class AdaptiveMOSS(_AdaptiveMOSS):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         horizon: int = 1000,
         scale: float = 1.0,
         sigma: float | None = None,
@@ -161,12 +167,13 @@ class AdaptiveMOSS(_AdaptiveMOSS):
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class BayesOptimal(_BayesOptimal):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         horizon: int = 100,
         prior_alpha: float = 1.0,
         prior_beta: float = 1.0,
@@ -174,12 +181,13 @@ class BayesOptimal(_BayesOptimal):
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class EpsilonGreedy(_EpsilonGreedy):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         epsilon: float = 0.1,
         initial_value: float = 1.0,
         step_size: float | None = None,
@@ -190,34 +198,37 @@ class EpsilonGreedy(_EpsilonGreedy):
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class Exp3(_Exp3):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         gamma: float = 0.1,
         *,
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class ExploreThenCommit(_ExploreThenCommit):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         pulls: int = 20,
         *,
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class FiniteHorizon(_FiniteHorizon):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         horizon: int = 100,
         prior_alpha: float = 1.0,
         prior_beta: float = 1.0,
@@ -225,12 +236,13 @@ class FiniteHorizon(_FiniteHorizon):
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class Gittins(_Gittins):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         gamma: float = 0.99,
         horizon: int = 100,
         prior_alpha: float = 1.0,
@@ -239,24 +251,26 @@ class Gittins(_Gittins):
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class Gradient(_Gradient):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         alpha: float = 0.1,
         baseline: bool = True,
         *,
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class LinEpsilonGreedy(_LinEpsilonGreedy):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         n_features: int = 1,
         epsilon: float = 0.05,
         ridge: float = 1.0,
@@ -266,12 +280,13 @@ class LinEpsilonGreedy(_LinEpsilonGreedy):
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class LinThompson(_LinThompson):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         n_features: int = 1,
         scale: float = 0.25,
         ridge: float = 1.0,
@@ -281,12 +296,13 @@ class LinThompson(_LinThompson):
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class LinUCB(_LinUCB):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         n_features: int = 1,
         alpha: float = 1.0,
         ridge: float = 1.0,
@@ -296,12 +312,13 @@ class LinUCB(_LinUCB):
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class LogisticThompson(_LogisticThompson):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         n_features: int = 1,
         scale: float = 0.5,
         ridge: float = 1.0,
@@ -311,12 +328,13 @@ class LogisticThompson(_LogisticThompson):
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class LogisticUCB(_LogisticUCB):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         n_features: int = 1,
         alpha: float = 1.0,
         ridge: float = 1.0,
@@ -326,12 +344,13 @@ class LogisticUCB(_LogisticUCB):
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class Pursuit(_Pursuit):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         beta: float = 0.05,
         initial_value: float = 1.0,
         step_size: float | None = None,
@@ -341,12 +360,13 @@ class Pursuit(_Pursuit):
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class ReinforcementComparison(_ReinforcementComparison):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         alpha: float = 0.1,
         beta: float = 0.5,
         initial_value: float = 1.0,
@@ -354,23 +374,25 @@ class ReinforcementComparison(_ReinforcementComparison):
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class SequentialHalving(_SequentialHalving):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         horizon: int = 1000,
         *,
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class Softmax(_Softmax):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         temperature: float = 0.1,
         initial_value: float = 1.0,
         step_size: float | None = None,
@@ -380,63 +402,68 @@ class Softmax(_Softmax):
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class SuccessiveRejects(_SuccessiveRejects):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         horizon: int = 1000,
         *,
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class ThompsonBeta(_ThompsonBeta):
     def __init__(
         self,
-        n_arms: int,
-        prior_alpha: float | Sequence[float] = 1.0,
-        prior_beta: float | Sequence[float] = 1.0,
+        n_arms: int | None = None,
+        prior_alpha: float | Sequence[float] | Mapping[str, float] = 1.0,
+        prior_beta: float | Sequence[float] | Mapping[str, float] = 1.0,
         window: int | None = None,
         discount: float | None = None,
         *,
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class ThompsonGaussian(_ThompsonGaussian):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         sigma: float = 1.0,
-        prior_mean: float | Sequence[float] = 0.0,
-        prior_sigma: float | Sequence[float] = 1.0,
+        prior_mean: float | Sequence[float] | Mapping[str, float] = 0.0,
+        prior_sigma: float | Sequence[float] | Mapping[str, float] = 1.0,
         window: int | None = None,
         discount: float | None = None,
         *,
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class TrackAndStop(_TrackAndStop):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         sigma: float | None = None,
         *,
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class UCB1Tuned(_UCB1Tuned):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         reward_width: float = 1.0,
         window: int | None = None,
         discount: float | None = None,
@@ -444,14 +471,16 @@ class UCB1Tuned(_UCB1Tuned):
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...
 
 class Uniform(_Uniform):
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         *,
         floor: float = 0.0,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
     ) -> None: ...

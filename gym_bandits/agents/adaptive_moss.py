@@ -28,10 +28,12 @@ class AdaptiveMOSS(IndexAgent, name="adaptive-moss"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
     unfit_for_batches = "it would send the whole batch to one arm"
     ways_to_forget = ()
+    learns_in_order = True
     fixed = ("horizon",)
 
     horizon = Integer(1000, 1, checks.MAX_HORIZON)

@@ -19,6 +19,7 @@ class BayesOptimal(PlanningAgent, name="bayes-optimal"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
     def configure(self) -> dict[str, Any]:

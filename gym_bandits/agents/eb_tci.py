@@ -16,6 +16,7 @@ class EBTCI(TopTwoAgent, name="eb-tci"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
     @staticmethod

@@ -28,6 +28,7 @@ class EpsilonGreedy(Tracking, IndexAgent, name="epsilon-greedy"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
     keyword_only = ("decay", "floor")

@@ -21,6 +21,7 @@ class Exp3(PreferenceAgent, name="exp3"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
     bounded = True

@@ -15,6 +15,7 @@ class ExploreThenCommit(EliminationAgent, name="explore-then-commit"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
     fixed = ("pulls",)

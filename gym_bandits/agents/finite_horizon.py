@@ -21,6 +21,7 @@ class FiniteHorizon(PlanningAgent, name="finite-horizon"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
     def configure(self) -> dict[str, Any]:

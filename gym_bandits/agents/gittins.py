@@ -25,6 +25,7 @@ class Gittins(PlanningAgent, name="gittins"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
     gamma = Number(0.99, 0, 0.999, grid=(0.8, 0.9, 0.95, 0.99))

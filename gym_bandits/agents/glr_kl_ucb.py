@@ -31,8 +31,11 @@ class GLRKLUCB(KLIndexAgent, name="glr-kl-ucb"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
+    learns_in_order = True
+    unfit_for_keys = "it explores on a schedule, which counts its decisions"
     restarts_arms = True
     ways_to_forget = ()
     fixed = ("horizon",)

@@ -18,6 +18,7 @@ class IMED(DivergenceAgent, name="imed"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
     _best = Cache()

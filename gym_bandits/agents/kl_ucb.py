@@ -101,6 +101,7 @@ class KLUCB(Forgetting, KLIndexAgent, name="kl-ucb"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
 

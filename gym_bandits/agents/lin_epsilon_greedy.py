@@ -18,6 +18,7 @@ class LinEpsilonGreedy(LinearAgent, name="lin-epsilon-greedy"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
     epsilon = Number(0.05, 0, 1, grid=(0, 0.01, 0.02, 0.05, 0.1, 0.2))

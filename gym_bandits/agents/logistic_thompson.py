@@ -20,6 +20,7 @@ class LogisticThompson(LogisticAgent, LinThompson, name="logistic-thompson"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
     scale = Number(0.5, 1e-15, grid=(0.06, 0.125, 0.25, 0.5, 1, 2))

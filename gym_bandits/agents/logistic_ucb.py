@@ -20,6 +20,7 @@ class LogisticUCB(LogisticAgent, LinUCB, name="logistic-ucb"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
     alpha = Number(1.0, 0, grid=(0, 0.1, 0.25, 0.5, 1, 2, 4))

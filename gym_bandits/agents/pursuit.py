@@ -28,8 +28,10 @@ class Pursuit(Tracking, Leaders, WeightedAgent, name="pursuit"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
+    learns_in_order = True
     unfit_for_batches = "it steps once per outcome, so one batch makes it greedy"
 
     beta = Number(0.05, 0, 1, grid=(0.001, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.8, 1))
@@ -42,6 +44,9 @@ class Pursuit(Tracking, Leaders, WeightedAgent, name="pursuit"):
 
     def _base_fields(self) -> dict[str, Any]:
         return super()._base_fields() | {"_all_arms": View(0)}
+
+    def _settle_new_arm(self) -> None:
+        self.state.policy[:-1] *= 1 - 1 / self.n_arms
 
     @staticmethod
     def weight(state: State, arm: int, run: int) -> float:

@@ -2,7 +2,7 @@
 
 from operator import attrgetter
 
-from gym_bandits.agents.base.boltzmann import BoltzmannAgent
+from gym_bandits.agents.base.boltzmann import BoltzmannAgent, give_even_chance
 from gym_bandits.core.maths import power
 from gym_bandits.kernels import Array, Number, Outcomes, State
 
@@ -22,8 +22,10 @@ class ReinforcementComparison(BoltzmannAgent, name="reinforcement-comparison"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
+    learns_in_order = True
     unfit_for_batches = "it steps once per outcome, so one batch locks it onto an arm"
     ways_to_forget = ()
 
@@ -32,6 +34,9 @@ class ReinforcementComparison(BoltzmannAgent, name="reinforcement-comparison"):
     initial_value = Number(1.0, units="reward")
     preferences = Array("n_arms", low=-1e300, high=1e300)
     average = Array(start=attrgetter("initial_value"), low=-1e300, high=1e300)
+
+    def _settle_new_arm(self) -> None:
+        give_even_chance(self.state.preferences)
 
     @staticmethod
     def value(state: State, arm: int, run: int) -> float:

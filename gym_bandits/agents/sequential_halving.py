@@ -20,6 +20,7 @@ class SequentialHalving(EliminationAgent, name="sequential-halving"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
     fixed = ("horizon",)

@@ -23,6 +23,7 @@ class Softmax(Tracking, BoltzmannAgent, name="softmax"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
     temperature = Number(

@@ -21,6 +21,7 @@ class T3C(TopTwoAgent, name="t3c"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
     python_seconds_per_chance = PYTHON_SECONDS_PER_CHANCE

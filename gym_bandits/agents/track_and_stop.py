@@ -24,6 +24,7 @@ class TrackAndStop(DivergenceAgent, name="track-and-stop"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
     python_cost = 40

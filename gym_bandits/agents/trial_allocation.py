@@ -27,6 +27,7 @@ class TrialAllocation(Agent):
     """
 
     name = "the allocation"
+    unfit_for_new_arms = "the trial's design sets the arms"
     observation = "context"
 
     power = Number(1.0, 0)

@@ -7,7 +7,7 @@ import numpy as np
 from gym_bandits.agents.base.forgetting import Forgetting
 from gym_bandits.agents.base.ucb import UpperBoundAgent
 from gym_bandits.core.arrays import Floats
-from gym_bandits.core.totals import add_to_deviations
+from gym_bandits.core.totals import add_to_deviations, with_ones
 from gym_bandits.kernels import Array, Number, Outcomes, State
 
 
@@ -24,6 +24,7 @@ class UCB1Tuned(Forgetting, UpperBoundAgent, name="ucb1-tuned"):
         floor: The least probability of any arm.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number.
+        names: The arms' names.
     """
 
     reward_width = Number(1.0, 1e-15, units="difference")
@@ -67,6 +68,11 @@ class UCB1Tuned(Forgetting, UpperBoundAgent, name="ucb1-tuned"):
             - shift * shift * left / (count * (left + count))
         )
         state.deviations[arm, run] = max(rest, 0.0) if left > 1 else 0.0
+
+    def _turn_into_ones(self, late: Floats) -> None:
+        state = self.state
+        state.deviations[:] = with_ones(state.deviations, state.counts, state.sums, late)
+        super()._turn_into_ones(late)
 
     @property
     def variances(self) -> Floats:

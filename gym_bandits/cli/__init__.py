@@ -8,7 +8,7 @@ from concurrent.futures import BrokenExecutor
 
 import typer
 
-from gym_bandits.cli import ab, bandits, report, train, trial
+from gym_bandits.cli import ab, bandits, evaluate, report, train, trial
 from gym_bandits.core.text import printable
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ app.command()(trial.trial)
 app.command()(trial.design)
 app.command()(trial.analyse)
 app.command()(ab.ab)
+app.command()(evaluate.evaluate)
 app.command()(train.train)
 app.command()(report.report)
 app.command("list")(report.list_all)

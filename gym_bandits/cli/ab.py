@@ -35,6 +35,12 @@ def ab(
         str | None,
         Option(metavar="visit|conversion", help="Which period a late conversion counts in."),
     ] = None,
+    add: Annotated[
+        Many, Option(metavar="NAME", help="A variant that starts now; repeatable.")
+    ] = None,
+    retire: Annotated[
+        Many, Option(metavar="NAME", help="A variant that stops now; repeatable.")
+    ] = None,
     name_column: Annotated[str | None, column("Names the variant.")] = None,
     visitors_column: Annotated[str | None, column("Counts visitors; '' if rows do.")] = None,
     conversions_column: Annotated[str | None, column("Events of which more is better.")] = None,
@@ -96,6 +102,8 @@ def ab(
         planned_periods=planned_periods,
         planned_split=_split(planned_split) if planned_split else None,
         dated_by=dated_by,
+        add=add or None,
+        retire=retire or None,
         visitors=visitors,
         batches=batches,
         floor=floor,

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,6 +13,7 @@ from typer import Argument, Option
 
 if TYPE_CHECKING:
     from gym_bandits.report.document import Report
+    from gym_bandits.report.folder import Folder
 
 EnvId = Annotated[
     str, Argument(metavar="ENV", help="An id, module:Id, or module.function that returns an env.")
@@ -65,11 +66,8 @@ class Common:
             sources: The files that were read.
         """
         from gym_bandits.report import report_of
-        from gym_bandits.report.folder import Folder
 
-        if self.out is None and self.format != "png":
-            raise ValueError("--format needs --out DIR, where the figures are written")
-        folder = None if self.out is None else Folder(self.out, self.overwrite, self.format)
+        folder = folder_for(self.out, self.overwrite, self.format)
         try:
             finished = study(
                 n_runs=self.runs,
@@ -88,39 +86,43 @@ class Common:
         show(report, self.json, self.verbose, self.out)
 
 
+def folder_for(out: Path | None, overwrite: bool, figure_format: str) -> "Folder | None":
+    """Return the folder that ``--out`` names."""
+    from gym_bandits.report.folder import Folder
+
+    if out is None and figure_format != "png":
+        raise ValueError("--format needs --out DIR, where the figures are written")
+    return None if out is None else Folder(out, overwrite, figure_format)
+
+
 def simulation(runs: int | None) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command the options of ``Common``, and of any other dataclass that it takes."""
+    """Give a command that takes ``Common`` its options, with a default number of runs."""
+    return partial(with_groups, runs=runs)
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        common, *own = inspect.signature(command).parameters.values()
-        groups: dict[str, Any] = {
-            p.name: p.annotation for p in (common, *own) if is_dataclass(p.annotation)
-        }
-        flat = [
-            each.replace(
-                kind=each.KEYWORD_ONLY, default=runs if each.name == "runs" else each.default
-            )
-            for p in (*own, common)
-            for each in (
-                inspect.signature(p.annotation).parameters.values() if p.name in groups else [p]
-            )
-        ]
 
-        @wraps(command, assigned=("__name__", "__doc__"))
-        def with_options(**options: Any) -> None:
-            if _names_a_module(options):
-                sys.path.append(str(Path.cwd()))
-            for name, cls in groups.items():
-                options[name] = cls(
-                    **{field.name: options.pop(field.name) for field in fields(cls)}
-                )
-            command(**options)
+def with_groups(command: Callable[..., None], runs: int | None = None) -> Callable[..., None]:
+    """Give a command the options of each dataclass that it takes, with those of ``Common`` last."""
+    own = sorted(inspect.signature(command).parameters.values(), key=lambda p: p.name == "common")
+    groups: dict[str, Any] = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
+    flat = [
+        each.replace(kind=each.KEYWORD_ONLY, default=runs if each.name == "runs" else each.default)
+        for p in own
+        for each in (
+            inspect.signature(p.annotation).parameters.values() if p.name in groups else [p]
+        )
+    ]
 
-        with_options.__dict__["__signature__"] = inspect.Signature(flat)
-        with_options.__annotations__ = {p.name: p.annotation for p in flat}
-        return with_options
+    @wraps(command, assigned=("__name__", "__doc__"))
+    def with_options(**options: Any) -> None:
+        if _names_a_module(options):
+            sys.path.append(str(Path.cwd()))
+        for name, cls in groups.items():
+            options[name] = cls(**{field.name: options.pop(field.name) for field in fields(cls)})
+        command(**options)
 
-    return decorate
+    with_options.__dict__["__signature__"] = inspect.Signature(flat)
+    with_options.__annotations__ = {p.name: p.annotation for p in flat}
+    return with_options
 
 
 def _names_a_module(options: dict[str, Any]) -> bool:

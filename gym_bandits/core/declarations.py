@@ -131,6 +131,9 @@ class PerArm(Number):
             return super()._in_range(name, value)
         return tuple(checks.per_arm(name, value, self.low, self.high).tolist())
 
+    def __set__(self, instance: Any, value: Any) -> None:
+        super().__set__(instance, instance._labelled(self.name, value))
+
     def field(self, value: Any) -> Any:
         """Return the values as an array."""
         return np.array(value, ndmin=1)

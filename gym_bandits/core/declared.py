@@ -123,6 +123,10 @@ class Declared(Picklable, metaclass=DeclaredClass):
             if number.units and (value := number.default_for(rewards)) != number.default
         }
 
+    def _labelled(self, name: str, values: Any) -> Any:
+        """Return a parameter's values in the order of the arms, if it is given by their names."""
+        return values
+
     def _set_parameters(self, given: Mapping[str, Any]) -> None:
         declared = self.declared(Parameter)
         checks.known_parameters(self.name, given, declared)

@@ -1,5 +1,6 @@
 """``Problem``: what a world says of itself. It holds nothing of the truth."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -23,6 +24,7 @@ class Problem:
         needs_intercept: Whether a linear model of the rewards may need a constant of its own.
         has_masks: Whether a step may offer only some of the arms.
         delay: The most steps by which an outcome is late.
+        kept_share: In the replay of a log, the share of the steps that bring an outcome.
         stops_early: Whether a run may end before its last step.
         delta: The error rate at which a run stops with its best arm identified, if it does.
         has_episodes: Whether a run goes on through several episodes of another env.
@@ -49,6 +51,7 @@ class Problem:
     needs_intercept: bool = False
     has_masks: bool = False
     delay: int = 0
+    kept_share: float | None = None
     stops_early: bool = False
     delta: float | None = None
     has_episodes: bool = False
@@ -72,7 +75,17 @@ class Problem:
     @property
     def reports_arrivals(self) -> bool:
         """Whether a step's outcomes may be other than the reward of the arm just pulled."""
-        return self.delay > 0 or self.is_batched or self.stops_early
+        return self.delay > 0 or self.is_batched or self.stops_early or self.is_replay
+
+    @property
+    def is_replay(self) -> bool:
+        """Whether it replays a log, so that most steps bring no outcome."""
+        return self.kept_share is not None
+
+    @property
+    def n_outcomes(self) -> int:
+        """The outcomes to expect in a run, which is the horizon that agents plan for."""
+        return math.ceil(self.horizon * (self.kept_share or 1))
 
     @property
     def arm_names(self) -> tuple[str, ...]:

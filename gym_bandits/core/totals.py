@@ -1,5 +1,7 @@
 """Running totals by arm, which agents and the "statistics" observation both keep."""
 
+from typing import Any
+
 import numpy as np
 
 from gym_bandits.core.arrays import Floats
@@ -34,6 +36,12 @@ def between(count: float, total: float, other_count: float, other_total: float) 
     """Return the squared deviations that two groups gain when they are merged."""
     shift = other_total * count - total * other_count
     return shift * shift / max(count * other_count * (count + other_count), 1e-300)
+
+
+def with_ones(deviations: Any, count: Any, total: Any, n_turned: Any) -> Any:
+    """Return some rewards' squared deviations once so many of them have turned from 0 to 1."""
+    gain = n_turned * (1 - (2 * total + n_turned) / np.maximum(count, 1e-300))
+    return np.maximum(deviations + gain, 0)
 
 
 @inlined

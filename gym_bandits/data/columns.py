@@ -1,6 +1,8 @@
 """Decides which column holds what. Where a table could mean two things, it asks."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from gym_bandits.data.roles import Role
 from gym_bandits.data.table import ORIGIN, Cells
@@ -83,3 +85,13 @@ class Columns:
             [f"Columns not used: {listing(titles[c] for c in self.free)}."] if self.free else []
         )
         return " ".join([f"Read {', '.join(read)}.", *unused, *self.table.notes])
+
+
+@contextmanager
+def naming_keywords() -> Iterator[None]:
+    """Let errors name options as keywords, where no command reads the table."""
+    try:
+        yield
+    except ValueError as error:
+        text = re.sub(r"--([a-z-]+) ", lambda m: f"{m[1].replace('-', '_')}=", str(error))
+        raise ValueError(text) from None

@@ -4,12 +4,13 @@ import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Unpack
 
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Floats, Ints
+from gym_bandits.core.arrays import Bools, Floats, Ints
 from gym_bandits.data import roles, running
 from gym_bandits.data.columns import Columns
 from gym_bandits.data.entries import Entries
@@ -42,6 +43,7 @@ class Counts:
         lower_is_better: Whether the best variant has the lowest rate.
         dated_by: "visit" if the table itself shows that conversions are dated by the visit.
         period_starts: If a period has a row for each of its segments, each period's first row.
+        new_variants: Those that the table lists without any visitors. They are not in ``names``.
     """
 
     names: tuple[str, ...]
@@ -53,6 +55,7 @@ class Counts:
     lower_is_better: bool = False
     dated_by: str | None = None
     period_starts: tuple[int, ...] | None = None
+    new_variants: tuple[str, ...] = ()
 
 
 def read_counts(
@@ -137,9 +140,10 @@ def read_counts(
     grid = grid.reshape(3, -1, entries.n_segments, len(entries.names))
     period_of, _ = np.nonzero(is_shown := grid.any(axis=(0, 3)))
     kept, starts = np.unique(period_of, return_index=True)
-    visitors, totals, squares = grid[:, is_shown]
+    has_data: Any = grid.any(axis=(0, 1, 2))
+    visitors, totals, squares = grid[:, is_shown][..., has_data]
     counts = Counts(
-        names=tuple(entries.names),
+        names=tuple(compress(entries.names, has_data)),
         visitors=visitors.astype(np.int64),
         conversions=totals.astype(np.int64) if is_binary else totals,
         note=columns.note(),
@@ -148,6 +152,7 @@ def read_counts(
         lower_is_better=lower_is_better or metric is FAILURES,
         dated_by="visit" if per_visitor else None,
         period_starts=tuple(starts.tolist()) if entries.n_segments > 1 else None,
+        new_variants=tuple(compress(entries.names, ~has_data & _is_listed_last(entries))),
     )
     _check_variants(counts)
     return counts
@@ -262,7 +267,17 @@ def _by_period(
     return grid, labels
 
 
+def _is_listed_last(entries: Entries) -> Bools:
+    """Return which variants have a row in the latest period with visitors, or after it."""
+    periods, visitors = entries.strata // entries.n_segments, entries.measures[0]
+    latest = (periods if visitors is None else periods[visitors > 0]).max(initial=0)
+    return np.isin(np.arange(len(entries.names)), entries.variants[periods >= latest])
+
+
 def _check_variants(counts: Counts) -> None:
+    if len(counts.names) < 2:
+        which = f"only {counts.names[0]!r} has" if counts.names else "no variant has"
+        raise ValueError(f"{which} had visitors, so there is nothing to compare: split evenly")
     over = (counts.conversions > counts.visitors) & (counts.squares is None)
     problems = {
         "has no visitors": counts.visitors.sum(axis=0) == 0,

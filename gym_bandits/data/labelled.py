@@ -1,8 +1,6 @@
 """``read_labelled``: a table with a class in each row, as a contextual bandit."""
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any, Unpack
@@ -10,22 +8,16 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from gym_bandits.core.arrays import Floats, Ints
-from gym_bandits.data.columns import Columns
+from gym_bandits.core.arrays import Floats
+from gym_bandits.data.columns import Columns, naming_keywords
+from gym_bandits.data.features import by_number, categories, column_names, numeric
 from gym_bandits.data.labels import in_order, read_labels
 from gym_bandits.data.roles import ANY_ID, LABEL
 from gym_bandits.data.table import Cells, Reading, Sources, read_table
 from gym_bandits.data.text import (
-    BROKEN,
-    UNKNOWN,
     as_list,
-    as_text,
-    code,
-    folded,
-    is_number,
     listing,
 )
-from gym_bandits.data.values import numbers
 from gym_bandits.kernels import Parameter
 from gym_bandits.worlds.classification import Classification, LabelledTable, is_features_and_labels
 from gym_bandits.worlds.contextual import MAX_FEATURES
@@ -62,12 +54,9 @@ def read_labelled(
         source, label = _joined(source, label), _LABELS
     elif any(isinstance(part, np.ndarray) for part in _parts(source)):
         raise ValueError("arrays must be given as (X, y): the rows' features, then their classes")
-    try:
+    with naming_keywords():
         columns = Columns(read_table(source, reading), {LABEL: label})
-        return _encoded_table(columns, _names(drop), _names(categorical))
-    except ValueError as error:  # no command reads such a table, so options are named as keywords
-        keywords = re.sub(r"--([a-z-]+) ", lambda m: f"{m[1].replace('-', '_')}=", str(error))
-        raise ValueError(keywords) from None
+        return _encoded_table(columns, column_names(drop), column_names(categorical))
 
 
 def _parts(source: Any) -> list[Any]:
@@ -102,7 +91,7 @@ def _encoded_table(columns: Columns, drop: list[str], categorical: list[str]) ->
         raise ValueError(f"a table needs from 1 to {MAX_FEATURES:,} features, got {len(used):,}")
     if rows.frame.size > MAX_CELLS:
         raise ValueError(f"the table has more than the limit of {MAX_CELLS:,} cells")
-    labels, classes = in_order(*read_labels(rows, [target], "class", MAX_CLASSES), _by_number)
+    labels, classes = in_order(*read_labels(rows, [target], "class", MAX_CLASSES), by_number)
     if len(classes) > max(len(rows) / 2, _FEW_ROWS):
         raise ValueError(
             f"the label must have from 2 to {MAX_CLASSES} classes, each in several rows, but "
@@ -111,9 +100,9 @@ def _encoded_table(columns: Columns, drop: list[str], categorical: list[str]) ->
     features: list[str] = []
     places, values, notes = [], [], {"standardised": [], "one-hot encoded": []}  # type: ignore[var-annotated]
     for column in used:
-        numeric = None if column in coded else _numeric(rows, column)
-        notes["one-hot encoded" if numeric is None else "standardised"].append(rows.titles[column])
-        for names, offsets, entries in _encoded(rows, column, numeric):
+        found = None if column in coded else numeric(rows, column)
+        notes["one-hot encoded" if found is None else "standardised"].append(rows.titles[column])
+        for names, offsets, entries in _encoded(rows, column, found):
             places.append(np.broadcast_to(len(features) + offsets, len(rows)))
             values.append(np.broadcast_to(entries, len(rows)))
             features += names
@@ -141,62 +130,30 @@ def _encoded_table(columns: Columns, drop: list[str], categorical: list[str]) ->
     )
 
 
-def _names(columns: Any) -> list[str]:
-    return columns.split(",") if isinstance(columns, str) else list(map(str, as_list(columns)))
-
-
-def _by_number(name: str) -> tuple[float, str]:
-    return float(code(name)) if is_number(folded(name)) else np.inf, folded(name)
-
-
-def _categories(rows: Cells, column: int) -> tuple[Ints, list[str]]:
-    """Return each row's category, and their names in order."""
-    codes = pd.factorize(rows.parsed(column, folded))[0]
-    firsts = rows.frame[column].iloc[np.unique(codes, return_index=True)[1]]
-    return in_order(codes, list(map(as_text, firsts)), _by_number)
-
-
-def _numeric(rows: Cells, column: int) -> Floats | None:
-    """Return a column's numbers, or None for categories. A slip among numbers is refused."""
-    cells = rows.frame[column]
-    if pd.api.types.is_datetime64_any_dtype(cells):
-        return (cells - cells.min()).dt.total_seconds().to_numpy()
-    if isinstance(cells.dtype, pd.CategoricalDtype):
-        return None
-    with suppress(ValueError):
-        return values if not np.isnan(values := numbers(rows, column)).all() else None
-    known = [text for text in map(code, rows.distinct(column)[1][:1000]) if text not in UNKNOWN]
-    if any(map(BROKEN.match, known)) or (
-        len(known) > 10 and np.mean([*map(is_number, known)]) > 0.8
-    ):
-        numbers(rows, column)  # names the cell
-    return None
-
-
 def _encoded(
-    rows: Cells, column: int, numeric: Floats | None
+    rows: Cells, column: int, values: Floats | None
 ) -> Iterator[tuple[list[str], Any, Any]]:
     """Yield a column's feature names, with each row's offset among them and its value."""
     title, n = rows.titles[column], len(rows)
-    if numeric is None:
-        offsets, names = _categories(rows, column)
+    if values is None:
+        offsets, names = categories(rows, column)
         n_distinct, is_id = len(names), len(names) > n / 2
     else:
-        n_distinct = len(np.unique(numeric))
-        is_count = np.all(numeric % 1 == 0) and np.ptp(numeric) < 1.5 * n
+        n_distinct = len(np.unique(values))
+        is_count = np.all(values % 1 == 0) and np.ptp(values) < 1.5 * n
         is_id = bool(n_distinct == n and (is_count or ANY_ID.is_usual(title)))
     if is_id and n >= _FEW_ROWS:
         raise ValueError(
             f"{title!r} looks like an id, with {n_distinct:,} different values in {n:,} rows: "
             f"leave it out with drop={title}"
         )
-    if numeric is None:
+    if values is None:
         yield [f"{title}={name}" for name in names], offsets, 1.0
         return
-    standard = (numeric - np.nanmean(numeric)) / (np.nanstd(numeric) or 1)
+    standard = (values - np.nanmean(values)) / (np.nanstd(values) or 1)
     yield [title], 0, np.nan_to_num(standard) if n_distinct > 1 else 0.0
-    if np.isnan(numeric).any():
-        yield [f"{title} is missing"], 0, np.isnan(numeric).astype(float)
+    if np.isnan(values).any():
+        yield [f"{title} is missing"], 0, np.isnan(values).astype(float)
 
 
 @cache

@@ -16,6 +16,7 @@ from gym_bandits.data.table import ORIGIN, Cells
 from gym_bandits.data.text import BROKEN, UNKNOWN, as_list, as_text, folded, is_number, listing
 
 LEAVE_OUT = "leave such rows out with --where COLUMN!=VALUE"
+_MOST_COMPARED = 200  # labels, among which slips are looked for
 # A factorial trial may write + and -.
 _NO_NAME = UNKNOWN - {"-"} | {"(not set)", "(null)", "(blank)", "undefined", "unassigned"}
 
@@ -65,7 +66,7 @@ def read_labels(
             raise _too_many(table, column, noun, limit)
         own_codes, own_names = pd.factorize(np.array([spelling[key] for key in keys], dtype=object))
         rows = Counter(dict(zip(own_names, np.bincount(own_codes, sizes).tolist(), strict=True)))
-        if column != ORIGIN:
+        if column != ORIGIN and len(rows) <= _MOST_COMPARED:
             _check_slips(
                 rows,
                 {folded(new) for old, new in pairs if old == new},

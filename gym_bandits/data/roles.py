@@ -75,5 +75,15 @@ PATIENT = Role("patient's id", "--id-column", _PATIENTS, "skip")
 ORDER = Role("order of enrolment", "--order-column", _ORDERS, "skip")
 TALLY = Role("count", "", "n|count|freq(uency)?|number|total|patients|people|weight")
 
+ACTION = Role("action", "--action-column", "(chosen |logged )?(action|arm|variant|item)( id)?")
+REWARD = Role("reward", "--reward-column", "reward|click(ed)?|conver(ted|sion)|revenue")
+PROBABILITY = Role(
+    "probability",
+    "--probability-column",
+    "((action|logging) )?(prob(ability)?|propensity( score)?|p ?score|p)",
+    shape="Probabilities are never guessed: each row needs the chance with which the logger chose "
+    "its arm, which is 1/K in an even split of K arms.",
+)
+
 LABEL = Role("class", "--label", "label|class|target")
 ANY_ID = Role("id", "--drop", r"(.* )?(id|index|key)|\w+id")

@@ -1,6 +1,7 @@
 """Reads a column of numbers. Typed values are taken as they are, and only text is parsed."""
 
 from collections.abc import Mapping, Set
+from contextlib import suppress
 from numbers import Real
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.checks import MAX_MAGNITUDE
 from gym_bandits.data.table import Cells, Reading
-from gym_bandits.data.text import UNKNOWN, code, folded
+from gym_bandits.data.text import TEXT, UNKNOWN, code, folded
 
 MAX_COUNT = 10**10
 
@@ -30,6 +31,38 @@ def numbers(
         whole: Whether they are counts.
         words: The words that stand for numbers.
     """
+    values = _plain(table, column, whole) if unknown is UNKNOWN else None
+    if values is None:
+        values = _cell_by_cell(table, column, unknown, whole, words)
+    limit = MAX_COUNT if whole else MAX_MAGNITUDE
+    table.refuse((values > limit) | (values < -limit), column, f"is past the limit of {limit:,.0f}")
+    if whole:
+        table.refuse(values < 0, column, "is negative")
+        table.refuse(values % 1 > 0, column, "is not a whole number")
+    return values
+
+
+def _plain(table: Cells, column: int, whole: bool) -> Floats | None:
+    """Return a column of plain, finite numbers at once, which spares the memory of its cells."""
+    cells = table.frame[column]
+    is_text = cells.dtype == TEXT and _has_points(table.reading, whole)
+    if is_text or cells.dtype.kind in "iuf":
+        with suppress(ValueError, TypeError):
+            typed = cells.astype("float64[pyarrow]") if is_text else cells
+            if np.isfinite(values := typed.to_numpy(float, copy=True)).all():
+                return values
+    return None
+
+
+def _has_points(reading: Reading, whole: bool) -> bool:
+    """Return whether a point can only be a decimal point."""
+    decimal = reading.get("decimal")
+    return decimal == "." or not (whole or decimal or reading.get("separator") == ";")
+
+
+def _cell_by_cell(
+    table: Cells, column: int, unknown: Set[str], whole: bool, words: Mapping[str, float] | None
+) -> Floats:
     codes, distinct = table.distinct(column)
     cells = np.asarray(distinct, dtype=object)
     typed = np.full(len(cells), pd.api.types.is_numeric_dtype(distinct)) & ~pd.isna(cells)
@@ -50,21 +83,15 @@ def numbers(
         elif np.isnan(values[i]):
             unreadable[i] = True
             break
-    limit = MAX_COUNT if whole else MAX_MAGNITUDE
-    values = values[codes]
     table.refuse(unreadable[codes], column, "is not a number")
-    table.refuse(np.abs(values) > limit, column, f"is past the limit of {limit:,.0f}")
-    if whole:
-        table.refuse(values < 0, column, "is negative")
-        table.refuse(values % 1 > 0, column, "is not a whole number")
-    return values
+    return values[codes]
 
 
 def _from_text(cells: np.ndarray, reading: Reading, whole: bool) -> tuple[Floats, Floats]:
     """Return the likelier reading of a column, and the other one where that is as plausible."""
     texts = pd.Series(cells, dtype=object)
     separator, decimal = reading.get("separator") or ",", reading.get("decimal")
-    if decimal == "." or not (whole or decimal or separator == ";"):
+    if _has_points(reading, whole):
         plain = pd.to_numeric(texts, errors="coerce").to_numpy(float)
         if all(code(cell) in UNKNOWN for cell in cells[~np.isfinite(plain)]):
             return plain, plain

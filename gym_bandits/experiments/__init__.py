@@ -3,6 +3,7 @@
 from gym_bandits.experiments.ab.blog import BlogStudy, reproduce_blog
 from gym_bandits.experiments.ab.study import AbStudy, analyse_ab
 from gym_bandits.experiments.comparison import Comparison, compare
+from gym_bandits.experiments.evaluation import Evaluation, evaluate
 from gym_bandits.experiments.identification import Identification, identify
 from gym_bandits.experiments.paper.study import PaperStudy, reproduce_paper
 from gym_bandits.experiments.study import Study, load, save
@@ -25,6 +26,7 @@ __all__ = [
     "Design",
     "DesignStudy",
     "Estimate",
+    "Evaluation",
     "Identification",
     "PaperStudy",
     "Result",
@@ -38,6 +40,7 @@ __all__ = [
     "analyse_trial",
     "compare",
     "compare_designs",
+    "evaluate",
     "identify",
     "load",
     "read_designs",

@@ -1,12 +1,16 @@
 """``compare``: several agents on the same bandits and the same noise."""
 
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar, Unpack
 
+from gym_bandits.core import checks
 from gym_bandits.core.text import printable
 from gym_bandits.experiments.config import EnvStudyConfig, describe, with_scaled
 from gym_bandits.experiments.study import Study
 from gym_bandits.run.curves import CURVE_POINTS, Curves
+from gym_bandits.run.decisions import check_can_keep
 from gym_bandits.run.env_config import Env, env_config
 from gym_bandits.run.foreign import ExpectedRewards
 from gym_bandits.run.identity import plain
@@ -26,6 +30,7 @@ class CompareConfig(EnvStudyConfig, frozen=True, kw_only=True):
         training_steps: The pulls that the first agent was meta-trained on, if this study did that.
         recurrent: Whether it was trained with a memory.
         measure: What agents are ranked by, if that was chosen.
+        logged_arms: The arms' names, if the decisions are kept.
     """
 
     agents: dict[str, str | None]
@@ -35,6 +40,7 @@ class CompareConfig(EnvStudyConfig, frozen=True, kw_only=True):
     training_steps: int | None = None
     recurrent: bool = False
     measure: str | None = None
+    logged_arms: tuple[str, ...] = ()
 
 
 Config = TypeVar("Config", bound=EnvStudyConfig, covariant=True)
@@ -61,6 +67,7 @@ class AgentResults(Study[Config], Mapping[str, Result]):
         }
         lines = [f"  {k}: {self[k].estimate()}{scaled.get(k, '')}" for k in self.ranking()]
         criterion = criterion_of(self).replace("_", " ").capitalize()
+        lines += textwrap.wrap(self.config.note, 100) if self.config.unit == "row" else []
         return "\n".join(map(printable, [f"{criterion} on {self.config.env}:", *lines]))
 
     def ranking(self) -> list[str]:
@@ -77,6 +84,11 @@ class Comparison(AgentResults[CompareConfig]):
 
     kind, config_type = "compare", CompareConfig
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        named = {k: replace(result, names=self.config.logged_arms) for k, result in self.items()}
+        object.__setattr__(self, "parts", {**self.parts, "agents": named})
+
 
 def compare(
     env: Env,
@@ -91,6 +103,7 @@ def compare(
     curve_steps: str | Sequence[int] = "linear",
     quantiles: bool = False,
     measure: str | None = None,
+    keep_decisions: bool = False,
     **execution: Unpack[Execution],
 ) -> Comparison:
     """Play several agents on the same runs of one env.
@@ -116,6 +129,7 @@ def compare(
         quantiles: Whether to keep each run's cumulative curves, for bands of quantiles.
         measure: What agents are ranked by: "total_regret", "total_reward", or "simple_regret",
             which is the loss of the arm that an agent recommends at the end.
+        keep_decisions: Whether to keep every decision, so that ``study[label].log(run)`` is a log.
         **execution: See ``Execution``.
 
     Returns:
@@ -125,6 +139,9 @@ def compare(
     curves = Curves.checked(curve_points, curve_steps, quantiles, setup.problem.n_steps)
     setup.check_measure(measure)
     curves = curves.for_measure(measure)
+    if checks.flag("keep_decisions", keep_decisions):
+        check_can_keep(setup.problem)
+        curves = replace(curves, decisions=True)
     agents = suitable_agents(setup, measure) if agents is None else agents
     jobs = jobs_for(setup, agents, setup.usual_runs if n_runs is None else n_runs, seed, curves)
     config = compare_config(jobs, measure)
@@ -134,7 +151,9 @@ def compare(
 
 def compare_config(jobs: Mapping[str, Job], measure: str | None) -> CompareConfig:
     """Return the config of a comparison that has these jobs."""
-    curves = next(iter(jobs.values())).curves
+    first = next(iter(jobs.values()))
+    curves, problem = first.curves, first.env.problem
+    names = problem.names or tuple(map(str, range(problem.n_arms)))
     return CompareConfig(
         **describe(jobs),
         agents={label: job.agent.text for label, job in jobs.items()},
@@ -142,4 +161,5 @@ def compare_config(jobs: Mapping[str, Job], measure: str | None) -> CompareConfi
         curve_steps=plain(curves.steps),
         quantiles=curves.by_run,
         measure=measure,
+        logged_arms=names if curves.decisions else (),
     )

@@ -8,6 +8,7 @@ from gym_bandits.report.ab.blog import blog_report
 from gym_bandits.report.ab.report import ab_report
 from gym_bandits.report.comparison import comparison_report
 from gym_bandits.report.document import Report
+from gym_bandits.report.evaluation import evaluation_report
 from gym_bandits.report.identification import identification_report
 from gym_bandits.report.paper.report import paper_report
 from gym_bandits.report.sweep import sweep_report
@@ -22,6 +23,7 @@ _REPORTS: dict[str, Callable[[Any], Report]] = {
     "design": design_report,
     "blog": blog_report,
     "compare": comparison_report,
+    "evaluate": evaluation_report,
     "identify": identification_report,
     "paper": paper_report,
     "sweep": sweep_report,

@@ -55,7 +55,9 @@ def comparison_report(study: Comparison) -> Report:
         curve_data("curves", {"": study}),
         Data("runs", ["agent", "run", *_per_run(study)], lambda: _run_rows(study)),
     ]
-    notes = [method(config, study), *env_notes(config)]
+    answer, notes = [verdict(study)], [method(config, study), *env_notes(config)]
+    if unit == "row":  # a replay's note qualifies the verdict
+        answer.append(notes.pop(1))
     ranks: list[Item] = [ranking_table(study), *notes]
     main_plot = partial(draw_simple_regret, study) if config.measure == "simple_regret" else None
     if main_plot is not None:
@@ -65,7 +67,7 @@ def comparison_report(study: Comparison) -> Report:
         size = 9, 1.2 + 0.3 * len(study)
         ranks.append(Chart("simple_regret", caption, lambda f: main_plot(f.subplots()), size))
     sections = [Section("Ranking", ranks), Section("Over time", time)]
-    return Report(study, f"Agents on {config.env}", [verdict(study)], sections, palette, main_plot)
+    return Report(study, f"Agents on {config.env}", answer, sections, palette, main_plot)
 
 
 def draw_simple_regret(results: Results, axes: "Axes") -> None:

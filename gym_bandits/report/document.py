@@ -152,6 +152,7 @@ class Report:
     Attributes:
         main_plot: Draws what ``study.plot()`` shows, where that is not the agents' curves.
         last_line: What the terminal ends with, for scripts to read.
+        values: Further entries of its JSON, for scripts too.
     """
 
     study: Study
@@ -161,6 +162,7 @@ class Report:
     palette: Palette = field(default_factory=lambda: Palette([]))
     main_plot: Callable[["Axes"], object] | None = None
     last_line: str = ""
+    values: dict[str, Any] = field(default_factory=dict)
 
     def items(self) -> Iterator[Item]:
         """Yield the items of all sections."""

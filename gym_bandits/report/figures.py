@@ -200,12 +200,14 @@ def grid_shape(n_panels: int) -> tuple[int, int]:
     return -(-n_panels // across), across
 
 
-def intervals(axes: "Axes", names: Sequence[str], estimates: ArrayLike, ends: Floats) -> None:
-    """Draw a row for each name, with its estimate and its ``(n, 2)`` ends, around a line at 0."""
+def intervals(
+    axes: "Axes", names: Sequence[str], estimates: ArrayLike, ends: Floats, line: float = 0
+) -> None:
+    """Draw a row for each name, with its estimate and its ``(n, 2)`` ends, around a line."""
     y = np.arange(len(names))
     axes.hlines(y, ends[:, 0], ends[:, 1], color=INK)
     axes.plot(estimates, y, "o", color=INK)
-    axes.axvline(0, color=GUIDE, linewidth=0.8)
+    axes.axvline(line, color=GUIDE, linewidth=0.8)
     axes.set_yticks(y, [label_text(name) for name in names], parse_math=False)
     axes.set_ylim(len(y) - 0.5, -0.5)
     axes.grid(axis="y", visible=False)

@@ -25,6 +25,7 @@ def as_json(report: Report) -> str:
         "settings": study.settings,
         "versions": study.versions,
         "answer": list(report.answer),
+        **report.values,
         "tables": tables,
     }
     return json.dumps(content, indent=1, allow_nan=False) + "\n"

@@ -14,8 +14,9 @@ from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.checks import MAX_RUNS
 from gym_bandits.core.helpers import is_ours
 from gym_bandits.core.problem import Problem
-from gym_bandits.core.rules import PythonRule, rule_of
+from gym_bandits.core.rules import SECONDS_PER_CELL, PythonRule, rule_of
 from gym_bandits.core.step import Actions, View
+from gym_bandits.run.decisions import Chances
 from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.loop import Player
 from gym_bandits.run.plain import ForeignBlock, PlainBlock, takes_mask
@@ -89,6 +90,16 @@ class AgentSpec(ABC):
     def player(self, agents: Any, world: World, observation: str | None) -> Player:
         """Return what ``build`` gave as the loop takes it. ``observation`` is the user's wish."""
 
+    def chances(self, agents: Any, player: Player, world: World) -> Chances:
+        """Return what gives the agents' probabilities, or raise ValueError if they cannot tell."""
+        raise self.unknown_chances()
+
+    def unknown_chances(self) -> ValueError:
+        """Return the error for an agent whose decisions cannot be logged."""
+        return ValueError(
+            f"keep_decisions needs the probability of each choice, which {self.name} cannot tell"
+        )
+
     def pull_counts(self, agents: Any) -> Floats | None:
         """Return the agents' own ``[arm, run]`` array of pulls, if they are sure to keep one."""
         return None
@@ -125,6 +136,21 @@ class Compiled(AgentSpec):
         agents.expect(world.problem)
         learn = rule_of(agents.estimator.receive, state, world.result.outcomes)
         return Player(choose, learn, state, seen, each)
+
+    def chances(self, agents: Agent, player: Player, world: World) -> Chances:
+        """Return a call of the rule ``pick_split``."""
+        if agents.acts_on_blocks or not agents.knows_its_chances:
+            raise self.unknown_chances()
+        arguments = agents.state, player.observation.view, Actions(world.n_runs, world.n_arms)
+        rule = rule_of(agents.state.rules.pick_split, *arguments)
+        seconds = agents.python_seconds_per_chance + SECONDS_PER_CELL
+        rule.expect(seconds * arguments[2].split.size * world.problem.n_steps)
+
+        def chances() -> Floats:
+            rule.call(*arguments)
+            return arguments[2].split
+
+        return chances
 
     def _observe(self, agents: Agent, world: World) -> Observation:
         if agents.observation == "context":
@@ -209,6 +235,13 @@ class Plain(AgentSpec):
         return Player(
             PythonRule(kind.choose), PythonRule(kind.learn), kind(agents, world, seen), seen
         )
+
+    def chances(self, agents: list[Any], player: Player, world: World) -> Chances:
+        """Return calls of the agents' own ``probabilities``."""
+        agent = agents[0]
+        if agent.knows_its_chances if isinstance(agent, Agent) else hasattr(agent, "probabilities"):
+            return player.state.chances
+        raise self.unknown_chances()
 
     def recommendations(self, agents: list[Any], problem: Problem) -> Ints | None:
         """Return what the agents' own ``recommend`` gives, if they have one."""

@@ -23,6 +23,7 @@ class Curves:
         by_run: Whether each run's cumulative regret and reward are kept, for quantiles.
         arms: Whether each run's pulls and true means are kept by arm.
         simple_regret: Whether that is kept even where ``arms`` is False.
+        decisions: Whether every decision is kept, with its probability.
     """
 
     points: int = CURVE_POINTS
@@ -30,6 +31,7 @@ class Curves:
     by_run: bool = False
     arms: bool = True
     simple_regret: bool = False
+    decisions: bool = False
 
     @property
     def needs_counts(self) -> bool:

@@ -57,6 +57,8 @@ class EnvConfig:
         self.problem: Problem = self.world.problem
         if self.problem.is_contextual and self.problem.n_features > 30:  # decisions are slow
             self.usual_runs = 100
+        if self.problem.is_replay:  # more runs would not make up for a short log
+            self.usual_runs = 100
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "world"}
@@ -112,6 +114,8 @@ class EnvConfig:
             )
         if measure is None or checks.one_of("measure", measure, MEASURES) == "total_reward":
             return
+        if self.problem.is_replay:
+            raise ValueError(f"{measure} needs the arms' means, which a log does not have")
         if self.problem.has_episodes and not self._pilot.has_regret:
             raise ValueError(f"{measure} needs the env's means: give expected_rewards")
         if measure == "simple_regret" and not self.world.has_fixed_means:

@@ -114,6 +114,7 @@ class ForeignWorld(World):
         return replace(
             problem,
             delay=inner.delay,
+            kept_share=inner.kept_share,
             stops_early=inner.stops_early,
             delta=inner.delta,
             redraw=inner.redraw,
@@ -174,7 +175,7 @@ class ForeignWorld(World):
 
     def _step(self, _: Any, t: int, actions: Actions, result: Step) -> None:
         goes_on, arms = t + 1 < self.state.horizon, actions.arms.tolist()
-        stops_early = self.problem.stops_early
+        stops_early, is_replay = self.problem.stops_early, self.problem.is_replay
         for run, env in enumerate(self.envs):
             if stops_early and result.done[run]:
                 result.rewards[run] = result.regret[run] = result.optimal[run] = 0.0
@@ -182,7 +183,7 @@ class ForeignWorld(World):
                 continue
             if self._expected_rewards is not None:
                 self._score(run, arms[run], self._expected_rewards(env))
-            elif self._read_mask is not None and self._has_inner_arms:
+            elif self._read_mask is not None and self._has_inner_arms and not is_replay:
                 self._score(run, arms[run], self._inner[run].state.means[:, 0])  # type: ignore[union-attr]
             observation, reward, terminated, truncated, info = env.step(arms[run] + self._start)
             if type(reward) is not float or not abs(reward) <= checks.MAX_REWARD:

@@ -17,6 +17,7 @@ import msgspec
 import numpy as np
 
 import gym_bandits
+from gym_bandits.core.log import Log
 from gym_bandits.worlds.classification import LabelledTable
 from gym_bandits.worlds.trials.cohort import Cohort
 
@@ -31,7 +32,7 @@ def plain(value: Any) -> Any:
         return value
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
-    if isinstance(value, Cohort | LabelledTable):
+    if isinstance(value, Cohort | LabelledTable | Log):
         return value.summary()
     if isinstance(value, os.PathLike):
         return os.fspath(value)

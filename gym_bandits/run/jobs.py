@@ -12,9 +12,10 @@ from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.helpers import is_ours
 from gym_bandits.core.progress import Advance, ignore
-from gym_bandits.core.rules import Rule, collecting
+from gym_bandits.core.rules import PythonRule, Rule, collecting
 from gym_bandits.run.adapters import AgentSpec, observation_of
 from gym_bandits.run.curves import Curves
+from gym_bandits.run.decisions import Recorder, n_features_kept
 from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.loop import Loop
 from gym_bandits.run.narrowing import copy_runs
@@ -98,6 +99,8 @@ class Job:
         width = 3 + (0 if self.measure is None else self.measure.width(world.n_arms))
         n_points = len(self.curves.marks(world.problem.n_steps))
         width += 2 * n_points if self.curves.by_run else 0
+        if self.curves.decisions:
+            width += world.problem.n_steps * (3 + n_features_kept(world.problem))
         return self.n_runs * width + 2 * len(CURVES) * n_points
 
     def seconds(self, n_runs: int) -> float:
@@ -126,6 +129,8 @@ class Job:
     ) -> Result:
         seconds = self.seconds(len(noises))
         if self.agent.owns_its_loop(agents):
+            if self.curves.decisions:
+                raise self.agent.unknown_chances()
             results = []
             for i, agent in enumerate(agents):
                 one = slice(i, i + 1)
@@ -146,6 +151,8 @@ class Job:
     def _can_narrow(self, played: Played) -> bool:
         """Return whether all that a run holds is sure to be in arrays that can be moved."""
         world, agents = played.world, played.agents
+        if self.curves.decisions:
+            return False
         if not (self.is_compiled and world.problem.delta and is_ours(type(world))):
             return False
         is_plain = not world.problem.delay or world.single_outcomes is not None
@@ -194,11 +201,12 @@ class Job:
             world = self.env.new_world(instances)
             world.reset(noises)
         tally = tally or Tally(world, self.curves, self.agent.pull_counts(agents))
-        return (
-            world,
-            tally,
-            Loop(world, self.agent.player(agents, world, self.env.observation), tally),
-        )
+        player = self.agent.player(agents, world, self.env.observation)
+        if self.curves.decisions:
+            recorder = Recorder(world, player.choose, self.agent.chances(agents, player, world))
+            player = player._replace(choose=PythonRule(recorder.choose), stages=recorder.stages)
+            tally.decisions = recorder.kept
+        return world, tally, Loop(world, player, tally)
 
     def _let_play(self, agent: Any, instances: Ints, noises: Ints, agent_seeds: Ints) -> Result:
         env: Any

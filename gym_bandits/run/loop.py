@@ -27,6 +27,7 @@ class Player(NamedTuple):
         state: Their first argument.
         observation: What it sees.
         outcomes: What ``learn`` is given, if not the step's groups of outcomes.
+        stages: What plays a step, if not the world's own stages.
     """
 
     choose: Rule
@@ -34,6 +35,7 @@ class Player(NamedTuple):
     state: Any
     observation: Observation
     outcomes: Outcomes | None = None
+    stages: Stages = ()
 
 
 def _play_steps(
@@ -61,7 +63,10 @@ class Loop:
         self._world, self._tally = world, tally
         actions, result = world.actions, world.result
         watchers = [part for part in (tally, player.observation.watcher) if part is not None]
-        stages = *world.stages, *(part.as_stage(actions, result) for part in watchers)
+        stages = (
+            *(player.stages or world.stages),
+            *(part.as_stage(actions, result) for part in watchers),
+        )
         self._rules = [player.choose, player.learn, *(rule for rule, _ in stages)]
         agent = player.state, player.observation.view, player.outcomes or result.outcomes
         self._arguments = player.choose, player.learn, *agent, stages, actions, result

@@ -8,6 +8,7 @@ import numpy as np
 
 from gym_bandits.agents import Agent
 from gym_bandits.core import checks
+from gym_bandits.core.arrays import Floats
 from gym_bandits.core.step import ARRIVALS, EACH, Actions, Outcomes, View, one_arm, play_step
 from gym_bandits.envs.info import Info, Reporter, infos_by_run
 from gym_bandits.run.foreign import ForeignWorld
@@ -23,14 +24,14 @@ def takes_mask(agent: Any) -> bool:
 class PlainBlock:
     """The agents of a block in one of our worlds.
 
-    Where outcomes come late, a plain class gets one ``update`` per outcome, with that outcome's own
-    arm and reward. So it need not read ``info``.
+    Where outcomes come late or not at all, a plain class gets one ``update`` per outcome, with that
+    outcome's own arm and reward. So it need not read ``info``.
     """
 
     def __init__(self, agents: list[Any], world: World, observation: Observation) -> None:
         self._agents, self._world, self._observation, self._t = agents, world, observation, 0
         self._problem = problem = world.problem
-        self._one_by_one = problem.delay and not (
+        self._one_by_one = (problem.delay or problem.is_replay) and not (
             problem.is_batched or isinstance(agents[0], Agent)
         )
         self._takes_done = "done" in checks.parameter_names(agents[0].update)
@@ -57,6 +58,20 @@ class PlainBlock:
             arms[run] = one_arm("action", arm, n_arms)
         if view.has_mask and (self._takes_mask or not self._problem.has_episodes):
             self._world.check_offered(self._active)
+
+    def chances(self) -> Floats:
+        """Ask every agent for the probabilities of its next choice, as ``[arm, run]``."""
+        chances, observations = (
+            np.zeros((self._world.n_arms, len(self._agents))),
+            self._observations(),
+        )
+        takes_obs = bool(checks.parameter_names(self._agents[0].probabilities))
+        for run in self._active:
+            given = [observations[run]] if takes_obs else []
+            if self._takes_mask:
+                given.append(self._observation.view.allowed[:, run].astype(np.int8))
+            chances[:, run] = self._agents[run].probabilities(*given)
+        return chances
 
     def learn(self, outcomes: Outcomes) -> None:
         """Tell every agent what its step revealed."""

@@ -133,7 +133,7 @@ def define(agent: str | Factory) -> Definition:
         return Definition(target, parameters)
     if checks.one_of("the agent", name, [*sorted(AGENTS), *ONLINE, META]) in AGENTS:
         cls = AGENTS[name]
-        own = checks.parameter_names(cls, but=["n_arms", "n_runs", "seed"])
+        own = checks.parameter_names(cls, but=["n_arms", "n_runs", "seed", "names"])
         checks.known_parameters(name, parameters, dict.fromkeys([*own, *cls.defaults()]))
         return Definition(cls, parameters, {} if is_ours(cls) else None)
     from gym_bandits import sb3  # loads torch
@@ -158,7 +158,7 @@ def resolve(label: str, agent: str | Factory, env: EnvConfig) -> AgentSpec:
     target, fixed, dependencies = definition
     cls, scaled = definition.agent_class, definition.scaled_defaults(env)
     width = env.observation_width if cls is None else problem.n_features or 1
-    facts = {"horizon": problem.horizon, "n_features": width}
+    facts = {"horizon": problem.n_outcomes, "n_features": width}
     asked: dict[str, Any] = {
         name: facts[name] for name in checks.parameter_names(target) if name in facts
     }

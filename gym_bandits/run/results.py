@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Bools, Floats, Ints
+from gym_bandits.core.log import Log
 from gym_bandits.stats.estimate import Estimate
 
 CURVES = ("regret", "optimal_share", "reward", "cumulative_regret", "cumulative_reward")
+DECISIONS = ("actions", "rewards", "probabilities", "contexts")  # of `per_run`, if they are kept
 MEASURES = ("total_regret", "total_reward", "simple_regret")  # by which a study can rank
 
 
@@ -34,6 +36,7 @@ class Result:
             deviations from it.
         scaled: The defaults that were scaled in agents which a function made.
         measure: What its study ranks by, if that was chosen.
+        names: The arms' names, for ``log``.
     """
 
     per_run: Mapping[str, Floats]
@@ -41,6 +44,7 @@ class Result:
     moments: Floats
     scaled: Mapping[str, Any] = field(default_factory=dict)
     measure: str | None = None
+    names: tuple[str, ...] = ()
 
     @property
     def n_runs(self) -> int:
@@ -114,6 +118,16 @@ class Result:
         if checks.one_of("a curve with quantiles", name, CURVES[3:]) not in self.per_run:
             raise ValueError("quantiles need each run's curve: run the study with quantiles=True")
         return np.quantile(self.per_run[name], np.asarray(levels), axis=0)
+
+    def log(self, run: int) -> Log:
+        """Return one run's decisions as a log, which ``evaluate`` and a replay read."""
+        if "probabilities" not in self.per_run:
+            raise ValueError("a log needs each decision: run compare with keep_decisions=True")
+        run = checks.whole("run", run, 0, self.n_runs - 1)
+        was_made = self.per_run["probabilities"][run] > 0
+        parts: dict[str, Any] = {name: self.per_run[name][run][was_made] for name in DECISIONS}
+        features = tuple(f"x{i}" for i in range(parts["contexts"].shape[1]))
+        return Log(self.names, **parts, features=features, note="This log is simulated.")
 
     def _values(self, measure: str | None) -> Floats:
         return self.per_run[checks.one_of("measure", measure or self.criterion, self.per_run)]

@@ -24,6 +24,9 @@ class Tally(Declared):
         world: The block of runs.
         curves: What is kept.
         counts: An agent's own counts by arm, if they will be the pulls. They save counting again.
+
+    Attributes:
+        decisions: The arrays in which a ``Recorder`` keeps them, if one does.
     """
 
     name = "the tally"
@@ -35,6 +38,7 @@ class Tally(Declared):
         self._world, self._curves, self._counts = world, curves, counts
         n_counted = world.n_arms if curves.needs_counts and counts is None else 0
         marks, n_runs = curves.marks(world.problem.n_steps), world.n_runs
+        self.decisions: dict[str, Any] = {}
         self._set_parameters({})
         self._build_state(
             n_runs,
@@ -130,7 +134,7 @@ class Tally(Declared):
             per_run |= {"decided": 1.0 * (arms >= 0), "correct": 1.0 * ((arms >= 0) & is_best)}
         if self._curves.by_run:
             per_run.update(zip(CURVES[3:], self.state.paths.transpose(0, 2, 1), strict=True))
-        return Result({**per_run, **extra}, pulls, moments)
+        return Result({**per_run, **extra, **self.decisions}, pulls, moments)
 
 
 @reduction

@@ -38,6 +38,9 @@ class MetaAgent(BoltzmannAgent):
 
     name = "meta"
     unfit_for_batches = "it was trained to choose single arms"
+    unfit_for_keys = unfit_for_new_arms = (
+        "it plays whole episodes of the env that it was trained on"
+    )
     acts_on_blocks = True
 
     deterministic = Flag(False)

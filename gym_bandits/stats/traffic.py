@@ -40,17 +40,16 @@ def share_fell(own: Floats, other: Floats) -> bool:
     return bool(scipy.special.chdtrc(len(own) - 1, statistic) < _LEVEL)
 
 
-def still_running(visitors: Floats) -> Bools:
+def still_shown(visitors: Floats) -> Bools:
     """Return which variants have not been retired, for visitors as ``(n_periods, n_variants)``.
 
     A variant is retired if the latest periods lack it, although its usual share of their traffic
-    is too many visitors for that to be chance. If fewer than two would remain, none is.
+    is too many visitors for that to be chance.
     """
     traffic, is_shown = visitors.sum(axis=1), visitors > 0
     is_over = ~np.logical_or.accumulate(is_shown[::-1])[::-1]
     usual_share = visitors.sum(axis=0) / np.maximum(traffic @ is_shown, 1)
-    running = usual_share * (traffic @ is_over) < _MISSED
-    return running | (running.sum() < 2)
+    return usual_share * (traffic @ is_over) < _MISSED
 
 
 def split_differs(groups: Ints, variants: Ints, strata: Ints, visitors: Floats | None) -> bool:

@@ -1,6 +1,6 @@
 """A/B tests: visitor by visitor, or in batches."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from string import ascii_uppercase
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.core import checks
+from gym_bandits.core.names import by_arm
 from gym_bandits.core.problem import Problem
 from gym_bandits.core.samplers import binomial
 from gym_bandits.core.totals import binary_deviations, put_group
@@ -37,7 +38,7 @@ class ABTest(Identifiable):
     """Each step shows one visitor a variant, and pays 1 if they convert.
 
     Args:
-        means: The variants' conversion rates.
+        means: The variants' conversion rates, in order or by name.
         names: Their names.
         horizon: The visitors in an episode.
         delay: The visitors by which each conversion is late.
@@ -54,6 +55,15 @@ class ABTest(Identifiable):
     means: Any = Parameter(_BLOG_RATES, partial(checks.per_arm, low=0, high=1))
     names: Any = Parameter()
     horizon = 10_000
+
+    def _set_parameters(self, given: Mapping[str, Any]) -> None:
+        """Rates that are labelled with text are matched by name."""
+        means: Any = given.get("means")
+        if hasattr(means, "items") and all(isinstance(name, str) for name, _ in means.items()):
+            names = given.get("names")
+            names = variant_names(list(means.keys()) if names is None else names, len(means))
+            given = {**given, "names": names, "means": by_arm("means", means, names, len(names))}
+        super()._set_parameters(given)
 
     def configure(self) -> dict[str, Any]:
         """Name the variants, and give every run their rates."""
@@ -82,7 +92,7 @@ class BatchedABTest(ABTest, SplitWorld):
     the cost grows with the batches and not with the visitors.
 
     Args:
-        means: The variants' conversion rates.
+        means: The variants' conversion rates, in order or by name.
         names: Their names.
         horizon: The visitors in an episode.
         n_batches: The steps in an episode, with equal numbers of visitors: 100 unless given, or

@@ -41,7 +41,7 @@ class ArmStatistics(Declared):
             horizon=problem.horizon,
             n_steps=problem.n_steps,
             binary=int(problem.binary),
-            batched=int(problem.is_batched),
+            batched=int(problem.is_batched or problem.is_replay),  # then no outcome is pending
             observations=np.zeros((world.n_runs, width), np.float32),
         )
         self.reset()

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from gym_bandits.agents import ThompsonBeta
 from gym_bandits.experiments.ab.evidence import Evidence
 from gym_bandits.experiments.ab.rule import StoppingRule
-from gym_bandits.report.ab.verdict import caveats
+from gym_bandits.report.ab.verdict import _beaten
 from gym_bandits.stats.lift import Pair
 
 OPEN, PLANNED, FINAL = StoppingRule(), StoppingRule(planned_periods=28), StoppingRule(final=True)
@@ -222,7 +222,7 @@ def test_twenty_equal_variants_seldom_seem_to_differ():
     tests = [evidence(*t[:2], FINAL) for t in simulated([0.03] * 20, "2 days", 300, None, 200_000)]
     ends = np.array([test.lift_intervals for test in tests])
     assert holds_its_level(((ends[..., 0] > 0) | (ends[..., 1] < 0)).any(axis=1))
-    assert holds_its_level(["does better" in " ".join(caveats(test)) for test in tests])
+    assert holds_its_level(["does better" in _beaten(test) for test in tests])
     assert not holds_its_level([test.beaten_by(test.chances.argmax()).any() for test in tests])
 
 

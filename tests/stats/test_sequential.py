@@ -12,7 +12,7 @@ from gym_bandits.stats.lift import Pair
 from gym_bandits.stats.traffic import (
     mismatch_evidence,
     share_fell,
-    still_running,
+    still_shown,
     visitors_for_power,
 )
 
@@ -81,10 +81,10 @@ def test_whether_a_share_fell(own, other, fell):
 
 @pytest.mark.parametrize(
     ("last", "running"),
-    [([50, 50, 0], [1, 1, 0]), ([2, 1, 0], [1, 1, 1]), ([90, 0, 0], [1, 1, 1])],
+    [([50, 50, 0], [1, 1, 0]), ([2, 1, 0], [1, 1, 1]), ([90, 0, 0], [1, 0, 0])],
 )
 def test_a_variant_is_retired_only_if_its_absence_is_no_chance(last, running):
-    assert still_running(np.array([[100, 100, 100], last])).tolist() == running
+    assert still_shown(np.array([[100, 100, 100], last])).tolist() == running
 
 
 def test_the_evidence_of_a_sample_ratio_mismatch():

@@ -2,45 +2,39 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
 from copy import copy
-from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from gym_bandits.agents.base.block import AgentBlock
+from gym_bandits.agents.base.calls import AgentCalls
 from gym_bandits.agents.base.classes import AGENTS, register
-from gym_bandits.agents.base.decision import Decision
-from gym_bandits.agents.base.feedback import Feedback, context_array, reward_error
-from gym_bandits.agents.base.rules import RewardError
+from gym_bandits.agents.base.decision import Decision, as_decision, drawing_by
+from gym_bandits.agents.base.resizing import with_new_arm
 from gym_bandits.agents.base.saving import from_json, to_json
 from gym_bandits.agents.base.trying import try_rules
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.files import save_file
 from gym_bandits.core.helpers import is_ours
-from gym_bandits.core.problem import observation_width
-from gym_bandits.core.rules import Rule, rule_of
-from gym_bandits.core.step import MASK, REDRAWN, RESET, fill_mask
+from gym_bandits.core.step import MASK, REDRAWN, RESET
 from gym_bandits.core.streams import Seed
-from gym_bandits.core.user_rules import names_in
-from gym_bandits.kernels import Actions, Outcomes, View
 from gym_bandits.stats.picks import best_tried
 
 
-class Agent(AgentBlock):
+class Agent(AgentCalls):
     """A bandit algorithm for one run, or for a block of independent runs.
 
     A subclass declares its parameters and arrays, and fills in rules. Declaring it as
     ``class Mine(IndexAgent, name="mine")`` gives it a name for specs and saved files.
 
     Args:
-        n_arms: The number of arms.
+        n_arms: The number of arms, which ``names`` also gives.
         *values: The agent's own parameters, in the order of their declaration.
         n_runs: None takes and gives scalars; a number, arrays with one entry per run.
         seed: One per run, or one number, which gives run ``i`` the seed ``seed + i``.
+        names: The arms' names, by which labelled input is matched.
         **parameters: The agent's own, and ``floor``: the least probability of any arm, at most
             1/K, so that p′ = floor + (1 − K·floor)·p.
     """
@@ -49,9 +43,9 @@ class Agent(AgentBlock):
     acts_on_blocks: ClassVar[bool] = False  # whether its own Python `act` takes a block of runs
     needs_each_outcome: ClassVar[bool] = False  # whether `learn` takes them singly, with their age
     restarts_arms: ClassVar[bool] = False  # whether `learn` may clear an arm's counts
-    python_seconds_per_chance: ClassVar[float] = 0.0  # a rough guess, where probabilities are slow
-    n_features: Any = 1  # of the context, if that is its observation
-    observation: str | None = None  # the observation that its rules read, if they read one
+    unfit_for_keys: ClassVar[str] = ""  # why a key cannot settle its decision
+    learns_in_order: ClassVar[bool] = False  # whether it knows more than each arm's totals
+    _is_loaded = False  # whether other copies may be drawing from the same stream
     _ended: Any = False  # the runs whose episode ended in the last step, if `done` was given
 
     declarable = ("n_features", "initial_value")
@@ -66,6 +60,7 @@ class Agent(AgentBlock):
         with self._lock:
             if seed is not None:
                 self._seed(seed)
+                self._is_loaded = False
             self._ended = False
             self._forget(slice(None))
 
@@ -74,7 +69,7 @@ class Agent(AgentBlock):
 
         Args:
             obs: The observation.
-            action_mask: For each arm, whether it may be pulled. All may unless it is given.
+            action_mask: For each arm, whether it may be pulled; or the names of those that may.
         """
         self._lock.acquire()  # here and in `update`, `with` would cost a tenth of the call
         try:
@@ -96,18 +91,32 @@ class Agent(AgentBlock):
                 self._look(obs)
             return self.by_run(self._call(self.state.rules.pick_split, action_mask).split)
 
-    def decide(self, obs: Any = None, action_mask: Any = None) -> Decision:
-        """Choose as ``act`` does, and return what ``record`` needs to learn the outcome later."""
+    def decide(self, obs: Any = None, action_mask: Any = None, key: Any = None) -> Decision:
+        """Choose as ``act`` does, and return what ``record`` needs to learn the outcome later.
+
+        An agent that was loaded draws afresh, since other copies of it may be deciding too.
+
+        Args:
+            obs: The observation.
+            action_mask: As for ``act``.
+            key: Text or a whole number, such as a visitor's id. The draw then comes from the key
+                and the agent's seed, and changes nothing in the agent.
+        """
         masked = {} if action_mask is None else {"action_mask": action_mask}
-        with self._lock, self._outside_steps():
+        if key is not None and (self.unfit_for_keys or not is_ours(self.act)):
+            reason = self.unfit_for_keys or "its own act makes the draw"
+            raise ValueError(f"{self.name} cannot decide by a key: {reason}")
+        is_fresh = self._is_loaded and not self.unfit_for_keys
+        with self._lock, self._outside_steps(), drawing_by(self, key, is_fresh):
             chances, arm = self.probabilities(obs, **masked), self.act(obs, **masked)
             context = self.by_run(self._view.contexts) if self.observation == "context" else None
             mask = self.by_run(self._masked_view.allowed) if masked else None
+            named = np.array(self._names, dtype=object)[arm] if self._names else arm
         chance: Any = np.take_along_axis(chances, np.expand_dims(arm, -1), -1)[..., 0]
-        parts = [chance if self._knows_its_chances else None, context, mask]
+        parts = [np.minimum(chance, 1.0) if self.knows_its_chances else None, context, mask]
         if self._n_runs is None:
             parts = [None if part is None else part.tolist() for part in parts]
-        return Decision(arm, *parts)
+        return Decision(named, *parts)
 
     def update(self, arm: Any, reward: Any, info: Mapping[str, Any], done: Any = None) -> None:
         """Learn from one step of an env. Bad input raises ValueError and changes nothing.
@@ -160,25 +169,74 @@ class Agent(AgentBlock):
         return arms.item() if self._n_runs is None else arms
 
     def record(self, arm: Any, reward: Any) -> None:
-        """Learn one outcome for each run, outside any env. ``arm`` may be a ``Decision``."""
+        """Learn one outcome for each run, outside any env, of an arm, its name or a decision."""
         with self._lock, self._outside_steps():
-            self._learn(
-                self._feedback.of_pulls(arm.arm if isinstance(arm, Decision) else arm, reward)
-            )
+            decision = as_decision(arm, self._n_runs)
+            self._learn(self._feedback.of_pulls(arm if decision is None else decision.arm, reward))
 
     def record_counts(self, counts: Any, sums: Any, squared_deviations: Any = None) -> None:
         """Learn many outcomes at once, outside any env. They add to those already recorded.
 
+        Each argument has a number for every arm, or is a dict or a Series by name.
+
         Args:
             counts: Each arm's new outcomes, such as visitors.
-            sums: Their sum, such as conversions.
+            sums: Their sum, such as conversions. Those beyond ``counts`` are earlier visitors'.
             squared_deviations: Their squared deviations from their mean. Without these, each
                 outcome is taken to be 0 or 1.
         """
         with self._lock, self._outside_steps():
-            outcomes = self._feedback.of_totals(counts, sums, squared_deviations)
+            outcomes, late = self._feedback.of_totals(counts, sums, squared_deviations)
+            self._check_late(late)
             self._make_room(0, self._extra_groups(outcomes))
             self._learn(outcomes)
+            self._learn_late(late)
+
+    def record_conversion(self, arm: Any) -> None:
+        """Turn a reward of 0 that was recorded for an arm, its name or a decision into 1."""
+        with self._lock:
+            decision = as_decision(arm, self._n_runs)
+            arms = self._feedback.arms_of(arm if decision is None else decision.arm)
+            self._check_late(late := 1.0 * (np.arange(self._n_arms)[:, None] == arms))
+            self._learn_late(late)
+
+    def _check_late(self, late: Floats) -> None:
+        """Refuse conversions, as ``[arm, run]``, that earlier visitors cannot be given."""
+        if not late.any():
+            return
+        if self.learns_in_order or not is_ours(self.learn) or not self.estimator.takes_late:
+            raise ValueError(
+                f"{self.name} cannot take a conversion after its visitor, since it has moved on "
+                "from that outcome: record each visitor once, when the outcome is known"
+            )
+        spare = self.state.counts - self.state.sums
+        if not self.estimator.forgets and len(arms := np.nonzero((late > spare) & (late > 0))[0]):
+            raise ValueError(
+                f"the arm {self._names[arms[0]] if self._names else int(arms[0])!r} would have "
+                "more conversions than visitors; for rewards other than 0 and 1, give "
+                "squared_deviations"
+            )
+
+    def _learn_late(self, late: Floats) -> None:
+        if late.any():
+            self._turn_into_ones(self.estimator.place_late(self.state, late))
+            self._rebuild()
+
+    def _turn_into_ones(self, late: Floats) -> None:
+        """Change so many of each arm's rewards from 0 to 1."""
+        self.state.sums[:] += late
+
+    def add_arm(self, name: str | None = None, **own: float) -> int:
+        """Add an arm that has no outcomes, and return its number. All that was learnt stays.
+
+        Args:
+            name: Its name, if the others have names.
+            **own: Its values of the parameters that each arm has, such as ``prior_alpha``.
+        """
+        with self._lock:
+            attributes = vars(with_new_arm(self, name, own)) | {"_lock": self._lock}
+            self.__dict__ = attributes
+            return self._n_arms - 1
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the agent as versioned JSON, atomically."""
@@ -201,103 +259,11 @@ class Agent(AgentBlock):
         agent = from_json(Path(path).read_bytes(), AGENTS, Agent.__init__)
         if not isinstance(agent, cls):
             raise ValueError(f"{path} holds {agent.name}, not {cls.name}")
+        agent._is_loaded = True
         return agent
-
-    def reward_error(self, outcomes: Outcomes) -> ValueError | None:
-        """Return the error for the first outcome that this agent cannot take, if there is one."""
-        return reward_error(self, outcomes)
-
-    def check_takes_masks(self) -> None:
-        """Refuse a user's rule that chooses arms without reading the mask or calling a parent's."""
-        for name in ("choose", "fill_probabilities"):
-            if not is_ours(getattr(self, name)) and not {"allowed", name} & names_in(type(self)):
-                raise ValueError(
-                    f"{self.name} cannot take an action_mask: its rule {name} must read "
-                    "view.allowed[arm, run] where view.has_mask is set"
-                )
-
-    # The loop brings its own buffers, so these are made at first use.
-
-    @cached_property
-    def _view(self) -> View:
-        return View(self.state.n_runs)
-
-    @cached_property
-    def _masked_view(self) -> View:
-        self.check_takes_masks()
-        return View(self.state.n_runs, allowed=np.ones((self._n_arms, self.state.n_runs), bool))
-
-    @cached_property
-    def _actions(self) -> Actions:
-        return Actions(self.state.n_runs)
-
-    @cached_property
-    def _feedback(self) -> Feedback:
-        return Feedback(self._n_arms, self._n_runs)
-
-    @cached_property
-    def _pick(self) -> Rule:
-        return rule_of(self.state.rules.pick_arms, self.state, self._view, self._actions)
-
-    @cached_property
-    def _pick_allowed(self) -> Rule:
-        return rule_of(self.state.rules.pick_arms, self.state, self._masked_view, self._actions)
-
-    @cached_property
-    def _receive(self) -> Rule:
-        return rule_of(self.estimator.receive, self.state, self._feedback.pulls)
-
-    @cached_property
-    def _knows_its_chances(self) -> bool:
-        """Of a user's rules that draw, only the user's own ``fill_probabilities`` can know them."""
-        draws = {"sample_keys", "choice_keys"} & names_in(type(self))
-        return not draws or not is_ours(self.fill_probabilities)
-
-    def _outside_steps(self) -> AbstractContextManager[None]:
-        """Return a context in which choosing and learning leave a step of the env undisturbed."""
-        return nullcontext()
-
-    def _extra_groups(self, outcomes: Outcomes) -> int:
-        if outcomes.is_one_per_run or not self.estimator.forgets:
-            return 0
-        return int(np.bincount(outcomes.runs[: outcomes.n]).max(initial=1)) - 1
 
     def _try_rules(self) -> None:
         try_rules(self, Agent)
-
-    def _learn(self, outcomes: Outcomes) -> None:
-        try:
-            self._receive.call(self.state, outcomes)
-        except RewardError as error:
-            raise self.reward_error(outcomes) or error from None
-
-    _learn_step = _learn  # what `update` calls, after a step of an env
-
-    def _call(self, function: Any, action_mask: Any = None) -> Actions:
-        """Return the actions that a rule fills in."""
-        view = self._view if action_mask is None else self._masked(action_mask)
-        actions = Actions(self.state.n_runs, self._n_arms)
-        rule = rule_of(function, self.state, view, actions)
-        rule.expect(self.python_seconds_per_chance * actions.split.size)
-        rule.call(self.state, view, actions)
-        return actions
-
-    def _masked(self, action_mask: Any) -> View:
-        """Return the present view, with a mask."""
-        view = self._masked_view
-        fill_mask(view.allowed, action_mask)
-        if self.observation is not None:
-            view.observations, view.contexts = self._view.observations, self._view.contexts
-        return view
-
-    def _look(self, obs: Any) -> None:
-        if self.observation == "context":
-            self._view.contexts = context_array(obs, self.n_features, self._n_runs)
-            return
-        width = observation_width(str(self.observation), self._n_arms, 0)
-        if np.shape(obs)[-1:] != (width,):
-            raise ValueError(f'{self.name} needs an env with observation="{self.observation}"')
-        self._view.observations = np.array(obs, np.float32).reshape(self.state.n_runs, width)
 
 
 def _is_ordinary(info: Mapping[str, Any]) -> bool:
@@ -307,4 +273,7 @@ def _is_ordinary(info: Mapping[str, Any]) -> bool:
     )
 
 
-_ATTRIBUTES = {"_given", "_lock", "_n_arms", "_n_runs", "_ended", "parameters", "state"}
+_ATTRIBUTES = {
+    *("_given", "_lock", "_n_arms", "_n_runs", "_names", "_ended", "_is_loaded"),
+    *("parameters", "state"),
+}

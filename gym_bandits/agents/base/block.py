@@ -2,6 +2,7 @@
 
 import inspect
 import threading
+from collections.abc import Iterable
 from copy import deepcopy
 from typing import Any, ClassVar
 
@@ -13,6 +14,7 @@ from gym_bandits.agents.base.rules import AgentRules
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Bools
 from gym_bandits.core.declarations import PerArm
+from gym_bandits.core.names import Names, by_arm, checked_names
 from gym_bandits.core.problem import Problem
 from gym_bandits.core.rules import rule_of
 from gym_bandits.core.scale import Rewards
@@ -21,7 +23,7 @@ from gym_bandits.core.struct import Constant, variable
 from gym_bandits.core.user_rules import check_rules
 from gym_bandits.kernels import Array, Parameter
 
-_KEYS = ("choice_keys", "floor_keys", "sample_keys")  # the sub-streams of an agent's key
+KEYS = ("choice_keys", "floor_keys", "sample_keys")  # the sub-streams of an agent's key
 
 
 class AgentBlock(AgentRules):
@@ -35,18 +37,24 @@ class AgentBlock(AgentRules):
     replaces: ClassVar[tuple[tuple[str, str], ...]] = ()  # given the first, the second is not tuned
     fixed: ClassVar[tuple[str, ...]] = ()  # the parameters that cannot be assigned
     ways_to_forget: ClassVar[tuple[str, ...]] = ("window", "discount", "step_size")  # that suit it
+    unfit_for_new_arms: ClassVar[str] = ""  # why the number of arms cannot change
     estimator = Estimator()
 
     def __init__(
         self,
-        n_arms: int,
+        n_arms: int | None = None,
         *values: Any,
         n_runs: int | None = None,
         seed: Seed = None,
+        names: Iterable[str] | None = None,
         **parameters: Any,
     ) -> None:
         self._lock = threading.RLock()
+        self._names = () if names is None else checked_names(names)
+        n_arms = len(self._names) if self._names and n_arms is None else n_arms
         self._n_arms = checks.whole("n_arms", n_arms, 2, checks.MAX_ARMS)
+        if self._names and len(self._names) != n_arms:
+            raise ValueError(f"there are {len(self._names):,} names for {n_arms:,} arms")
         self._n_runs = (
             None if n_runs is None else checks.whole("n_runs", n_runs, 1, checks.MAX_RUNS)
         )
@@ -56,6 +64,8 @@ class AgentBlock(AgentRules):
             parameters = dict(**named, **parameters)
         self._given = frozenset(parameters)
         floor = self._checked_floor(parameters.get("floor", type(self).floor.default))
+        for name in self.declared(PerArm).keys() & parameters.keys():
+            parameters[name] = self._labelled(name, parameters[name])
         self._set_parameters({**parameters, "floor": floor})
         for name in self.declared(PerArm):
             checks.for_each_arm(name, self.parameters[name], self._n_arms)
@@ -71,7 +81,7 @@ class AgentBlock(AgentRules):
             lowest_reward=low,
             highest_reward=high,
             decisions=variable(),
-            **{name: np.zeros(size, dtype=np.int64) for name in ("seeds", *_KEYS)},
+            **{name: np.zeros(size, dtype=np.int64) for name in ("seeds", *KEYS)},
         )
         self._seed(seed)
         check_rules(self, self._try_rules)
@@ -91,7 +101,7 @@ class AgentBlock(AgentRules):
     @classmethod
     def facts_of(cls, problem: Problem) -> dict[str, Any]:
         """Return the parameters that a study takes from its env, unless they are given."""
-        return {"horizon": problem.horizon} if "horizon" in cls.defaults() else {}
+        return {"horizon": problem.n_outcomes} if "horizon" in cls.defaults() else {}
 
     def adopt_defaults(self, problem: Problem, rewards: Rewards) -> dict[str, Any]:
         """Set the parameters that were never given as a study would, and return the scaled ones."""
@@ -105,7 +115,8 @@ class AgentBlock(AgentRules):
         is_new = all(np.all(getattr(self.state, a.name) == a.start(self)) for a in arrays)
         if new and is_new:
             common = {"n_runs": self._n_runs, "seed": self.state.seeds}
-            AgentBlock.__init__(self, self._n_arms, **common, **self.parameters | new)
+            given = common | self.parameters | new
+            AgentBlock.__init__(self, self._n_arms, names=self._names or None, **given)
         for name in [] if is_new else new.keys() - self.fixed:  # it keeps what it has learnt
             setattr(self, name, new[name])
         return {
@@ -115,6 +126,9 @@ class AgentBlock(AgentRules):
     def _make_room(self, delay: int, n_groups: int) -> None:
         """Prepare for outcomes that are so late, and for so many groups beyond one per step."""
         self.estimator.make_room(self.state, n_groups)
+
+    def _settle_new_arm(self) -> None:
+        """Give the last arm, which is new, a fair start where its arrays' first values do not."""
 
     def _base_fields(self) -> dict[str, Any]:
         return {"is_discounted": Constant(False)}
@@ -143,6 +157,11 @@ class AgentBlock(AgentRules):
         return self._n_arms
 
     @property
+    def names(self) -> Names:
+        """The arms' names, if they have any."""
+        return self._names
+
+    @property
     def n_runs(self) -> int | None:
         """The size of the block, or None for one run with scalars."""
         return self._n_runs
@@ -150,6 +169,7 @@ class AgentBlock(AgentRules):
     def __repr__(self) -> str:
         block = {} if self._n_runs is None else {"n_runs": self._n_runs}
         values = {"n_arms": self._n_arms, **self.parameters, **block}
+        values["names"] = list(self._names) or None
         values = {name: value for name, value in values.items() if value is not None}
         listed = ", ".join(f"{name}={checks.shown(value)}" for name, value in values.items())
         return f"{type(self).__name__}({listed})"
@@ -181,6 +201,9 @@ class AgentBlock(AgentRules):
     def _checked_floor(self, floor: Any) -> float:
         return checks.number("floor", floor, 0, 1 / self._n_arms)
 
+    def _labelled(self, name: str, values: Any) -> Any:
+        return by_arm(name, values, self._names, self._n_arms)
+
     def _assign(self, parameter: Parameter[Any], value: Any) -> None:
         if parameter.name == "floor":
             value = self._checked_floor(value)
@@ -206,7 +229,7 @@ class AgentBlock(AgentRules):
         state = self.state
         state.seeds, state.decisions = seed_array(seed, state.n_runs), 0
         key = keys_for(state.seeds, Purpose.AGENT)
-        for stream, name in enumerate(_KEYS):
+        for stream, name in enumerate(KEYS):
             setattr(state, name, derive_all(key, stream))
 
     def _forget(self, runs: Bools | slice) -> None:

@@ -3,7 +3,10 @@
 import math
 from abc import abstractmethod
 
+import numpy as np
+
 from gym_bandits.agents.base.weighted import WeightedAgent
+from gym_bandits.core.arrays import Floats
 from gym_bandits.core.helpers import inlined, subroutine
 from gym_bandits.kernels import Array, Cache, Outcomes, State, View, exp
 
@@ -81,6 +84,11 @@ class BoltzmannAgent(WeightedAgent):
         for run in range(state.n_runs):
             if not _SMALL <= _rescale(state, run, False) <= _LARGE:
                 _rescale(state, run, True)
+
+
+def give_even_chance(preferences: Floats) -> None:
+    """Set the last arm's preference, so that the softmax gives it 1/K."""
+    preferences[-1] = np.logaddexp.reduce(preferences[:-1]) - math.log(len(preferences) - 1)
 
 
 @inlined

@@ -37,10 +37,12 @@ def signature_of(cls: type["AgentBlock"]) -> inspect.Signature:
     """Return the signature that a class's declared parameters give its constructor."""
     make, own = inspect.Parameter, cls.defaults()
     own = {name: own[name] for name in sorted(own, key=lambda name: name != "n_features")}
-    common = {name: own.pop(name) for name in cls.keyword_only} | {"n_runs": None, "seed": None}
+    common = {name: own.pop(name) for name in cls.keyword_only} | dict.fromkeys(
+        ["n_runs", "seed", "names"]
+    )
     return inspect.Signature(
         [
-            make("n_arms", make.POSITIONAL_OR_KEYWORD),
+            make("n_arms", make.POSITIONAL_OR_KEYWORD, default=None),
             *(make(name, make.POSITIONAL_OR_KEYWORD, default=own[name]) for name in own),
             *(make(name, make.KEYWORD_ONLY, default=common[name]) for name in common),
         ]

@@ -1,13 +1,24 @@
 """``Decision``: a choice that can be credited with its outcome at any later time."""
 
+import hashlib
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from numbers import Integral
 from typing import Any, NamedTuple
+from uuid import UUID
+
+from gym_bandits.agents.base.block import KEYS, AgentBlock
+from gym_bandits.core.checks import shown
+from gym_bandits.core.streams import derive_all
+from gym_bandits.core.user_rules import names_in
 
 
 class Decision(NamedTuple):
     """What ``agent.decide`` chose. For one run it is plain data, which JSON holds.
 
     Attributes:
-        arm: The arm.
+        arm: The arm's name, or its number if the arms have no names.
         probability: The chance with which it was chosen, or None if the agent cannot tell.
         context: The observation that it was chosen for, or None if the agent reads no context.
         action_mask: For each arm, whether it was allowed; None if there was no mask.
@@ -17,3 +28,43 @@ class Decision(NamedTuple):
     probability: Any
     context: Any = None
     action_mask: Any = None
+
+
+def as_decision(given: Any, n_runs: int | None) -> Decision | None:
+    """Return a decision, also from the list or dict that JSON made of it; None for an arm."""
+    if isinstance(given, Decision):
+        return given
+    if isinstance(given, Mapping) and {"arm", "probability"} <= given.keys():
+        return Decision(*map(given.get, Decision._fields))
+    is_listed = isinstance(given, list | tuple) and len(given) == len(Decision._fields)
+    return Decision(*given) if is_listed and n_runs is None else None
+
+
+@contextmanager
+def drawing_by(agent: AgentBlock, key: Any, is_fresh: bool) -> Iterator[None]:
+    """Let an agent draw from a key's stream, or else from a fresh one if asked, or its own."""
+    state = agent.state
+    if key is None and not is_fresh:
+        yield
+        return
+    stream = secrets.randbits(62) if key is None else _hashed(key)
+    held, decisions = {name: getattr(state, name).copy() for name in KEYS}, state.decisions
+    for name, keys in held.items():
+        getattr(state, name)[:] = derive_all(keys, stream)
+    # Our rules count decisions only to move on in a stream. A user's may tell the time by them.
+    if key is not None and "decisions" not in names_in(type(agent)):
+        state.decisions = 0
+    try:
+        yield
+    finally:
+        for name, keys in held.items():
+            getattr(state, name)[:] = keys
+        if key is not None:
+            state.decisions = decisions
+
+
+def _hashed(key: Any) -> int:
+    if not isinstance(key, str | bytes | Integral | UUID) or key in ("", b""):
+        raise ValueError(f"key must be some text or a whole number, got {shown(key)}")
+    content = key if isinstance(key, bytes) else str(key).encode(errors="surrogatepass")
+    return int.from_bytes(hashlib.blake2b(content, digest_size=8).digest()) >> 2

@@ -21,7 +21,9 @@ class EliminationAgent(IndexAgent):
         active: 1 for each arm that is left.
     """
 
+    learns_in_order = True
     unfit_for_batches = "it counts out each arm's pulls one by one"
+    unfit_for_new_arms = "its phases are planned for the arms that it began with"
     ways_to_forget = ()
 
     active = Array("n_arms", start=1, low=0, high=1)

@@ -9,7 +9,9 @@ import numpy as np
 
 from gym_bandits.agents.base.rules import AgentRules
 from gym_bandits.core import checks
+from gym_bandits.core.arrays import Floats
 from gym_bandits.core.helpers import inlined
+from gym_bandits.core.totals import with_ones
 from gym_bandits.kernels import Outcomes, State
 
 STEP, ARM, COUNT, SUM, DEVIATIONS = range(5)  # what a window keeps of a group of outcomes
@@ -19,6 +21,7 @@ class Estimator:
     """Counts every outcome alike, for ever."""
 
     forgets = False
+    takes_late = True  # whether a reward of 0 can later be turned into 1
 
     @staticmethod
     def receive(state: State, outcomes: Outcomes) -> None:
@@ -28,6 +31,10 @@ class Estimator:
 
     def make_room(self, state: Any, n_groups: int) -> None:
         """Prepare for so many groups of outcomes in a run, beyond one per step."""
+
+    def place_late(self, state: Any, late: Floats) -> Floats:
+        """Return those of some late conversions, as ``[arm, run]``, whose visitors still count."""
+        return np.clip(state.counts - state.sums, 0, late)
 
     def check(self, state: Any) -> None:
         """Raise ValueError if what it keeps in a state that was just loaded cannot be true."""
@@ -50,7 +57,7 @@ class Discount(Estimator):
 class StepSize(Estimator):
     """Moves an arm's mean by ``state.step_size`` of each error."""
 
-    forgets = True
+    forgets, takes_late = True, False
 
     @staticmethod
     def receive(state: State, outcomes: Outcomes) -> None:
@@ -111,6 +118,21 @@ class Window(Estimator):
             longer = np.zeros((size, *state.recent.shape[1:]))
             longer[: len(state.recent)] = _in_order(state)
             state.recent, state.oldest[:] = longer, 0
+
+    def place_late(self, state: Any, late: Floats) -> Floats:
+        """Give them to an arm's latest visitors who have not converted, while there are any."""
+        left = late.copy()
+        for arm, run in zip(*np.nonzero(late), strict=True):
+            places = (state.oldest[0, run] + np.arange(state.n_recent[0, run])) % len(state.recent)
+            for place in places[state.recent[places, ARM, run] == arm][::-1]:
+                group = state.recent[place, :, run]
+                taken = np.clip(group[COUNT] - group[SUM], 0, left[arm, run])
+                group[DEVIATIONS] = with_ones(group[DEVIATIONS], group[COUNT], group[SUM], taken)
+                group[SUM] += taken
+                left[arm, run] -= taken
+                if not left[arm, run]:
+                    break
+        return late - left
 
     def check(self, state: Any) -> None:
         """Refuse a window that is out of order, or that does not add up to each arm's counts."""

@@ -9,6 +9,7 @@ import numpy as np
 from gym_bandits.agents.base.decision import Decision
 from gym_bandits.core.arrays import Bools, Floats, Indices, Ints
 from gym_bandits.core.checks import MAX_REWARD, shown
+from gym_bandits.core.names import Names, by_arm, index_of
 from gym_bandits.core.step import (
     ARRIVALS,
     EACH,
@@ -30,9 +31,11 @@ class Feedback:
     Args:
         n_arms: The number of arms.
         n_runs: The size of the block; None where scalars are given.
+        names: The arms' names.
     """
 
-    def __init__(self, n_arms: int, n_runs: int | None) -> None:
+    def __init__(self, n_arms: int, n_runs: int | None, names: Names = ()) -> None:
+        self._names = names
         self._n_arms, self._n_runs, self._size = n_arms, n_runs, n_runs or 1
         self._shape = () if n_runs is None else (n_runs,)
         self._singles: dict[int, Outcomes] = {}
@@ -43,17 +46,28 @@ class Feedback:
     def _groups(self) -> Outcomes:
         return Outcomes.with_room(self._size, self._n_arms)
 
+    def arms_of(self, arm: Any) -> Any:
+        """Return each run's arm as a number, from its number or its name."""
+        if self._n_runs is None:
+            return one_arm("arm", self._number(arm), self._n_arms)
+        if self._names and np.ndim(arm) == 1:
+            arm = list(map(self._number, arm))
+        return arm_array("arm", arm, self._n_arms, self._n_runs)
+
+    def _number(self, arm: Any) -> Any:
+        return index_of("arm", arm, self._names) if self._names and isinstance(arm, str) else arm
+
     def of_pulls(self, arm: Any, reward: Any) -> Outcomes:
         """Return one outcome for each run."""
         pulls = self.pulls
         if self._n_runs is None:
             if type(arm) is not int or not 0 <= arm < self._n_arms:
-                arm = one_arm("arm", arm, self._n_arms)
+                arm = self.arms_of(arm)
             if type(reward) is not float:
                 reward = float(_numbers("reward", reward, ()))
             self._arms[0], self._rewards[0] = arm, reward
         else:
-            pulls.arms[:] = arm_array("arm", arm, self._n_arms, self._n_runs)
+            pulls.arms[:] = self.arms_of(arm)
             pulls.sums[:] = _numbers("reward", reward, self._shape)
         return pulls
 
@@ -66,17 +80,26 @@ class Feedback:
             raise ValueError(f"a decision's probability must be in [0, 1], got {shown(chances)}")
         return self.of_pulls(decision.arm, nothing).arms, chances
 
-    def of_totals(self, counts: Any, sums: Any, deviations: Any) -> Outcomes:
-        """Return the outcomes that per-arm arrays sum up. Without deviations, each is 0 or 1."""
-        if deviations is None:
-            n, wins = self._by_arm("counts", counts), self._by_arm("sums", sums)
-            if not np.all((wins >= 0) & (wins <= n) & np.isfinite(n)):
-                raise ValueError(
-                    f"sums must be from 0 to counts, got {shown(sums)} of {shown(counts)}; "
-                    "for rewards other than 0 and 1, give squared_deviations"
-                )
-            deviations = (wins * (1 - wins / np.maximum(n, 1))).reshape(np.shape(sums))
-        return self._of_counts(counts, sums, deviations)
+    def of_totals(self, counts: Any, sums: Any, deviations: Any) -> tuple[Outcomes, Floats]:
+        """Return the outcomes that per-arm values sum up. Without deviations, each is 0 or 1.
+
+        Successes beyond the counts come second, as ``[arm, run]``.
+        """
+        counts, sums, deviations = (
+            by_arm(name, values, self._names, self._n_arms, missing=0)
+            for name, values in zip(ARRIVALS, (counts, sums, deviations), strict=True)
+        )
+        if deviations is not None:
+            return self._of_counts(counts, sums, deviations), np.zeros((0, 0))
+        n, wins = self._by_arm("counts", counts), self._by_arm("sums", sums)
+        if not np.all((wins >= 0) & np.isfinite(wins) & (n >= 0) & np.isfinite(n)):
+            raise ValueError(
+                f"counts and sums must be at least 0, got {shown(sums)} of {shown(counts)}; for "
+                "rewards other than 0 and 1, give squared_deviations"
+            )
+        own = np.minimum(wins, n, dtype=float)
+        tables = (x.reshape(np.shape(sums)) for x in (own, own * (1 - own / np.maximum(n, 1))))
+        return self._of_counts(counts, *tables), (wins - own).T
 
     def _is_plain(self, info: Mapping[str, Any]) -> bool:
         """Return whether ``info`` leaves a step's outcomes to be simply its arms and rewards."""

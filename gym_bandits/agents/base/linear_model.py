@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.agents.base.decision import Decision
+from gym_bandits.agents.base.decision import as_decision
 from gym_bandits.agents.base.factors import add_row, packed, padded, project
 from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.agents.base.memory import Remembering, end_step, slot_of
@@ -133,7 +133,8 @@ class LinearAgent(Remembering, IndexAgent):
     def record(self, arm: Any, reward: Any, obs: Any = None) -> None:
         """Learn one outcome for each run outside any env: of a ``Decision``, or with ``obs``."""
         with self._lock, self._outside_steps():
-            self._look(arm.context if obs is None and isinstance(arm, Decision) else obs)
+            decision = as_decision(arm, self._n_runs)
+            self._look(decision.context if obs is None and decision is not None else obs)
             self._keep_context()
             super().record(arm, reward)
 

@@ -19,6 +19,7 @@ class Remembering(Agent):
     calling ``end_step``. Steps are counted by updates, so acting twice in one keeps the second.
     """
 
+    learns_in_order = True
     needs_each_outcome = True
     ways_to_forget = ()
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.agents.base.decision import Decision
+from gym_bandits.agents.base.boltzmann import give_even_chance
+from gym_bandits.agents.base.decision import as_decision
 from gym_bandits.agents.base.memory import Remembering, end_step, slot_of
 from gym_bandits.agents.base.rules import count_allowed, is_allowed
 from gym_bandits.agents.base.weighted import WeightedAgent
@@ -37,16 +38,22 @@ class PreferenceAgent(Remembering, WeightedAgent):
         """Learn one outcome for each run, of a ``Decision`` or else of the last ``act``."""
         with self._lock:
             row = self.state.memory[slot_of(self.state, 0)]
-            if not isinstance(arm, Decision):
+            if (decision := as_decision(arm, self._n_runs)) is None:
                 super().record(arm, reward)
                 row[:] = 0
                 return
-            arms, chances = self._feedback.draws_of(arm)
-            allowed = True if arm.action_mask is None else self._masked(arm.action_mask).allowed
+            arms, chances = self._feedback.draws_of(decision)
+            allowed: Any = True
+            if (mask := decision.action_mask) is not None:  # arms added since were not offered
+                added = [(0, 0)] * (np.ndim(mask) - 1) + [(0, self.n_arms - np.shape(mask)[-1])]
+                allowed = self._masked(np.pad(mask, added)).allowed
             with self._outside_steps():
                 row[:] = np.where(allowed, 0, _NOT_OFFERED)
                 row[arms, np.arange(len(arms))] = chances
-                super().record(arm, reward)
+                super().record(decision, reward)
+
+    def _settle_new_arm(self) -> None:
+        give_even_chance(self.state.preferences)
 
     def record_counts(self, counts: Any, sums: Any, squared_deviations: Any = None) -> None:
         """Learn many outcomes at once, as if all arms were offered at their present chances."""

@@ -22,6 +22,7 @@ def to_json(agent: Any) -> str:
         "agent": agent.name,
         "n_arms": agent.n_arms,
         "n_runs": agent.n_runs,
+        "names": agent.names or None,
         "parameters": agent.parameters,
         "seeds": [str(seed) for seed in state.seeds],  # many JSON readers round large numbers
         "decisions": int(state.decisions),
@@ -64,7 +65,9 @@ def from_json(text: bytes, classes: Mapping[str, Any], initialise: Callable[...,
             saved = _from_version_2(saved)
         agent = object.__new__(classes[checks.one_of("the agent", saved["agent"], classes)])
         common = {"n_runs": saved["n_runs"], "seed": [int(seed) for seed in saved["seeds"]]}
-        initialise(agent, saved["n_arms"], **common, **saved["parameters"])
+        initialise(
+            agent, saved["n_arms"], names=saved.get("names"), **common, **saved["parameters"]
+        )
         agent.state.decisions = checks.whole("decisions", saved["decisions"], 0, 2**62)
         for name, array in _saved_arrays(agent).items():
             if array.grows:

@@ -19,7 +19,13 @@ _ALSO_CONTROL = re.compile(r"ctrl|old|0|pbo|hold[ -]?out|(usual|standard)( of)?(
 
 
 class CountsRead(Model, frozen=True, kw_only=True):
-    """The fields of ``Counts``, the control's index, and how the test was planned."""
+    """The fields of ``Counts``, the control's index, and how the test was planned.
+
+    Attributes:
+        retired: The variants that the user stops from now on.
+        left_out: The retired ones that were never shown beside the control, and are not in
+            ``names``.
+    """
 
     names: tuple[str, ...]
     visitors: ByPeriod
@@ -34,6 +40,9 @@ class CountsRead(Model, frozen=True, kw_only=True):
     final: bool = False
     planned_periods: int | None = None
     planned_split: ByPeriod | None = None
+    new_variants: tuple[str, ...] = ()
+    retired: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
 
     def evidence(self) -> Evidence:
         """Return what the counts say, up to the planned end."""
@@ -48,6 +57,7 @@ class CountsRead(Model, frozen=True, kw_only=True):
             planned_split=None if split is None else np.array(split),
             dated_by=self.dated_by,
             period_starts=None if starts is None else np.array(starts),
+            retired=self.retired,
         )
         return evidence.until(self.planned_periods or evidence.n_periods)
 
@@ -67,7 +77,7 @@ class AbConfig(StudyConfig, frozen=True, kw_only=True):
 def control_index(names: Sequence[str], name: str | None) -> int:
     """Return the index of the control: as named, or by its usual names, or the first."""
     if name is not None:
-        return _index(names, name, "the control")
+        return variant_index(names, name, "the control")
     usual = [k for k, each in enumerate(names) if _CONTROL.fullmatch(each.casefold())]
     usual = [k for k in usual if names[k].casefold() == "control"] or usual
     usual = (
@@ -79,7 +89,8 @@ def control_index(names: Sequence[str], name: str | None) -> int:
     return usual[0] if usual else 0
 
 
-def _index(names: Sequence[str], name: Any, what: str) -> int:
+def variant_index(names: Sequence[str], name: Any, what: str) -> int:
+    """Return the index of the variant that a user names, in any case."""
     folded = [each.casefold() for each in names]
     if str(name).casefold() not in folded:
         checks.one_of(what, name, names)
@@ -101,8 +112,11 @@ def planned_shares(split: Any, names: Sequence[str], n_periods: int) -> list[lis
 
 
 def _shares(row: Any, names: Sequence[str]) -> list[float]:
-    if isinstance(row, Mapping):
-        by_index = {_index(names, name, "a name in the planned split"): row[name] for name in row}
+    if hasattr(row, "items"):
+        by_index = {
+            variant_index(names, name, "a name in the planned split"): share
+            for name, share in row.items()
+        }
         row = [by_index[k] for k in sorted(by_index)]
     shares = checks.per_arm("the planned split", row, 0)
     if len(shares) != len(names) or not shares.any():

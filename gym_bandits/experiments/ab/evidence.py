@@ -12,7 +12,7 @@ from gym_bandits.core.arrays import Bools, Floats, Ints
 from gym_bandits.experiments.ab.rule import StoppingRule
 from gym_bandits.stats.estimate import ratio
 from gym_bandits.stats.lift import WIDEST, Pair
-from gym_bandits.stats.traffic import MISMATCH, mismatch_evidence, share_fell, still_running
+from gym_bandits.stats.traffic import MISMATCH, mismatch_evidence, share_fell, still_shown
 
 _TAILS = np.array([0.025, 0.975])
 _NOISE = np.linspace(-7, 7, 141)  # a grid for integrals over a standard normal
@@ -54,6 +54,8 @@ class Evidence:
         planned_split: The shares that were intended, in all periods or in each.
         dated_by: Whether conversions are dated by the "visit" or the "conversion", if known.
         period_starts: Each period's first row, if there are segments.
+        retired: The variants that the user stops from now on.
+        running: Which variants compete, if that is not to be read from the counts.
     """
 
     names: tuple[str, ...]
@@ -65,6 +67,8 @@ class Evidence:
     planned_split: Floats | None = None
     dated_by: str | None = None
     period_starts: Ints | None = None
+    retired: tuple[str, ...] = ()
+    running: Bools | None = None
 
     def __repr__(self) -> str:
         lifts = dict(zip(self.names, self.lifts.round(4).tolist(), strict=True))
@@ -93,9 +97,17 @@ class Evidence:
         return len(self.traffic)
 
     @cached_property
+    def still_shown(self) -> Bools:
+        """Which variants have had visitors, and have not been retired."""
+        is_stopped = np.array([name in self.retired for name in self.names])
+        return still_shown(self.traffic) & self.traffic.any(axis=0) & ~is_stopped
+
+    @cached_property
     def is_running(self) -> Bools:
-        """Which variants have not been retired."""
-        return still_running(self.traffic)
+        """Which variants compete: those still shown or, if fewer than two are, all."""
+        if self.running is not None:
+            return self.running
+        return self.still_shown | (self.still_shown.sum() < 2)
 
     def pair(self, variants: Sequence[int] | Ints, other: int) -> Pair:
         """Return some variants, each against one other."""

@@ -11,6 +11,8 @@ from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats
 from gym_bandits.experiments.ab.config import AbConfig, CountsRead, control_index, planned_shares
 from gym_bandits.experiments.ab.evidence import Evidence, adjusted_rates, have_little_data
+from gym_bandits.experiments.ab.roster import comparable, with_changes
+from gym_bandits.experiments.ab.split import advised_split, followed_advice, usual_floor
 from gym_bandits.experiments.config import from_json
 from gym_bandits.experiments.study import Study
 from gym_bandits.run.env_config import EnvConfig
@@ -72,9 +74,23 @@ class AbStudy(Study[AbConfig]):
 
     @property
     def next_split(self) -> Floats:
-        """Each running variant's share of the next batch: Thompson sampling with a floor."""
-        floors = self.config.floor * self.evidence.is_running
-        return floors + (1 - floors.sum()) * self.evidence.chances
+        """Each variant's share of the next batch, with those that have had no visitors last."""
+        evidence, n_new = self.evidence, len(self.counts.new_variants)
+        return advised_split(evidence, evidence.still_shown, n_new, self.config.floor)
+
+    @property
+    def next_split_by_name(self) -> dict[str, float]:
+        """The same by name. A retired variant has 0."""
+        names = [*self.counts.names, *self.counts.new_variants]
+        shares = dict(zip(names, self.next_split.tolist(), strict=True))
+        return shares | dict.fromkeys(self.counts.left_out, 0.0)
+
+    @property
+    def followed_advice(self) -> bool:
+        """Whether each of the latest periods was split evenly, or as this study would have said."""
+        floor = self.config.floor
+        is_usual = floor == usual_floor(_n_floored(self.evidence, self.counts))
+        return followed_advice(self.evidence, None if is_usual else floor)
 
     @property
     def visitors_needed(self) -> float:
@@ -125,6 +141,8 @@ def analyse_ab(
     planned_periods: int | None = None,
     planned_split: Any = None,
     dated_by: str | None = None,
+    add: Sequence[str] | None = None,
+    retire: Sequence[str] | None = None,
     visitors: int = 100_000,
     batches: int = 20,
     floor: float | None = None,
@@ -151,6 +169,9 @@ def analyse_ab(
             one per period. Visitors that do not match it mean that there is no winner.
         dated_by: "visit" if a conversion counts in the period of its visit, or "conversion" if in
             its own. Where the leader's share of the traffic fell, only "visit" allows a winner.
+        add: Variants that start now. Each gets an even share of the next batch, as does one that
+            the table lists without visitors.
+        retire: Variants that stop now. Those that the latest periods lack need not be named.
         visitors: The traffic to come.
         batches: How often it is reallocated.
         floor: Any variant's least share of the next batch: 0.2/K unless given.
@@ -165,9 +186,13 @@ def analyse_ab(
         if not hasattr(counts, "period_starts"):
             raise ValueError("counts must come from gym_bandits.data.read_counts")
         read = _read(counts, control, final, planned_periods, planned_split, dated_by)
+        read = comparable(with_changes(read, add, retire), control is not None)
         evidence = read.evidence()
+        n_floored = _n_floored(evidence, read)
         means = _assumed_rates(evidence.sums, evidence.control, evidence.is_binary)
         running = np.flatnonzero(evidence.is_running)
+    elif add or retire:
+        raise ValueError("--add and --retire need counts, not rates")
     elif final or any(x is not None for x in (control, planned_periods, planned_split, dated_by)):
         raise ValueError(
             "--control, --final, --planned-periods, --planned-split and --dated-by need counts, "
@@ -175,11 +200,11 @@ def analyse_ab(
         )
     else:
         means = checks.per_arm("rates", rates, 0, 1)
-        running = np.arange(len(means))
+        running, n_floored = np.arange(len(means)), len(means)
     visitors = checks.whole("visitors", visitors, 1, MAX_VISITORS)
     batches = checks.whole("batches", batches, 1, min(visitors, MAX_BATCHES))
-    usual = float(f"{0.2 / len(running):.3g}")
-    floor = checks.number("floor", usual if floor is None else floor, 0, 1 / len(running))
+    floor = usual_floor(n_floored) if floor is None else floor
+    floor = checks.number("floor", floor, 0, 1 / n_floored)
     if read is not None and read.squares is not None:
         if agents is not None:
             raise ValueError("agents are simulated on conversion rates, not on amounts")
@@ -205,6 +230,11 @@ def analyse_ab(
         seed=int(seed),
     )
     return AbStudy(config, run(config, {"coming traffic": jobs}, execution))
+
+
+def _n_floored(evidence: Evidence, read: CountsRead) -> int:
+    """Return the number of variants among which the floor is shared."""
+    return max(int(evidence.is_running.sum()), evidence.still_shown.sum() + len(read.new_variants))
 
 
 def _assumed_rates(sums: Floats, control: int, is_binary: bool) -> Floats:
@@ -246,22 +276,4 @@ def _read(
         if dated_by is not None
         else counts.dated_by,
     }
-    read = from_json(CountsRead, plain({**vars(counts), **plan}))
-    _check_comparable(read.evidence())
-    return read
-
-
-def _check_comparable(evidence: Evidence) -> None:
-    """Refuse a variant that was never shown beside the control."""
-    names, shown = evidence.names, evidence.sums[0] > 0
-    together = shown.T.astype(float) @ shown > 0
-    if not together[evidence.control].all():
-        apart = names[together[evidence.control].argmin()]
-        unit = "period" if evidence.period_starts is None else "segment of a period"
-        hubs = [f", or give --control {names[k]!r}" for k in np.flatnonzero(together.all(axis=0))]
-        raise ValueError(
-            f"{apart!r} shares no {unit} with the control {names[evidence.control]!r}, so a "
-            "difference between them could be one between the periods"
-            + (": leave it out with --where COLUMN!=NAME" if len(names) > 2 else "")
-            + "".join(hubs[:1])
-        )
+    return from_json(CountsRead, plain({**vars(counts), **plan}))

@@ -33,14 +33,16 @@ def size(study: AbStudy) -> str:
 
 def next_batch(study: AbStudy) -> str:
     """Say how to split the next batch."""
-    shares = zip(study.config.names, percentages(study.next_split), strict=True)
-    running = compress(shares, study.evidence.is_running)
+    counts = study.counts
+    shares = zip([*counts.names, *counts.new_variants], percentages(study.next_split), strict=True)
+    running = compress(shares, [*study.evidence.still_shown, *counts.new_variants])
     ranked = sorted(running, key=lambda share: -share[1])
     parts = [f"{name} {share:g}%" for name, share in ranked[:_NAMED]]
     if len(ranked) > _NAMED:
         parts.append("the rest as in the table")
     floor = f"{100 * study.config.floor:.3g}%"
-    return f"For the next batch, Thompson sampling with a floor of {floor} gives {listed(parts)}."
+    text = f"For the next batch, Thompson sampling with a floor of {floor} gives {listed(parts)}."
+    return text + " A variant without visitors gets an even share." * bool(counts.new_variants)
 
 
 def gain(study: AbStudy) -> str:

@@ -36,7 +36,7 @@ def ab_report(study: AbStudy) -> Report:
         sections = [Section("The variants", [_given_rates(study)])]
     else:
         evidence = study.evidence
-        paragraphs = [verdict.decision(evidence), *verdict.caveats(evidence)]
+        paragraphs = [verdict.decision(evidence), *verdict.caveats(study)]
         if study.results and not evidence.has_mismatch:
             paragraphs.append(answer.gain(study) + answer.doubt(study))
         items: list[Item] = [_lifts(study), *charts(study), _rates(study), config.counts.note]
@@ -53,7 +53,8 @@ def ab_report(study: AbStudy) -> Report:
         coming.append(answer.advice(study) if study.results else _NOT_SIMULATED)
     sections.append(Section("The traffic to come", coming))
     main_plot = None if config.counts is None else partial(draw_lifts, study)
-    return Report(study, "Your A/B test", paragraphs, sections, palette, main_plot)
+    values = {} if config.counts is None else {"next_split": study.next_split_by_name}
+    return Report(study, "Your A/B test", paragraphs, sections, palette, main_plot, values=values)
 
 
 def _simulation(study: AbStudy, palette: Palette) -> list[Item]:
@@ -127,11 +128,15 @@ def _lifts(study: AbStudy) -> Table:
     ]
     lifts = np.column_stack([evidence.lifts, evidence.lift_intervals]).tolist()
     lifts[control] = [None] * 3
-    shares = np.array([percentages(evidence.chances), percentages(study.next_split)]).T / 100
+    chances, shares = (
+        (np.array(percentages(each)) / 100).tolist()
+        for each in (evidence.chances, study.next_split)
+    )
     rows = [
-        [name, *lifts[k], chance if evidence.is_running[k] else None, share]
-        for k, (name, (chance, share)) in enumerate(zip(names, shares.tolist(), strict=True))
+        [name, *lifts[k], chances[k] if evidence.is_running[k] else None, shares[k]]
+        for k, name in enumerate(names)
     ]
+    rows += [[name, *[None] * 4, shares[-1]] for name in study.counts.new_variants]
     together = " that hold together" if len(names) > 2 else ""
     caption = f"Lift over {names[control]}, with 95% intervals{together}."
     caption += " --control changes the control."

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from gym_bandits.core.text import percentages
+from gym_bandits.experiments import AbStudy
+from gym_bandits.experiments.ab.config import CountsRead
 from gym_bandits.experiments.ab.evidence import MOST_TRAFFIC, Evidence
 from gym_bandits.report.document import counted, listed
 
@@ -138,11 +140,13 @@ def _outlook(evidence: Evidence, leader: int) -> str:
     return f"If that holds, about {rounded:,.0f} more visitors{periods} would settle it."
 
 
-def caveats(evidence: Evidence) -> list[str]:
+def caveats(study: AbStudy) -> list[str]:
     """Return the paragraphs that qualify the decision."""
+    evidence = study.evidence
     if evidence.has_mismatch:
         return []
-    qualified = [_beaten(evidence), _retired(evidence), _disagreement(evidence), _uneven(evidence)]
+    qualified = [_beaten(evidence), _retired(evidence), _absent(study.counts)]
+    qualified += [_disagreement(evidence), _uneven(study)]
     return list(filter(None, [_joined(qualified), _other_rules(evidence)]))
 
 
@@ -160,14 +164,27 @@ def _beaten(evidence: Evidence) -> str:
 
 
 def _retired(evidence: Evidence) -> str:
-    retired, leader = np.flatnonzero(~evidence.is_running).tolist(), evidence.leader
+    retired, leader = np.flatnonzero(~evidence.still_shown).tolist(), evidence.leader
     if not len(retired):
         return ""
     verb, them = ("counts", "it") if len(retired) == 1 else ("count", "them")
-    text = f"{_names(evidence, retired)} {verb} as retired, since the latest period lacks {them}."
+    cause = "" if evidence.retired else f", since the latest period lacks {them}"
+    text = f"{_names(evidence, retired)} {verb} as retired{cause}."
     if leader is not None and (ahead := [k for k in retired if evidence.leads.z[k, leader] > 0]):
         text += f" While both ran, {evidence.names[leader]} was behind {_names(evidence, ahead)}."
     return text
+
+
+def _absent(counts: CountsRead) -> str:
+    reasons = {
+        "for lack of visitors so far": counts.new_variants,
+        f"retired and never shown beside {counts.names[counts.control]}": counts.left_out,
+    }
+    return _joined(
+        f"The verdict leaves out {listed(names, most=8)}, {reason}."
+        for reason, names in reasons.items()
+        if names
+    )
 
 
 def _disagreement(evidence: Evidence) -> str:
@@ -187,8 +204,9 @@ def _disagreement(evidence: Evidence) -> str:
     )
 
 
-def _uneven(evidence: Evidence) -> str:
-    if evidence.planned_split is not None or not evidence.is_uneven:
+def _uneven(study: AbStudy) -> str:
+    evidence = study.evidence
+    if evidence.planned_split is not None or not evidence.is_uneven or study.followed_advice:
         return ""
     is_even_overall = np.ptp(percentages(evidence.traffic.sum(axis=0))) < 1
     return (

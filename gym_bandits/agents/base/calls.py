@@ -1,0 +1,123 @@
+"""How an agent's public methods call its rules."""
+
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from gym_bandits.agents.base.block import AgentBlock
+from gym_bandits.agents.base.feedback import Feedback, context_array, reward_error
+from gym_bandits.agents.base.rules import RewardError
+from gym_bandits.core.helpers import is_ours
+from gym_bandits.core.names import mask_by_arm
+from gym_bandits.core.problem import observation_width
+from gym_bandits.core.rules import Rule, rule_of
+from gym_bandits.core.step import fill_mask
+from gym_bandits.core.user_rules import names_in
+from gym_bandits.kernels import Actions, Outcomes, View
+
+
+class AgentCalls(AgentBlock):
+    """The buffers through which rules are called from Python, and the checks on the way."""
+
+    python_seconds_per_chance: ClassVar[float] = 0.0  # a rough guess, where probabilities are slow
+    n_features: Any = 1  # of the context, if that is its observation
+    observation: str | None = None  # the observation that its rules read, if they read one
+
+    def reward_error(self, outcomes: Outcomes) -> ValueError | None:
+        """Return the error for the first outcome that this agent cannot take, if there is one."""
+        return reward_error(self, outcomes)
+
+    def check_takes_masks(self) -> None:
+        """Refuse a user's rule that chooses arms without reading the mask or calling a parent's."""
+        for name in ("choose", "fill_probabilities"):
+            if not is_ours(getattr(self, name)) and not {"allowed", name} & names_in(type(self)):
+                raise ValueError(
+                    f"{self.name} cannot take an action_mask: its rule {name} must read "
+                    "view.allowed[arm, run] where view.has_mask is set"
+                )
+
+    # The loop brings its own buffers, so these are made at first use.
+
+    @cached_property
+    def _view(self) -> View:
+        return View(self.state.n_runs)
+
+    @cached_property
+    def _masked_view(self) -> View:
+        self.check_takes_masks()
+        return View(self.state.n_runs, allowed=np.ones((self._n_arms, self.state.n_runs), bool))
+
+    @cached_property
+    def _actions(self) -> Actions:
+        return Actions(self.state.n_runs)
+
+    @cached_property
+    def _feedback(self) -> Feedback:
+        return Feedback(self._n_arms, self._n_runs, self._names)
+
+    @cached_property
+    def _pick(self) -> Rule:
+        return rule_of(self.state.rules.pick_arms, self.state, self._view, self._actions)
+
+    @cached_property
+    def _pick_allowed(self) -> Rule:
+        return rule_of(self.state.rules.pick_arms, self.state, self._masked_view, self._actions)
+
+    @cached_property
+    def _receive(self) -> Rule:
+        return rule_of(self.estimator.receive, self.state, self._feedback.pulls)
+
+    @cached_property
+    def knows_its_chances(self) -> bool:
+        """Whether ``probabilities`` is true. A user who makes the draw must fill them in."""
+        draws = {"sample_keys", "choice_keys"} & names_in(type(self))
+        if not is_ours(type(self).act):  # type: ignore[attr-defined]
+            return not is_ours(type(self).probabilities)  # type: ignore[attr-defined]
+        return not draws or not is_ours(self.fill_probabilities)
+
+    def _outside_steps(self) -> AbstractContextManager[None]:
+        """Return a context in which choosing and learning leave a step of the env undisturbed."""
+        return nullcontext()
+
+    def _extra_groups(self, outcomes: Outcomes) -> int:
+        if outcomes.is_one_per_run or not self.estimator.forgets:
+            return 0
+        return int(np.bincount(outcomes.runs[: outcomes.n]).max(initial=1)) - 1
+
+    def _learn(self, outcomes: Outcomes) -> None:
+        try:
+            self._receive.call(self.state, outcomes)
+        except RewardError as error:
+            raise self.reward_error(outcomes) or error from None
+
+    _learn_step = _learn  # what `update` calls, after a step of an env
+
+    def _call(self, function: Any, action_mask: Any = None) -> Actions:
+        """Return the actions that a rule fills in."""
+        view = self._view if action_mask is None else self._masked(action_mask)
+        actions = Actions(self.state.n_runs, self._n_arms)
+        rule = rule_of(function, self.state, view, actions)
+        rule.expect(self.python_seconds_per_chance * actions.split.size)
+        rule.call(self.state, view, actions)
+        return actions
+
+    def _masked(self, action_mask: Any) -> View:
+        """Return the present view, with a mask."""
+        view = self._masked_view
+        if type(action_mask) is not np.ndarray or action_mask.dtype.kind in "OU":
+            action_mask = mask_by_arm(action_mask, self._names, self._n_arms)
+        fill_mask(view.allowed, action_mask)
+        if self.observation is not None:
+            view.observations, view.contexts = self._view.observations, self._view.contexts
+        return view
+
+    def _look(self, obs: Any) -> None:
+        if self.observation == "context":
+            self._view.contexts = context_array(obs, self.n_features, self._n_runs)
+            return
+        width = observation_width(str(self.observation), self._n_arms, 0)
+        if np.shape(obs)[-1:] != (width,):
+            raise ValueError(f'{self.name} needs an env with observation="{self.observation}"')
+        self._view.observations = np.array(obs, np.float32).reshape(self.state.n_runs, width)

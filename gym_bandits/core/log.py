@@ -1,0 +1,84 @@
+"""``Log``: decisions that were made, with their probabilities and their rewards."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gym_bandits.core.arrays import Floats, Indices, Ints
+from gym_bandits.core.text import printable
+
+
+class Choices(NamedTuple):
+    """The arms in one of a log's columns.
+
+    Attributes:
+        arms: Each row's arm, or −1 for one that the log does not have.
+        stranger: Where the first of those is, and its name.
+    """
+
+    arms: Ints
+    stranger: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Log:
+    """A row for each decision. ``read_log`` makes one, and so does a comparison's ``log(run)``.
+
+    Attributes:
+        names: The arms' names.
+        actions: Each row's arm, as its place among them.
+        rewards: Its reward.
+        probabilities: The chance with which the logger chose that arm.
+        contexts: What the logger saw, as ``(n_rows, n_features)``.
+        features: The names of a context's entries.
+        note: Where the log comes from.
+        read_choices: Returns the arms in another column of its table, if it has a table.
+    """
+
+    names: tuple[str, ...]
+    actions: Indices
+    rewards: Floats
+    probabilities: Floats
+    contexts: Floats
+    features: tuple[str, ...] = ()
+    note: str = ""
+    read_choices: Callable[[str], Choices] | None = field(default=None)
+
+    def __len__(self) -> int:
+        return len(self.actions)
+
+    def __repr__(self) -> str:
+        return printable(
+            f"A log of {len(self):,} decisions among {len(self.names):,} arms. A replay would keep "
+            f"about {self.kept_in_replay:,.0f} of them. {self.note}".strip()
+        )
+
+    @property
+    def kept_in_replay(self) -> float:
+        """The rows that a replay is expected to keep, whatever the learner does."""
+        return len(self) * float(self.probabilities.min())
+
+    @cached_property
+    def digest(self) -> str:
+        """A digest of its content."""
+        content = hashlib.sha256(repr(self.names).encode())
+        for array in (self.actions, self.rewards, self.probabilities, self.contexts):
+            content.update(np.ascontiguousarray(array).reshape(-1).data)
+        return content.hexdigest()[:16]
+
+    def summary(self) -> dict[str, Any]:
+        """Return a description and a digest, as JSON values. It holds no row."""
+        return {"note": self.note, "digest": self.digest}
+
+    def to_frame(self) -> Any:
+        """Return the rows as a DataFrame, which ``read_log`` reads."""
+        import pandas as pd
+
+        arms = pd.Categorical.from_codes(self.actions.astype(np.int64), list(self.names))
+        own = {"action": arms, "reward": self.rewards, "probability": self.probabilities}
+        contexts = pd.DataFrame(self.contexts, columns=list(self.features))
+        return pd.concat([pd.DataFrame(own), contexts], axis=1)

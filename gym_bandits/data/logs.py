@@ -1,0 +1,170 @@
+"""``read_log``: a table of decisions, with their probabilities and their rewards."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any, Unpack
+
+import numpy as np
+
+from gym_bandits.core import checks
+from gym_bandits.core.arrays import Floats, Indices, Ints
+from gym_bandits.core.log import Choices, Log
+from gym_bandits.core.names import checked_names
+from gym_bandits.data.columns import Columns, naming_keywords
+from gym_bandits.data.features import by_number, categories, column_names, numeric
+from gym_bandits.data.labels import LEAVE_OUT, in_order, read_labels
+from gym_bandits.data.roles import ACTION, PROBABILITY, REWARD
+from gym_bandits.data.table import Cells, Reading, Sources, read_table
+from gym_bandits.data.text import FLAGS, UNKNOWN, as_list, as_text, code, folded, listing
+from gym_bandits.data.values import numbers
+from gym_bandits.kernels import Parameter
+from gym_bandits.worlds.contextual import MAX_FEATURES
+from gym_bandits.worlds.replay import LogWorld
+
+_LEAST_PROBABILITY = 1e-100  # the square of its weight can still be summed
+
+
+def read_log(
+    table: Sources,
+    *,
+    action_column: str | None = None,
+    reward_column: str | None = None,
+    probability_column: str | None = None,
+    context_columns: Any = (),
+    arms: Sequence[Any] | None = None,
+    **reading: Unpack[Reading],
+) -> Log:
+    """Read a table with a row for each decision, in the order in which they were made.
+
+    A column that is not named is taken only if it is the only one with a usual title.
+
+    Args:
+        table: A file or a DataFrame, or a list of them.
+        action_column: The arm that was chosen.
+        reward_column: Its reward: a number, or yes or no.
+        probability_column: The chance with which the logger chose that arm, above 0 and at most 1.
+        context_columns: What a contextual agent sees, in order. Numbers are taken as they are, and
+            text is one-hot encoded.
+        arms: All the arms, in order. By default they are those of the actions, sorted.
+        **reading: See ``Reading``.
+
+    Raises:
+        ValueError: If a column is missing, or a value is unreadable or impossible.
+    """
+    given = {ACTION: action_column, REWARD: reward_column, PROBABILITY: probability_column}
+    columns = Columns(rows := read_table(table, reading), given)
+    action, reward, probability = map(columns.required, given)
+    columns.also_used = [rows.find(name) for name in column_names(context_columns)]
+    if taken := {action, reward, probability} & set(columns.also_used):
+        raise ValueError(f"{rows.titles[taken.pop()]!r} cannot be a context: it follows the choice")
+    actions, names = _actions(replace(rows), action, arms)  # the copy's distinct cells are let go
+    rewards = numbers(rows, reward, words=FLAGS)
+    problem = f"is no reward: write 0 where there was none, or {LEAVE_OUT}"
+    rows.refuse(np.isnan(rewards), reward, problem)
+    chances = numbers(rows, probability)
+    is_possible = (chances >= _LEAST_PROBABILITY) & (chances <= 1 + 1e-6)
+    rows.refuse(~is_possible, probability, "is not a probability above 0 and at most 1")
+    features, contexts = _contexts(rows, columns.also_used)
+    note = columns.note() + (f" The context has {listing(features)}." if features else "")
+    arrays = actions, rewards, chances.clip(max=1, out=chances), contexts
+    read_choices = partial(_choices, replace(rows), names)
+    return Log(tuple(names), *arrays, tuple(features), note, read_choices)
+
+
+def _actions(rows: Cells, column: int, arms: Any) -> tuple[Indices, list[str]]:
+    if arms is None:
+        actions, names = in_order(*read_labels(rows, [column], "arm", checks.MAX_ARMS), by_number)
+        return actions.astype(np.uint32), names
+    names = list(checked_names(list(map(as_text, as_list(arms)))))
+    checks.whole("the number of arms", len(names), 2, checks.MAX_ARMS)
+    actions = _places(rows, column, names)
+    rows.refuse(actions < 0, column, f"is not one of the arms, which are {listing(names)}")
+    return actions.astype(np.uint32), names
+
+
+def _places(rows: Cells, column: int, names: list[str]) -> Ints:
+    """Return the arm that each row names, or −1."""
+    places = {spelt(name): k for spelt in (code, folded) for k, name in enumerate(names)}
+    return rows.parsed(column, lambda x: places.get(folded(x), places.get(code(x), -1)), np.int64)
+
+
+def _choices(rows: Cells, names: list[str], title: str) -> Choices:
+    rows = replace(rows)  # which lets go of the distinct cells afterwards
+    arms = _places(rows, column := rows.find(title), names)
+    is_empty = rows.parsed(column, lambda cell: folded(cell) in UNKNOWN, bool)
+    rows.refuse(is_empty & (arms < 0), column, "names no arm")
+    if arms.min() >= 0:
+        return Choices(arms, "")
+    first = int(arms.argmin())
+    name = checks.shown(as_text(rows.frame[column].iloc[first]))
+    return Choices(arms, f"{name} in {rows.place(first)}, column {rows.titles[column]!r}")
+
+
+def _contexts(rows: Cells, columns: list[int]) -> tuple[list[str], Floats]:
+    features: list[str] = []
+    parts: list[Any] = [np.zeros((len(rows), 0))]
+    for column in columns:
+        title, values = rows.titles[column], numeric(rows, column)
+        if values is None:
+            codes, names = categories(rows, column)
+            features += [f"{title}={name}" for name in names]
+        else:
+            rows.refuse(np.isnan(values), column, "is not a number")
+            features.append(title)
+        if len(features) > MAX_FEATURES:
+            raise ValueError(f"{title!r} takes the context past {MAX_FEATURES:,} features")
+        checks.fits("rows × features", len(rows), len(features))
+        parts.append(codes[:, None] == np.arange(len(names)) if values is None else values)
+    return features, np.column_stack(parts)
+
+
+@cache
+def _synthetic() -> Log:
+    """Three banners, shown to 2,000 made-up visitors with fixed and unequal chances."""
+    rng, chances, rates = np.random.default_rng(0), np.array([0.5, 0.25, 0.25]), [0.2, 0.5, 0.6]
+    actions = rng.choice(3, 2000, p=chances).astype(np.uint32)
+    rewards = rng.random(2000) < np.take(rates, actions)
+    arrays = actions, rewards.astype(np.float64), chances[actions], np.zeros((2000, 0))
+    return Log(("A", "B", "C"), *arrays, note="This log is synthetic.")
+
+
+class LogReplay(LogWorld):
+    """A log of decisions as a bandit, on which any learner can be tried.
+
+    A step shows the next row's context. If the action is the row's, the row is kept with chance
+    p_min/p, and pays its reward. Any other step pays 0 and brings no outcome: ``info["counts"]``
+    says which. The means are unknown, so there is no regret.
+
+    Args:
+        log: What ``read_log`` returns, or a file or a DataFrame for it. The default is synthetic.
+        action_column, reward_column, probability_column, context_columns: As for ``read_log``.
+        horizon: The rows to replay: all unless given.
+
+    Versions:
+        v0: The first.
+    """
+
+    action_column: Any = Parameter()
+    reward_column: Any = Parameter()
+    probability_column: Any = Parameter()
+    context_columns: Any = Parameter()
+
+    def configure(self) -> dict[str, Any]:
+        """Read the log."""
+        options = {name: self.parameters[name] for name in _OPTIONS}
+        options = {name: value for name, value in options.items() if value is not None}
+        if self.log is not None and not isinstance(self.log, Log):
+            with naming_keywords():
+                self.log = read_log(self.log, **options)
+        elif options:
+            raise ValueError(f"{next(iter(options))} needs a log that is a file or a DataFrame")
+        self.log = _synthetic() if self.log is None else replace(self.log, read_choices=None)
+        return super().configure()
+
+    def loaded_arguments(self) -> dict[str, Any]:
+        """Return the log as it was read."""
+        return {"log": self.log, **dict.fromkeys(_OPTIONS)}
+
+
+_OPTIONS = [name for name, value in vars(LogReplay).items() if isinstance(value, Parameter)]

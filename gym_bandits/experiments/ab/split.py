@@ -1,0 +1,58 @@
+"""The split that we advise for the next period, and whether a test has followed such advice."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gym_bandits.core.arrays import Bools, Floats
+from gym_bandits.experiments.ab.evidence import Evidence
+
+_CHECKED = 30  # the latest periods, in which advice is looked for
+_OLDEST = 8  # the periods for which one piece of advice may have been followed
+_ROUNDING = 0.005  # of a share that was set in whole percent
+
+
+def usual_floor(n_variants: int) -> float:
+    """Return any variant's least share, unless the user gives another."""
+    return float(f"{0.2 / n_variants:.3g}")
+
+
+def advised_split(evidence: Evidence, offered: Bools, n_new: int, floor: float) -> Floats:
+    """Return the share of each variant, and then of each new one.
+
+    A new variant gets 1/K. Thompson sampling with a floor shares the rest among those offered.
+    """
+    even, floors = 1 / (offered.sum() + n_new), floor * offered
+    chances = replace(evidence, running=offered).chances
+    return np.append(floors + (1 - n_new * even - floors.sum()) * chances, [even] * n_new)
+
+
+def followed_advice(evidence: Evidence, floor: float | None) -> bool:
+    """Return whether each period was split evenly, or as we advised shortly before it."""
+    periods = range(evidence.n_periods)[::-1][:_CHECKED]
+    return all(_is_as_advised(evidence, period, floor) for period in periods)
+
+
+def _is_as_advised(evidence: Evidence, period: int, floor: float | None) -> bool:
+    visitors = evidence.traffic[period]
+    if _matches(visitors, 1.0 * (visitors > 0)):
+        return True
+    for n_seen in range(period, max(period - _OLDEST, 0), -1):
+        earlier = evidence.until(n_seen)
+        is_new = (visitors > 0) & ~earlier.traffic.any(axis=0)
+        # The user may have stopped a variant before asking for advice, or after.
+        for offered in np.unique([(visitors > 0) & ~is_new, earlier.still_shown], axis=0):
+            if offered.any():
+                least = usual_floor(offered.sum() + is_new.sum()) if floor is None else floor
+                shares = advised_split(earlier, offered, int(is_new.sum()), least)
+                if _matches(visitors, np.where(is_new, shares[-1], shares[: len(visitors)])):
+                    return True
+    return False
+
+
+def _matches(visitors: Floats, weights: Floats) -> bool:
+    """Return whether chance and rounding explain the visitors of the variants that had any."""
+    counts, weights = visitors[visitors > 0], weights[visitors > 0]
+    expected = counts.sum() * weights / max(weights.sum(), 1e-300)
+    reach = 4 * np.sqrt(expected * (1 - expected / max(counts.sum(), 1)) + 1)
+    return bool(np.all(abs(counts - expected) <= reach + _ROUNDING * counts.sum()))
