@@ -71,7 +71,7 @@ MAY_IMPORT = {
     "run": ["core", "stats", "agents", "worlds", "envs", "sb3"],
     "experiments": ["core", "stats", "agents", "worlds", "run", "data", "sb3"],
     "report": ["core", "stats", "agents", "worlds", "envs", "run", "experiments"],
-    "cli": ["core", "worlds", "data", "run", "experiments", "report"],
+    "cli": ["core", "worlds", "agents", "data", "run", "experiments", "report"],
 }
 TORCH = {"torch", "stable_baselines3", "sb3_contrib"}
 

@@ -179,6 +179,6 @@ class Episodes(Picklable):
             return None
         seen = self._watchers[-1].state
         means = np.where(seen.counts[:, run] > 0, seen.means[:, run], np.nan)
-        t = self.t if seen.pulls[:, run].any() else 0
+        t = self.t if seen.pulls[:, run].any() or self.problem.is_replay else 0
         draw = render.as_text if self.render_mode == "ansi" else render.as_image
         return draw(self.problem.arm_names, seen.pulls[:, run], means, t, self.n_steps)

@@ -20,7 +20,6 @@ def check_can_keep(problem: Problem) -> None:
     reasons = {
         "a step splits a batch": problem.is_batched,
         "it replays a log, and most steps have no reward": problem.is_replay,
-        "it may overrule an action": problem.stops_early and problem.delta is None,
         "wrappers hide whose reward a late one is": problem.has_episodes and problem.delay,
     }
     for reason, holds in reasons.items():

@@ -204,7 +204,13 @@ def test_assigning_a_parameter_is_the_same_as_starting_with_it(cls):
 
 
 def test_help_and_repr_show_the_parameters(cls):
-    assert set(inspect.signature(cls).parameters) == {"n_arms", *cls.defaults(), "n_runs", "seed"}
+    assert set(inspect.signature(cls).parameters) == {
+        "n_arms",
+        *cls.defaults(),
+        "n_runs",
+        "seed",
+        "names",
+    }
     assert eval(repr(cls(3, floor=0.1)), {cls.__name__: cls}).floor == 0.1
 
 

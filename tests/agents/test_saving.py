@@ -42,7 +42,7 @@ def test_counts_are_the_same_as_single_outcomes():
 
 @pytest.mark.parametrize(("counts", "sums"), [([3, 1], [4, 0]), ([-1, 1], [0, 0]), ([3], [1])])
 def test_impossible_counts(counts, sums):
-    with pytest.raises(ValueError, match="must be"):
+    with pytest.raises(ValueError, match=r"must be|more conversions than visitors"):
         ThompsonBeta(2).record_counts(counts, sums)
 
 

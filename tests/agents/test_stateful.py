@@ -79,7 +79,8 @@ class Twins(RuleBasedStateMachine):
 
     @rule(x=REWARDS)
     def decide(self, x):
-        self.pending.append(self.both(lambda agent: agent.decide(self.obs(x))))
+        key = None if self.agents[0].unfit_for_keys else len(self.pending)
+        self.pending.append(self.both(lambda agent: agent.decide(self.obs(x), key=key)))
 
     @rule(reward=REWARDS)
     def record(self, reward):

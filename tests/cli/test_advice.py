@@ -56,7 +56,7 @@ CASES = [
     ),
     (
         HEAD + "1,a,90,1\n1,b,80,1\n2,b,70,4\n2,c,85,4\n",
-        AB,
+        [*AB, "--control", "a"],
         {"--where name!=c": "a 1/90, b 5/150", "--control b": "a 1/90, b 5/150, c 4/85"},
     ),
     (

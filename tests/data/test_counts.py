@@ -69,7 +69,7 @@ def test_periods(read):
         (CLEAN.replace("150", ""), "row 2, column 'conversions': the empty cell"),
         (CLEAN.replace("12000", "12.000"), "row 3, .* decimals or thousands"),
         ("name,users,clicks\na,1.000,3\nb,1.000,4", "row 2, .* decimals or thousands"),
-        (CLEAN.replace("3052,150", "0,0"), "'Old' has no visitors"),
+        (CLEAN.replace("3052,150", "0,0"), "only 'New' has had visitors"),
         (CLEAN.replace("12000", "1e12"), "past the limit"),
         (CLEAN + "Total,1,1\n", "row 4, .* not the sum"),
         ("variant,converted,others\nA,1,2\nB,1,2", "holds the visitors"),

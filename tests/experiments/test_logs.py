@@ -280,7 +280,6 @@ class Silent:
     [
         ("ABTest-Batched-v0", "thompson", "splits a batch"),
         ("Bandit-Replay-v0", "ucb1", "replays a log"),
-        ("ClinicalTrial-Sequential-v0", "uniform", "overrule"),
         ("Bandit-K2-v0", Silent, "Silent cannot tell"),
     ],
 )

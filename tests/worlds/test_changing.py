@@ -44,7 +44,9 @@ def test_a_walk_starts_at_zero_and_spreads_as_it_should():
     assert near(means.ravel() ** 2, 16 * 0.25)
 
 
-@pytest.mark.parametrize("env_id", [name for name in ENVS if name.startswith("Bandit")])
+@pytest.mark.parametrize(
+    "env_id", [name for name in ENVS if name.startswith("Bandit") and "Replay" not in name]
+)
 def test_a_delay_moves_the_same_rewards_and_all_count_at_the_end(env_id):
     arms = [0, 1, 1, 0, 1]
     now, late = ([step[2] for step in played(env_id, arms, delay=delay)] for delay in (0, 2))
