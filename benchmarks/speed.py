@@ -155,14 +155,18 @@ def main() -> None:
     board.print()
 
     board = Scoreboard("ns, a plain env's step", "ns", "ratio")
-    for name, env in {
-        "a delayed env's": gym.make("Bandit-K10-v0", horizon=STEPS, delay=50),
-        "a trial's": gym.make("ClinicalTrial-Inpatient-v0", n_patients=STEPS, accrual_days=STEPS),
-    }.items():
-        board.add(name, *best_times(stepping(envs[0]), stepping(env)), at_most=3.5)
-    env = gym.make("Bandit-K10-v0", horizon=STEPS, observation="history")
-    with forced("compiled"):  # its rule is so quick that it would stay Python for these few steps
-        board.add("one with the history", *best_times(stepping(envs[0]), stepping(env)), at_most=2)
+    trial = {"n_patients": STEPS, "accrual_days": STEPS}
+    with forced("compiled"):  # with an empty cache, so few steps would stay Python
+        for name, env, target in [
+            ("a delayed env's", gym.make("Bandit-K10-v0", horizon=STEPS, delay=50), 3.5),
+            ("a trial's", gym.make("ClinicalTrial-Inpatient-v0", **trial), 3.5),
+            (
+                "with the history",
+                gym.make("Bandit-K10-v0", horizon=STEPS, observation="history"),
+                2,
+            ),
+        ]:
+            board.add(name, *best_times(stepping(envs[0]), stepping(env)), at_most=target)
     board.print()
 
     board = Scoreboard("ns, ucb1 at 1000 × 1000", "ns", "ratio")

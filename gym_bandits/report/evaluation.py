@@ -77,7 +77,7 @@ def _answer(study: Evaluation) -> list[str]:
     own, (low, high) = values[best], values[best].difference_interval
     allowing = f", allowing for {len(order)} policies" if len(order) > 1 else ""
     gap, low, high = (text(x).removesuffix("%") for x in (own.difference, low, high))
-    gap += " percentage points" * study.config.is_binary
+    gap += " percentage points" if study.config.is_binary else ""
     lead += (
         f" {'It' if better or len(order) == 1 else f'The best, {best},'} has a mean reward of "
         f"{text(own.value)}, against {text(study.logged.value)}. The difference is "

@@ -64,7 +64,7 @@ def _answer(study: Identification) -> list[str]:
     if decided.mean() < 0.5:
         lead = (
             f"The best arm is seldom identified within {counted(config.horizon, config.unit)}: "
-            f"{'even ' * (len(study) > 1)}{best} leaves {np.sum(~decided):,} of "
+            f"{'even ' if len(study) > 1 else ''}{best} leaves {np.sum(~decided):,} of "
             f"{counted(len(pulls), 'run')} undecided."
         )
         lead += "" if math.isinf(study.lower_bound) else " A longer horizon would show more."
@@ -88,7 +88,8 @@ def _answer(study: Identification) -> list[str]:
         else f"The heuristic threshold aims at {config.delta:g}, but does not guarantee it."
     )
     stopped = f"{counted(int(decided.sum()), 'run')} that stopped"
-    errors = f"It names a wrong arm in {n_wrong:,} of {stopped}. " * bool(decided.any()) + promise
+    errors = f"It names a wrong arm in {n_wrong:,} of {stopped}. {promise}"
+    errors = errors if decided.any() else promise
     if math.isinf(study.lower_bound):
         bound = f"The best arms are tied, so no number of {units} is enough."
         if correct.any():

@@ -42,7 +42,7 @@ def next_batch(study: AbStudy) -> str:
         parts.append("the rest as in the table")
     floor = f"{100 * study.config.floor:.3g}%"
     text = f"For the next batch, Thompson sampling with a floor of {floor} gives {listed(parts)}."
-    return text + " A variant without visitors gets an even share." * bool(counts.new_variants)
+    return f"{text} A variant without visitors gets an even share." if counts.new_variants else text
 
 
 def gain(study: AbStudy) -> str:
