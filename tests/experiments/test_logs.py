@@ -65,7 +65,8 @@ def test_real_logs(name, policy, estimates, weights, interval):
 
 
 @pytest.mark.parametrize("kind", ["dict", "rows", "column", "agent"])
-def test_every_kind_of_policy_gives_the_textbook_estimates(kind):
+def test_every_kind_of_policy_gives_the_textbook_estimates(kind, monkeypatch):
+    monkeypatch.setattr("gym_bandits.experiments.policies._BLOCK", 333)  # an odd size
     frame = table(1501)
     arms, rewards = frame.action.map("ABC".index).to_numpy(), frame.reward.to_numpy()
     agent = LinEpsilonGreedy(names=["C", "A", "B"], epsilon=0.3)
@@ -126,6 +127,14 @@ def test_the_interval_covers_under_real_weights(rate):
     weights = 1 / (34 * read_log(real_data("obd_men_bts.csv")).probabilities)
     ends = [Weighted(weights, 1.0 * (rng.random(10_000) < rate)).interval() for _ in range(1500)]
     assert np.mean([low <= rate <= high for low, high in ends]) >= 0.92
+
+
+def test_differences_allow_for_the_number_of_policies():
+    log = read_log(table(20_000))
+    one, five = (evaluate(log, dict.fromkeys(range(n), "uniform"))["0"] for n in (1, 5))
+    widening = np.ptp(five.difference_interval) / np.ptp(one.difference_interval)
+    assert widening == pytest.approx(stats.norm.isf(0.005) / stats.norm.isf(0.025), rel=0.01)
+    assert one.interval == five.interval
 
 
 def test_a_difference_is_paired():
