@@ -2,13 +2,13 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gym_bandits.core.arrays import Floats, Indices, Ints
+from gym_bandits.core.arrays import Bools, Floats, Indices, Ints
 from gym_bandits.core.text import printable
 
 
@@ -36,6 +36,8 @@ class Log:
         contexts: What the logger saw, as ``(n_rows, n_features)``.
         features: The names of a context's entries.
         note: Where the log comes from.
+        allowed: The arms that each row offered, ``(n_rows, n_arms)``; None if all, or unknown.
+        index: The rows' labels in its table, if it has a table.
         read_choices: Returns the arms in another column of its table, if it has a table.
     """
 
@@ -46,7 +48,9 @@ class Log:
     contexts: Floats
     features: tuple[str, ...] = ()
     note: str = ""
-    read_choices: Callable[[str], Choices] | None = field(default=None)
+    allowed: Bools | None = None
+    index: Any = None
+    read_choices: Callable[[str], Choices] | None = None
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -62,12 +66,20 @@ class Log:
         """The rows that a replay is expected to keep, whatever the learner does."""
         return len(self) * float(self.probabilities.min())
 
+    @property
+    def is_mixed(self) -> bool:
+        """Whether the rows can be in order of time, and are not sorted by arm or by reward."""
+        rises = np.diff(self.rewards)
+        is_sorted = rises.any() and (rises.min() >= 0 or rises.max() <= 0)
+        return bool(not is_sorted and np.count_nonzero(np.diff(self.actions)) >= len(self.names))
+
     @cached_property
     def digest(self) -> str:
         """A digest of its content."""
         content = hashlib.sha256(repr(self.names).encode())
         for array in (self.actions, self.rewards, self.probabilities, self.contexts):
             content.update(np.ascontiguousarray(array).reshape(-1).data)
+        content.update(b"" if self.allowed is None else self.allowed.tobytes())
         return content.hexdigest()[:16]
 
     def summary(self) -> dict[str, Any]:
@@ -80,5 +92,6 @@ class Log:
 
         arms = pd.Categorical.from_codes(self.actions.astype(np.int64), list(self.names))
         own = {"action": arms, "reward": self.rewards, "probability": self.probabilities}
+        own |= {} if self.allowed is None else {"action_mask": self.allowed.tolist()}
         contexts = pd.DataFrame(self.contexts, columns=list(self.features))
         return pd.concat([pd.DataFrame(own), contexts], axis=1)

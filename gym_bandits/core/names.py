@@ -62,8 +62,8 @@ def by_arm(what: str, values: Any, names: Names, n_arms: int, missing: Any = Non
 
 def mask_by_arm(mask: Any, names: Names, n_arms: int) -> Any:
     """Return a mask in the arms' order. It may also be the names of the arms that are allowed."""
-    if not hasattr(mask, "items") and np.iterable(mask) and not isinstance(mask, str):
-        mask = list(mask)
+    if not hasattr(mask, "items") and np.iterable(mask) and (names or not isinstance(mask, str)):
+        mask = [mask] if isinstance(mask, str) else list(mask)
         if mask and all(isinstance(name, str) for name in mask):
             return by_arm("action_mask", dict.fromkeys(mask, True), names, n_arms, False)
     return by_arm("action_mask", mask, names, n_arms)

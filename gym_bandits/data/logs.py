@@ -1,6 +1,8 @@
 """``read_log``: a table of decisions, with their probabilities and their rewards."""
 
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, Unpack
@@ -8,12 +10,12 @@ from typing import Any, Unpack
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Floats, Indices, Ints
+from gym_bandits.core.arrays import Bools, Floats, Indices, Ints
 from gym_bandits.core.log import Choices, Log
 from gym_bandits.core.names import checked_names
 from gym_bandits.data.columns import Columns, naming_keywords
 from gym_bandits.data.features import by_number, categories, column_names, numeric
-from gym_bandits.data.labels import LEAVE_OUT, in_order, read_labels
+from gym_bandits.data.labels import in_order, read_labels
 from gym_bandits.data.roles import ACTION, PROBABILITY, REWARD
 from gym_bandits.data.table import Cells, Reading, Sources, read_table
 from gym_bandits.data.text import FLAGS, UNKNOWN, as_list, as_text, code, folded, listing
@@ -45,7 +47,7 @@ def read_log(
         reward_column: Its reward: a number, or yes or no.
         probability_column: The chance with which the logger chose that arm, above 0 and at most 1.
         context_columns: What a contextual agent sees, in order. Numbers are taken as they are, and
-            text is one-hot encoded.
+            text is one-hot encoded. By default it is the column of lists that ``decide`` gives.
         arms: All the arms, in order. By default they are those of the actions, sorted.
         **reading: See ``Reading``.
 
@@ -55,21 +57,25 @@ def read_log(
     given = {ACTION: action_column, REWARD: reward_column, PROBABILITY: probability_column}
     columns = Columns(rows := read_table(table, reading), given)
     action, reward, probability = map(columns.required, given)
-    columns.also_used = [rows.find(name) for name in column_names(context_columns)]
-    if taken := {action, reward, probability} & set(columns.also_used):
+    seen = [rows.find(name) for name in column_names(context_columns)] or _listed(rows, "context")
+    columns.also_used = [*seen, *(masks := _listed(rows, "action mask"))]
+    if taken := {action, reward, probability} & set(seen):
         raise ValueError(f"{rows.titles[taken.pop()]!r} cannot be a context: it follows the choice")
     actions, names = _actions(replace(rows), action, arms)  # the copy's distinct cells are let go
     rewards = numbers(rows, reward, words=FLAGS)
-    problem = f"is no reward: write 0 where there was none, or {LEAVE_OUT}"
+    problem = (
+        "is no reward: write 0 where there was none, since leaving such rows out would mislead"
+    )
     rows.refuse(np.isnan(rewards), reward, problem)
     chances = numbers(rows, probability)
     is_possible = (chances >= _LEAST_PROBABILITY) & (chances <= 1 + 1e-6)
     rows.refuse(~is_possible, probability, "is not a probability above 0 and at most 1")
-    features, contexts = _contexts(rows, columns.also_used)
+    features, contexts = _contexts(rows, seen)
+    allowed = _allowed(rows, masks[0], actions, names, arms is not None) if masks else None
     note = columns.note() + (f" The context has {listing(features)}." if features else "")
     arrays = actions, rewards, chances.clip(max=1, out=chances), contexts
-    read_choices = partial(_choices, replace(rows), names)
-    return Log(tuple(names), *arrays, tuple(features), note, read_choices)
+    of_table = rows.frame.index, partial(_choices, replace(rows), names)
+    return Log(tuple(names), *arrays, tuple(features), note, allowed, *of_table)
 
 
 def _actions(rows: Cells, column: int, arms: Any) -> tuple[Indices, list[str]]:
@@ -101,21 +107,70 @@ def _choices(rows: Cells, names: list[str], title: str) -> Choices:
     return Choices(arms, f"{name} in {rows.place(first)}, column {rows.titles[column]!r}")
 
 
+def _is_list(cell: Any) -> bool:
+    return isinstance(cell, list | tuple | np.ndarray) or str(cell).startswith("[")
+
+
+def _listed(rows: Cells, title: str) -> list[int]:
+    """Return the column of this title, if it holds lists as those of a ``Decision`` do."""
+    found = [column for column, own in rows.titles.items() if folded(own) == title]
+    return [column for column in found if any(map(_is_list, rows.frame[column]))][:1]
+
+
+def _as_vector(cell: Any) -> Any:
+    """Return a list of numbers, which a text file has written out; None for an empty cell."""
+    if not _is_list(cell) and folded(cell) in {*UNKNOWN, "none"}:
+        return None
+    with suppress(ValueError, TypeError):
+        values = np.array(json.loads(cell.lower()) if isinstance(cell, str) else cell, dtype=float)
+        if values.ndim == 1 and np.isfinite(values).all():
+            return values
+    raise ValueError("is not a list of numbers")
+
+
+def _allowed(
+    rows: Cells, column: int, actions: Indices, names: list[str], is_in_order: bool
+) -> Bools | None:
+    """A mask that is too short was made before the last arms were added."""
+    checks.fits("rows × arms", len(rows), len(names))
+    (codes, cells), masks = rows.distinct(column), rows.parsed(column, _as_vector)
+    table = np.zeros((len(cells), len(names)), dtype=bool)
+    for place, mask in enumerate(masks[np.unique(codes, return_index=True)[1]]):
+        is_long = mask is not None and len(mask) > len(names)
+        rows.refuse((codes == place) & is_long, column, "has more arms than the log: give --arms")
+        table[place, : None if mask is None else len(mask)] = True if mask is None else mask
+    if table.all():
+        return None
+    if not is_in_order and names != list(map(str, range(len(names)))):
+        raise ValueError(
+            f"{rows.titles[column]!r} lists the arms by position: give them in the agent's order, "
+            "with --arms A,B or arms=agent.names"
+        )
+    rows.refuse(~table[codes, actions], column, "does not allow the arm that was chosen")
+    return table[codes]
+
+
 def _contexts(rows: Cells, columns: list[int]) -> tuple[list[str], Floats]:
     features: list[str] = []
     parts: list[Any] = [np.zeros((len(rows), 0))]
+    values: Any
     for column in columns:
-        title, values = rows.titles[column], numeric(rows, column)
-        if values is None:
-            codes, names = categories(rows, column)
-            features += [f"{title}={name}" for name in names]
-        else:
+        title, is_listed = rows.titles[column], _is_list(rows.frame[column].iloc[0])
+        if is_listed:
+            vectors = rows.parsed(column, _as_vector)
+            sizes = np.array([-1 if vector is None else len(vector) for vector in vectors])
+            rows.refuse(sizes != sizes[0], column, f"is not a list of {sizes[0]} numbers")
+            values, own = np.stack(list(vectors)), [f"{title}[{i}]" for i in range(sizes[0])]
+        elif (values := numeric(rows, column)) is not None:
             rows.refuse(np.isnan(values), column, "is not a number")
-            features.append(title)
-        if len(features) > MAX_FEATURES:
+            own = [title]
+        else:
+            codes, names = categories(rows, column)
+            own = [f"{title}={name}" for name in names]
+        if len(features := features + own) > MAX_FEATURES:
             raise ValueError(f"{title!r} takes the context past {MAX_FEATURES:,} features")
         checks.fits("rows × features", len(rows), len(features))
-        parts.append(codes[:, None] == np.arange(len(names)) if values is None else values)
+        parts.append(codes[:, None] == np.arange(len(own)) if values is None else values)
     return features, np.column_stack(parts)
 
 
@@ -159,7 +214,9 @@ class LogReplay(LogWorld):
                 self.log = read_log(self.log, **options)
         elif options:
             raise ValueError(f"{next(iter(options))} needs a log that is a file or a DataFrame")
-        self.log = _synthetic() if self.log is None else replace(self.log, read_choices=None)
+        self.log = (
+            _synthetic() if self.log is None else replace(self.log, index=None, read_choices=None)
+        )
         return super().configure()
 
     def loaded_arguments(self) -> dict[str, Any]:

@@ -80,8 +80,11 @@ class Cells:
         if column not in self._distinct:
             try:
                 self._distinct[column] = pd.factorize(self.frame[column], use_na_sentinel=False)
-            except TypeError:  # a list or a dict
-                self._distinct[column] = pd.factorize(self.frame[column].map(str))
+            except TypeError:  # a list, an array or a dict
+                cells = self.frame[column].map(
+                    lambda x: str(x.tolist() if hasattr(x, "tolist") else x)
+                )
+                self._distinct[column] = pd.factorize(cells, use_na_sentinel=False)
         return self._distinct[column]
 
     def varies(self, column: int) -> bool:

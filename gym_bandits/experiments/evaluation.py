@@ -184,6 +184,7 @@ class _Judge:
 
     def __init__(self, log: Log) -> None:
         self._log, self.own = log, Weighted(np.ones(len(log)), log.rewards)
+        self._is_mixed = log.is_mixed
         self._models = off_policy.arm_models(log.actions, log.rewards, len(log.names))
 
     def _weighed(self, policy: Any) -> tuple[Target, Floats]:
@@ -202,7 +203,7 @@ class _Judge:
             mean_weight=mean.value,
             largest_weight=largest,
             effective_size=size,
-            doubt=_doubt(target, mean, size),
+            doubt=_doubt(target, mean, size) or self._gap(weights),
         )
         if estimate is None or value.doubt:
             return value, text
@@ -221,6 +222,13 @@ class _Judge:
             ips=Mean.of(np.multiply(weights, log.rewards, out=terms)),
             direct=float(target.modelled.mean()),
         ), text
+
+    def _gap(self, weights: Floats) -> str:
+        """Say where the logger could not make a policy's choices, though the mean hides that."""
+        gap = off_policy.uncovered_rows(weights, float(weights.std())) if self._is_mixed else None
+        if gap is None:
+            return ""
+        return f"the logger seldom or never made its choices in decisions {gap[0]:,} to {gap[1]:,}"
 
     def level_with_best(
         self, policies: Mapping[str, Any], values: Mapping[str, Any]
@@ -247,6 +255,8 @@ def _doubt(target: Target, mean_weight: Mean, size: float) -> str:
             f"{target.untried:.1%} of its choices go to arms that the logger never tried, such as "
             f"{target.stranger}"
         )
+    if target.unoffered > _MOST_UNTRIED:
+        return f"{target.unoffered:.1%} of its choices go to arms that their rows did not offer"
     if size < _LEAST_SIZE:
         return f"the rows that resemble its choices are worth only {size:.0f} of its own decisions"
     if off_policy.is_far_from_one(mean_weight):

@@ -24,12 +24,14 @@ class Target(NamedTuple):
         modelled: Each row's reward under it, by the arms' models.
         untried: The share of its choices that go to arms which the logger never tried.
         stranger: One such arm.
+        unoffered: The share that goes to arms which their rows did not offer.
     """
 
     chances: Floats
     modelled: Floats
     untried: float
     stranger: str
+    unoffered: float
 
 
 def target_of(policy: Any, log: Log, models: Floats) -> Target:
@@ -39,7 +41,10 @@ def target_of(policy: Any, log: Log, models: Floats) -> Target:
     if isinstance(policy, str):
         if policy != "uniform":
             return _of_column(policy, log, models)
-        policy = dict.fromkeys(log.names, 1 / len(log.names))
+        offered = np.ones(len(log.names)) if log.allowed is None else log.allowed
+        return _of_chances([offered / offered.sum(axis=-1, keepdims=True)], log.names, log, models)
+    if hasattr(policy, "columns") and log.index is not None:
+        _check_rows(policy.index, log.index)
     if hasattr(policy, "items"):
         labels, columns = zip(*policy.items(), strict=True) if len(policy) else ((), ())
         chances = _numbers(columns).T
@@ -56,13 +61,20 @@ def target_of(policy: Any, log: Log, models: Floats) -> Target:
     return _of_chances([chances / chances.sum(axis=-1, keepdims=True)], labels, log, models)
 
 
+def _check_rows(own: Any, logged: Any) -> None:
+    if not own.equals(logged) and own.is_unique and set(own) == set(logged):
+        raise ValueError(
+            "its rows are in another order than the log's: give policy.loc[table.index]"
+        )
+
+
 def _numbers(values: Any) -> Floats:
     with suppress(TypeError, ValueError):
         if (array := np.asarray(values, dtype=float)).ndim in (1, 2) and array.size:
             return array
     raise ValueError(
-        'a policy must be "uniform", probabilities by arm, a column of the log or an agent; got '
-        f"{checks.shown(values)}"
+        'a policy must be "uniform", probabilities by arm, the title of a column of the log that '
+        f"holds its actions, or an agent; got {checks.shown(values)}"
     )
 
 
@@ -80,11 +92,18 @@ def _numbered(n_arms: int, log: Log, remedy: str) -> tuple[str, ...]:
 def _of_column(title: str, log: Log, models: Floats) -> Target:
     if log.read_choices is None:
         raise ValueError(f"this log has no table, and so no column {title!r}")
-    arms, stranger = log.read_choices(title)
+    try:
+        arms, stranger = log.read_choices(title)
+    except ValueError as error:
+        if title in log.names:
+            raise ValueError(f"{error}. To choose that arm, give it a probability of 1") from None
+        raise
+    unoffered = 0.0 if log.allowed is None else 1 - log.allowed[np.arange(len(log)), arms].mean()
     is_untried = ~np.append(_is_tried(log), False)[arms]
     if is_untried.any() and not stranger:
         stranger = repr(log.names[arms[is_untried.argmax()]])
-    return Target(1.0 * (arms == log.actions), modelled(models, arms), is_untried.mean(), stranger)
+    chances = 1.0 * (arms == log.actions)
+    return Target(chances, modelled(models, arms), is_untried.mean(), stranger, unoffered)
 
 
 def modelled(models: Floats, arms: Any) -> Floats:
@@ -103,22 +122,26 @@ def _of_agent(agent: Agent, log: Log, models: Floats) -> Target:
     if not agent.knows_its_chances:
         raise ValueError(f"{agent.name} cannot tell the probabilities of its choices")
     labels = agent.names or _numbered(agent.n_arms, log, "make the agent with names=")
-    if agent.observation is None or (agent.n_features == 1 and not log.features):
+    is_blind = agent.observation is None or (agent.n_features == 1 and not log.features)
+    if is_blind and log.allowed is None:
         return _of_chances([agent.probabilities()], labels, log, models)
-    if agent.n_features != len(log.features):
+    if not is_blind and agent.n_features != len(log.features):
         raise ValueError(
             f"{agent.name} has n_features={agent.n_features}, and the log {len(log.features)}: "
-            "give read_log the same context_columns as the agent learnt from"
+            f"{checks.shown(list(log.features))}. The context_columns must give the numbers that "
+            "the agent learnt from, in their order"
         )
-    return _of_chances(_by_context(agent, log.contexts), labels, log, models)
+    return _of_chances(_row_by_row(agent, log, _places(labels, log), is_blind), labels, log, models)
 
 
-def _by_context(agent: Agent, contexts: Floats) -> Iterator[Floats]:
-    size = min(_BLOCK, agent.most_runs, len(contexts))
+def _row_by_row(agent: Agent, log: Log, places: Ints, is_blind: bool) -> Iterator[Floats]:
+    size = min(_BLOCK, agent.most_runs, len(log))
     block = with_runs(agent, size)
-    for start in range(0, len(contexts), size):
-        rows = contexts[start : start + size]
-        yield block.probabilities(np.resize(rows, (size, rows.shape[1])))[: len(rows)]
+    for start in range(0, len(log), size):
+        rows = np.resize(np.arange(start, min(start + size, len(log))), size)
+        masks = None if log.allowed is None else log.allowed[rows][:, places] | (places < 0)
+        chances = block.probabilities(None if is_blind else log.contexts[rows], masks)
+        yield chances[: len(log) - start]
 
 
 def _of_chances(parts: Iterable[Floats], labels: Any, log: Log, models: Floats) -> Target:
@@ -127,7 +150,7 @@ def _of_chances(parts: Iterable[Floats], labels: Any, log: Log, models: Floats) 
     columns = np.full(len(log.names), len(places))  # which is a column of zeros
     columns[places[places >= 0]] = np.flatnonzero(places >= 0)
     own_models, totals, start = models[:, places].T, np.zeros(len(places)), 0
-    chances, rewards = np.empty(len(log)), np.empty(len(log))
+    chances, rewards, unoffered = np.empty(len(log)), np.empty(len(log)), 0.0
     for part in parts:
         stop = len(log) if part.ndim == 1 else start + len(part)
         padded = np.append(part, np.zeros((*part.shape[:-1], 1)), axis=-1)
@@ -139,22 +162,24 @@ def _of_chances(parts: Iterable[Floats], labels: Any, log: Log, models: Floats) 
             chances[start:stop] = padded[rows, columns[log.actions[start:stop]]]
             rewards[start:stop] = (part @ own_models)[rows, (start + rows) % 2]
             totals += part.sum(axis=0)
+        if log.allowed is not None:
+            unoffered += np.sum(padded[..., columns] * ~log.allowed[start:stop]) / len(log)
         start = stop
     untried = totals * ~np.append(_is_tried(log), False)[places] / len(log)
-    return Target(chances, rewards, math.fsum(untried), repr(str(labels[untried.argmax()])))
+    return Target(
+        chances, rewards, math.fsum(untried), repr(str(labels[untried.argmax()])), unoffered
+    )
 
 
 def _places(labels: Any, log: Log) -> Ints:
     """Return the log's arm for each label, in any case, or −1."""
-    known = {spelt(name): k for spelt in (_folded, str) for k, name in enumerate(log.names)}
-    places = np.array([known.get(str(x), known.get(_folded(str(x)), -1)) for x in labels])
+    from gym_bandits.data.text import folded  # loads pandas
+
+    known = {spelt(name): k for spelt in (folded, str) for k, name in enumerate(log.names)}
+    places = np.array([known.get(str(x), known.get(folded(x), -1)) for x in labels])
     if len(set(places[places >= 0])) < np.sum(places >= 0):
         raise ValueError("it names an arm twice")
     return places
-
-
-def _folded(name: str) -> str:
-    return " ".join(name.casefold().replace("_", " ").split())
 
 
 def _is_tried(log: Log) -> Any:

@@ -61,8 +61,8 @@ def _answer(study: Evaluation) -> list[str]:
     if not (order := study.ranking()):
         doubtful = [label for label in study if study[label].doubt]
         lead = f"The log cannot judge {listed(doubtful, 'or', most=5)}, so nothing is ranked."
-        reasons = [f"{label}: {study[label].doubt}." for label in doubtful[:5]]
-        return [lead, *reasons]
+        first, *others = (f"For {label}, {study[label].doubt}." for label in doubtful[:5])
+        return [f"{lead} {first}", *others]
     values, text = study.found.values, _column(study).text
     better = [label for label in order if values[label].difference_interval[0] > 0]
     best = (better or order)[0]
@@ -125,10 +125,8 @@ def _draw(study: Evaluation, axes: "Axes") -> None:
     ends = np.array([own.interval or (np.nan, np.nan) for own in owns])
     figures.intervals(axes, [*_labels(study), LOGGER], values, ends, line=values[-1])
     for y in np.flatnonzero(np.isnan(values)).tolist():
-        place = ("axes fraction", "data")
-        axes.annotate(
-            "cannot be judged", (0.01, y), xycoords=place, va="center", color=figures.GUIDE
-        )
+        style: Any = {"va": "center", "color": figures.GUIDE, "backgroundcolor": "white"}
+        axes.annotate("cannot be judged", (0.01, y), xycoords=("axes fraction", "data"), **style)
     axes.set(xlabel="Mean reward, with its 95% interval")
     if study.config.is_binary:
         figures.percent_axis(axes.xaxis)

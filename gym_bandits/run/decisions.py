@@ -51,6 +51,8 @@ class Recorder:
             "probabilities": np.zeros(shape),
             "contexts": np.zeros((*shape, self._n_features)),
         }
+        if world.problem.has_masks:
+            self.kept["allowed"] = np.ones((*shape, world.n_arms), dtype=bool)
 
     def choose(self, agents: Any, view: Any, actions: Actions) -> None:
         """Let the agents choose, and note it."""
@@ -59,6 +61,8 @@ class Recorder:
         drawn = chances[actions.arms, np.arange(world.n_runs)]
         if not np.all(((drawn > 0) & (drawn <= 1 + 1e-9)) | world.result.done):
             raise ValueError("the agent chose an arm whose probability it gave as 0, or above 1")
+        if world.action_masks is not None:
+            kept["allowed"][:, t] = world.action_masks.T
         kept["actions"][:, t] = actions.arms
         kept["probabilities"][:, t] = np.where(world.result.done, 0, drawn.clip(max=1))
         kept["contexts"][:, t] = world.state.contexts[: self._n_features].T

@@ -100,7 +100,8 @@ class Job:
         n_points = len(self.curves.marks(world.problem.n_steps))
         width += 2 * n_points if self.curves.by_run else 0
         if self.curves.decisions:
-            width += world.problem.n_steps * (3 + n_features_kept(world.problem))
+            masks = world.n_arms // 8 * world.problem.has_masks
+            width += world.problem.n_steps * (3 + n_features_kept(world.problem) + masks)
         return self.n_runs * width + 2 * len(CURVES) * n_points
 
     def seconds(self, n_runs: int) -> float:

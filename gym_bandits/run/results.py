@@ -13,7 +13,7 @@ from gym_bandits.core.log import Log
 from gym_bandits.stats.estimate import Estimate
 
 CURVES = ("regret", "optimal_share", "reward", "cumulative_regret", "cumulative_reward")
-DECISIONS = ("actions", "rewards", "probabilities", "contexts")  # of `per_run`, if they are kept
+DECISIONS = ("actions", "rewards", "probabilities", "contexts", "allowed")  # of `per_run`, if kept
 MEASURES = ("total_regret", "total_reward", "simple_regret")  # by which a study can rank
 
 
@@ -125,7 +125,9 @@ class Result:
             raise ValueError("a log needs each decision: run compare with keep_decisions=True")
         run = checks.whole("run", run, 0, self.n_runs - 1)
         was_made = self.per_run["probabilities"][run] > 0
-        parts: dict[str, Any] = {name: self.per_run[name][run][was_made] for name in DECISIONS}
+        parts: dict[str, Any] = {
+            name: self.per_run[name][run][was_made] for name in DECISIONS if name in self.per_run
+        }
         features = tuple(f"x{i}" for i in range(parts["contexts"].shape[1]))
         return Log(self.names, **parts, features=features, note="This log is simulated.")
 

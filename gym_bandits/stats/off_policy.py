@@ -104,6 +104,20 @@ def is_far_from_one(mean_weight: Mean) -> bool:
     return abs(mean_weight.value - 1) > min(max(4 * mean_weight.error, 0.05), 0.5)
 
 
+def uncovered_rows(weights: Floats, spread: float) -> tuple[int, int] | None:
+    """Return the first and last row, from 1, of a twentieth that has far too little weight.
+
+    ``spread`` is the standard deviation of a weight.
+    """
+    starts = np.unique(np.arange(20) * len(weights) // 20)
+    sizes = np.diff(starts, append=len(weights))
+    lacking = 1 - np.add.reduceat(weights, starts) / sizes
+    if not (is_thin := lacking > np.maximum(5 * spread / np.sqrt(sizes), 0.5)).any():
+        return None
+    first = is_thin.argmax()
+    return int(starts[first] + 1), int(starts[first] + sizes[first])
+
+
 def dot(first: Floats, second: Floats) -> float:
     """Return a sum of products, without the threads that BLAS would start."""
     return float(np.einsum("i,i", first, second))

@@ -117,12 +117,28 @@ def _check_replayable(log: Log) -> None:
             f"rows, since its least probability is {least:.3g}. Log with a higher floor, or judge "
             "fixed policies with evaluate"
         )
-    # For an arm that was always possible this is 1, with a variance under (1/least − 1)/n.
+    if log.allowed is not None:
+        raise _not_always_possible(f"{log.names[log.allowed.all(axis=0).argmin()]!r} was masked")
+    # For an arm that was always possible, a weight has a mean of 1 and at most this deviation.
+    spread = math.sqrt(1 / least - 1)
     shares = np.bincount(log.actions, 1 / log.probabilities, len(log.names)) / len(log)
-    arm, reach = int(abs(shares - 1).argmax()), 4 * math.sqrt((1 / least - 1) / len(log))
-    if abs(shares[arm] - 1) > max(reach, 0.05):
-        raise ValueError(
-            f"the log cannot be replayed: by their probabilities, the rows of {log.names[arm]!r} "
-            f"stand for {shares[arm]:.0%} of it. Either the logger could not always choose that "
-            "arm, or the probabilities are wrong. Keep the rows in which all arms were possible"
+    arm = int(abs(shares - 1).argmax())
+    if abs(shares[arm] - 1) > max(4 * spread / math.sqrt(len(log)), 0.05):
+        raise _not_always_possible(
+            f"by their probabilities, the rows of {log.names[arm]!r} stand for {shares[arm]:.0%} "
+            "of it"
         )
+    lasts = np.zeros(len(log.names), dtype=np.int64)
+    lasts[log.actions] = np.arange(len(log))
+    firsts = np.unique(log.actions, return_index=True)[1]
+    missed = np.maximum(firsts, len(log) - 1 - lasts) if len(firsts) == len(lasts) else lasts * 0
+    if log.is_mixed and missed.max() * least > _FEWEST_KEPT:  # a chance of e^−20
+        absent = log.names[missed.argmax()]
+        raise _not_always_possible(f"its first or last {missed.max():,} rows lack {absent!r}")
+
+
+def _not_always_possible(evidence: str) -> ValueError:
+    return ValueError(
+        f"the log cannot be replayed: {evidence}. Either the logger could not always choose that "
+        "arm, or the probabilities are wrong. Keep the rows in which all arms were possible"
+    )

@@ -45,10 +45,12 @@ def drive(envs, agent, steps):
         agent.update(arms, rewards, info)
 
 
+@pytest.mark.slow
 def test_the_first_pull_favours_no_arm(cls):
     assert has_shares(cls(3, n_runs=30_000, seed=0).act(None), [1 / 3] * 3)
 
 
+@pytest.mark.slow
 def test_equal_arms_get_equal_shares(cls):
     envs, agent = gym.make_vec(ID, 4000, means=[0.5] * 7, horizon=40), cls(7, n_runs=4000, seed=0)
     episode(envs, agent)
@@ -66,6 +68,7 @@ def test_outcomes_that_arrive_together_have_no_order(cls):
 
 
 @pytest.mark.parametrize("floor", [0, 0.1, 1 / 3])
+@pytest.mark.slow
 def test_act_follows_probabilities(cls, floor):
     agent = taught(cls, n_runs=20_000, floor=floor)
     assert has_shares(agent.act(None), agent.probabilities().mean(axis=0))

@@ -120,7 +120,10 @@ def test_a_pending_context_survives_saving_and_other_calls(mask, tmp_path):
     assert agent.predict([1, 0])[0][arm] == pytest.approx(0.5)
 
 
-@pytest.mark.parametrize("kwargs", [{}, {"window": 40}, {"discount": 0.95}])
+@pytest.mark.parametrize(
+    "kwargs",
+    [{}, *(pytest.param(k, marks=pytest.mark.slow) for k in ({"window": 40}, {"discount": 0.95}))],
+)
 @pytest.mark.parametrize("is_masked", [False, True])
 def test_kl_ucb_skips_only_bounds_that_cannot_lead(kwargs, is_masked):
     lazy, whole = (KLUCB(6, n_runs=30, seed=0, **kwargs) for _ in range(2))

@@ -54,6 +54,7 @@ def test_labels_of_unnamed_arms_are_their_numbers():
         (lambda: UCB1(2).record_counts(pd.Series([1, 1], [0, 0]), [0, 0]), "twice"),
         (lambda: UCB1(names=NAMES).record("red", 1), "'red', but the arms are"),
         (lambda: UCB1(names=NAMES).act(None, {"old": False}), "lacks the arm 'blue'"),
+        (lambda: UCB1(names=["1", "2"]).record(1, 1), "a name or a position"),
         (lambda: UCB1(2, names=NAMES), "3 names for 2 arms"),
         (lambda: UCB1(names=["a", "a"]), "given twice"),
         (lambda: UCB1(names=[1, 2]), "some text"),

@@ -37,6 +37,14 @@ def test_a_variant_that_was_listed_once_and_never_shown_is_not_new(tmp_path):
     assert load(tmp_path / "a").next_split_by_name == pytest.approx(dict.fromkeys("ABC", 1 / 3))
 
 
+def test_a_stray_visitor_does_not_bring_a_variant_back_but_the_user_can():
+    rows = [(1, name, 3000, 150) for name in "ABC"] + [(2, "A", 4500, 220), (2, "B", 4500, 220)]
+    assert analysed([*rows, (2, "C", 1, 0)]).next_split_by_name == {"A": 0.5, "B": 0.5, "C": 0}
+    assert analysed([*rows, (2, "C", 90, 4)]).next_split_by_name["C"] > 0.2
+    resumed = analysed(rows, add="c ").next_split_by_name
+    assert resumed == pytest.approx(dict.fromkeys("ABC", 1 / 3), abs=0.05)
+
+
 def test_variants_may_all_be_replaced_in_time():
     pairs = enumerate(["AB", "AB", "BC", "CD", "CD", "CD", "CDE"])
     study = analysed([(day, name, 1000, 50) for day, names in pairs for name in names])
@@ -48,7 +56,7 @@ def test_variants_may_all_be_replaced_in_time():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"add": "a"}, "has had visitors"),
+        ({"add": "x", "retire": "X"}, "both added and retired"),
         ({"retire": "Z"}, "must be one of A, B"),
         ({"retire": ["A", "B"]}, "must go on running"),
     ],

@@ -217,7 +217,7 @@ def test_a_bad_policy(policy, message):
 
 def test_arms_that_are_numbers_are_matched_by_number():
     frame = table(names="012").replace({"action": {"2": "10"}})
-    study = evaluate(read_log(frame), {"list": np.eye(11)[10], "dict": {10: 1}})
+    study = evaluate(read_log(frame), {"list": np.eye(11)[10], "dict": {10.0: 1}})
     assert study["list"].value == study["dict"].value == frame.reward[frame.action == "10"].mean()
 
 
@@ -226,6 +226,46 @@ def test_text_contexts_are_one_hot_and_a_log_reads_its_own_frame():
     assert log.features == ("new=A", "new=B", "new=C", "x")
     assert np.array_equal(log.contexts[:, 1], table(30).new == "B")
     assert read_log(log.to_frame(), context_columns=log.features).digest == log.digest
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "csv", "frame"])
+def test_a_log_of_decisions_is_read_with_its_contexts_and_masks(kind, tmp_path):
+    rng, rows = np.random.default_rng(0), []
+    agent = LinEpsilonGreedy(names=list("BCA"), n_features=2, epsilon=0.9, seed=0)
+    for t in range(600):
+        decision = agent.decide(rng.normal(size=2), ["A", "B"] if t < 20 else None)
+        rows.append({**decision._asdict(), "reward": rng.random()})
+    source = frame = pd.DataFrame(rows)
+    if kind == "jsonl":
+        (source := tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    if kind == "csv":
+        frame.to_csv(source := tmp_path / "log.csv", index=False)
+    with pytest.raises(ValueError, match="in the agent's order"):
+        read_log(source)
+    log = read_log(source, arms=agent.names)
+    assert log.contexts == pytest.approx(np.stack(frame.context))
+    study = evaluate(log, {"own": agent, "even": "uniform", "C": {"C": 1}})
+    for label in ("own", "even"):  # the agent has learnt nothing, so all of its arms tie
+        assert (study[label].largest_weight, study[label].mean_weight) == pytest.approx((1, 1))
+    assert "3.3% of its choices go to arms that their rows did not offer" in study["C"].doubt
+
+
+def test_an_arm_that_came_late_is_noticed_where_the_mean_weight_hides_it():
+    frame = table(200_000)
+    early = frame.index < 7000
+    frame = frame[~(early & (frame.action == "C"))]
+    frame = frame.assign(p=frame.p / np.where(frame.index < 7000, 0.9, 1))
+    study = evaluate(read_log(frame), {"B": {"B": 1}, "C": {"C": 1}})
+    assert (study["B"].doubt, "in decisions 1 to" in study["C"].doubt) == ("", True)
+    assert not evaluate(read_log(table().sort_values("action")), {"C": {"C": 1}})["C"].doubt
+    with pytest.raises(ValueError, match="rows lack 'C'"):
+        compare("Bandit-Replay-v0", "ucb1", {"log": frame})
+
+
+def test_probabilities_by_row_are_refused_in_another_order():
+    policy = pd.DataFrame(1 / 3, range(50), list("ABC"))
+    with pytest.raises(ValueError, match="another order"):
+        evaluate(read_log(table(50)[::-1]), {"new": policy})
 
 
 def test_the_command(command, refusal, tmp_path):
@@ -263,6 +303,9 @@ def test_kept_decisions_are_those_of_the_run(more, tmp_path):
         assert log.digest == study["made"].log(run).digest
         assert log.rewards.sum() == plain.total_reward[run]
         assert np.bincount(log.actions, minlength=3).tolist() == plain.pulls_per_arm[run].tolist()
+    if "availability" in more:
+        assert log.allowed[np.arange(len(log)), log.actions].all()
+        assert near(log.allowed.mean(axis=1), 0.7 / (1 - 0.3**3))
     if not more:
         twin = EpsilonGreedy(3, 0.3)
         for arm, reward, chance in zip(log.actions, log.rewards, log.probabilities, strict=True):

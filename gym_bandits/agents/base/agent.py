@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from copy import copy
+from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -171,8 +172,15 @@ class Agent(AgentCalls):
     def record(self, arm: Any, reward: Any) -> None:
         """Learn one outcome for each run, outside any env, of an arm, its name or a decision."""
         with self._lock, self._outside_steps():
-            decision = as_decision(arm, self._n_runs)
-            self._learn(self._feedback.of_pulls(arm if decision is None else decision.arm, reward))
+            self._learn(self._feedback.of_pulls(self._arm_of(arm), reward))
+
+    def _arm_of(self, given: Any) -> Any:
+        """Return a decision's arm. A number is refused if it is also the name of another arm."""
+        arm = given if (decision := as_decision(given, self._n_runs)) is None else decision.arm
+        names = self._names
+        if isinstance(arm, Integral) and str(arm) in names and names.index(str(arm)) != arm:
+            raise ValueError(f"the arm {arm} could be a name or a position: give its name as text")
+        return arm
 
     def record_counts(self, counts: Any, sums: Any, squared_deviations: Any = None) -> None:
         """Learn many outcomes at once, outside any env. They add to those already recorded.
@@ -195,8 +203,7 @@ class Agent(AgentCalls):
     def record_conversion(self, arm: Any) -> None:
         """Turn a reward of 0 that was recorded for an arm, its name or a decision into 1."""
         with self._lock:
-            decision = as_decision(arm, self._n_runs)
-            arms = self._feedback.arms_of(arm if decision is None else decision.arm)
+            arms = self._feedback.arms_of(self._arm_of(arm))
             self._check_late(late := 1.0 * (np.arange(self._n_arms)[:, None] == arms))
             self._learn_late(late)
 
@@ -213,8 +220,8 @@ class Agent(AgentCalls):
         if not self.estimator.forgets and len(arms := np.nonzero((late > spare) & (late > 0))[0]):
             raise ValueError(
                 f"the arm {self._names[arms[0]] if self._names else int(arms[0])!r} would have "
-                "more conversions than visitors; for rewards other than 0 and 1, give "
-                "squared_deviations"
+                "more conversions than visitors. Record the visitors first; for rewards other than "
+                "0 and 1, give record_counts their squared_deviations"
             )
 
     def _learn_late(self, late: Floats) -> None:

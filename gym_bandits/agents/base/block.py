@@ -105,6 +105,10 @@ class AgentBlock(AgentRules):
 
     def adopt_defaults(self, problem: Problem, rewards: Rewards) -> dict[str, Any]:
         """Set the parameters that were never given as a study would, and return the scaled ones."""
+        if self._names and set(self._names) == set(problem.names) and self._names != problem.names:
+            raise ValueError(
+                f"{self.name} needs its names in the env's order, {list(problem.names)}"
+            )
         scaled = self.scaled_defaults(rewards)
         new = {
             name: value

@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -34,7 +34,7 @@ def as_decision(given: Any, n_runs: int | None) -> Decision | None:
     """Return a decision, also from the list or dict that JSON made of it; None for an arm."""
     if isinstance(given, Decision):
         return given
-    if isinstance(given, Mapping) and {"arm", "probability"} <= given.keys():
+    if hasattr(given, "keys") and {"arm", "probability"} <= set(given.keys()):
         return Decision(*map(given.get, Decision._fields))
     is_listed = isinstance(given, list | tuple) and len(given) == len(Decision._fields)
     return Decision(*given) if is_listed and n_runs is None else None

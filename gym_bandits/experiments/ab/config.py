@@ -23,6 +23,7 @@ class CountsRead(Model, frozen=True, kw_only=True):
 
     Attributes:
         retired: The variants that the user stops from now on.
+        resumed: Those that have had visitors, and that the user starts again.
         left_out: The retired ones that were never shown beside the control, and are not in
             ``names``.
     """
@@ -42,6 +43,7 @@ class CountsRead(Model, frozen=True, kw_only=True):
     planned_split: ByPeriod | None = None
     new_variants: tuple[str, ...] = ()
     retired: tuple[str, ...] = ()
+    resumed: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
 
     def evidence(self) -> Evidence:

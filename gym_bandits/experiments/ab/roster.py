@@ -13,17 +13,21 @@ from gym_bandits.experiments.ab.evidence import Evidence
 
 def with_changes(read: CountsRead, add: Any, retire: Any) -> CountsRead:
     """Return the counts with the variants that the user adds and retires from now on."""
-    new, known = list(read.new_variants), {name.casefold() for name in read.names}
+    known, new, resumed = {name.casefold(): name for name in read.names}, [*read.new_variants], []
     for name in _listed(add):
         if name.casefold() in known:
-            raise ValueError(f"{name!r} cannot be added, since it has had visitors")
-        new += [] if name.casefold() in map(str.casefold, new) else [name]
+            resumed.append(known[name.casefold()])
+        elif name.casefold() not in map(str.casefold, new):
+            new.append(name)
     names = [*read.names, *new]
     retired = {names[variant_index(names, name, "a variant to retire")] for name in _listed(retire)}
+    if both := {name.casefold() for name in retired} & {name.casefold() for name in _listed(add)}:
+        raise ValueError(f"{both.pop()!r} is both added and retired")
     read = msgspec.structs.replace(
         read,
         new_variants=tuple(name for name in new if name not in retired),
         retired=tuple(name for name in read.names if name in retired),
+        resumed=tuple(resumed),
     )
     if not read.evidence().still_shown.any():
         raise ValueError("at least one variant that has had visitors must go on running")
@@ -32,7 +36,8 @@ def with_changes(read: CountsRead, add: Any, retire: Any) -> CountsRead:
 
 def _listed(names: Any) -> Sequence[str]:
     names = [names] if isinstance(names, str) else names
-    return checked_names(names) if names is not None and len(names) else ()
+    given = checked_names(names) if names is not None and len(names) else ()
+    return [" ".join(name.split()) for name in given]
 
 
 def comparable(read: CountsRead, has_own_control: bool) -> CountsRead:
@@ -46,7 +51,8 @@ def comparable(read: CountsRead, has_own_control: bool) -> CountsRead:
     together = shown.T.astype(float) @ shown > 0
     if not (has_own_control or running[control] or together[control, running].all()):
         control = int((shown.sum(axis=0) * running).argmax())
-    if (apart := running & ~together[control]).any():
+    is_resumed = np.array([name in read.resumed for name in read.names])
+    if (apart := (running | is_resumed) & ~together[control]).any():
         raise _never_together(evidence, int(apart.argmax()), control, together)
     kept = np.flatnonzero(together[control]).tolist()
     by_period = {name: getattr(read, name) for name in _BY_VARIANT}

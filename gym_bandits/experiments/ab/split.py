@@ -1,5 +1,6 @@
 """The split that we advise for the next period, and whether a test has followed such advice."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,12 +10,22 @@ from gym_bandits.experiments.ab.evidence import Evidence
 
 _CHECKED = 30  # the latest periods, in which advice is looked for
 _OLDEST = 8  # the periods for which one piece of advice may have been followed
+_STRAY = 0.001  # of a period's visitors
 _ROUNDING = 0.005  # of a share that was set in whole percent
 
 
 def usual_floor(n_variants: int) -> float:
     """Return any variant's least share, unless the user gives another."""
     return float(f"{0.2 / n_variants:.3g}")
+
+
+def still_offered(evidence: Evidence, resumed: Sequence[str] = ()) -> Bools:
+    """Return which variants go on. A stray visitor to an old one does not bring it back."""
+    latest, is_old = evidence.traffic[-1], evidence.traffic[:-1].any(axis=0)
+    is_stray = is_old & (latest + 1 < _STRAY * latest.sum())
+    going_on = evidence.still_shown & ~is_stray
+    going_on = going_on if going_on.any() else evidence.still_shown
+    return going_on | np.array([name in resumed for name in evidence.names])
 
 
 def advised_split(evidence: Evidence, offered: Bools, n_new: int, floor: float) -> Floats:
@@ -41,7 +52,7 @@ def _is_as_advised(evidence: Evidence, period: int, floor: float | None) -> bool
         earlier = evidence.until(n_seen)
         is_new = (visitors > 0) & ~earlier.traffic.any(axis=0)
         # The user may have stopped a variant before asking for advice, or after.
-        for offered in np.unique([(visitors > 0) & ~is_new, earlier.still_shown], axis=0):
+        for offered in np.unique([(visitors > 0) & ~is_new, still_offered(earlier)], axis=0):
             if offered.any():
                 least = usual_floor(offered.sum() + is_new.sum()) if floor is None else floor
                 shares = advised_split(earlier, offered, int(is_new.sum()), least)

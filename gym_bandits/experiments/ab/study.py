@@ -8,11 +8,16 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Floats
+from gym_bandits.core.arrays import Bools, Floats
 from gym_bandits.experiments.ab.config import AbConfig, CountsRead, control_index, planned_shares
 from gym_bandits.experiments.ab.evidence import Evidence, adjusted_rates, have_little_data
 from gym_bandits.experiments.ab.roster import comparable, with_changes
-from gym_bandits.experiments.ab.split import advised_split, followed_advice, usual_floor
+from gym_bandits.experiments.ab.split import (
+    advised_split,
+    followed_advice,
+    still_offered,
+    usual_floor,
+)
 from gym_bandits.experiments.config import from_json
 from gym_bandits.experiments.study import Study
 from gym_bandits.run.env_config import EnvConfig
@@ -75,8 +80,13 @@ class AbStudy(Study[AbConfig]):
     @property
     def next_split(self) -> Floats:
         """Each variant's share of the next batch, with those that have had no visitors last."""
-        evidence, n_new = self.evidence, len(self.counts.new_variants)
-        return advised_split(evidence, evidence.still_shown, n_new, self.config.floor)
+        n_new = len(self.counts.new_variants)
+        return advised_split(self.evidence, self.is_offered, n_new, self.config.floor)
+
+    @property
+    def is_offered(self) -> Bools:
+        """Which of the variants that have had visitors get a share of the next batch."""
+        return still_offered(self.evidence, self.counts.resumed)
 
     @property
     def next_split_by_name(self) -> dict[str, float]:
@@ -170,7 +180,7 @@ def analyse_ab(
         dated_by: "visit" if a conversion counts in the period of its visit, or "conversion" if in
             its own. Where the leader's share of the traffic fell, only "visit" allows a winner.
         add: Variants that start now. Each gets an even share of the next batch, as does one that
-            the table lists without visitors.
+            the table lists without visitors. One that was retired is resumed.
         retire: Variants that stop now. Those that the latest periods lack need not be named.
         visitors: The traffic to come.
         batches: How often it is reallocated.
@@ -234,7 +244,8 @@ def analyse_ab(
 
 def _n_floored(evidence: Evidence, read: CountsRead) -> int:
     """Return the number of variants among which the floor is shared."""
-    return max(int(evidence.is_running.sum()), evidence.still_shown.sum() + len(read.new_variants))
+    n_offered = still_offered(evidence, read.resumed).sum() + len(read.new_variants)
+    return int(max(evidence.is_running.sum(), n_offered))
 
 
 def _assumed_rates(sums: Floats, control: int, is_binary: bool) -> Floats:

@@ -35,14 +35,24 @@ def next_batch(study: AbStudy) -> str:
     """Say how to split the next batch."""
     counts = study.counts
     shares = zip([*counts.names, *counts.new_variants], percentages(study.next_split), strict=True)
-    running = compress(shares, [*study.evidence.still_shown, *counts.new_variants])
+    running = compress(shares, [*study.is_offered, *counts.new_variants])
     ranked = sorted(running, key=lambda share: -share[1])
     parts = [f"{name} {share:g}%" for name, share in ranked[:_NAMED]]
     if len(ranked) > _NAMED:
         parts.append("the rest as in the table")
     floor = f"{100 * study.config.floor:.3g}%"
     text = f"For the next batch, Thompson sampling with a floor of {floor} gives {listed(parts)}."
-    return f"{text} A variant without visitors gets an even share." if counts.new_variants else text
+    if counts.new_variants:
+        text += " A variant without visitors gets an even share."
+    stopped = [
+        name for name in compress(counts.names, ~study.is_offered) if name not in counts.retired
+    ]
+    if stopped:
+        text += (
+            f" Nothing goes to {listed(stopped, most=_NAMED)}, with next to no visitors in the "
+            "latest period; --add NAME resumes a variant."
+        )
+    return text
 
 
 def gain(study: AbStudy) -> str:

@@ -41,17 +41,17 @@ def _joined(sentences: Iterable[str]) -> str:
 def _dating(evidence: Evidence, leader: int) -> str:
     if not evidence.may_be_misdated(leader):
         return ""
-    whose, events = f"{evidence.names[leader]}'s", "conversions"
+    whose, events, other = f"{evidence.names[leader]}'s", "conversions", "a rival's"
     if evidence.lower_is_better:
-        whose, events = "A rival's", "events"
+        whose, events, other = "A rival's", "events", f"{evidence.names[leader]}'s"
     remedy = (
         "Export the counts again with each in the period of its visit."
         if evidence.dated_by == "conversion"
         else "If each is counted in the period of its visit, give --dated-by visit."
     )
     return (
-        f"{whose} share of the traffic fell during the test, so {events} that are recorded late "
-        f"could explain the lead. {remedy}"
+        f"{whose} share of the traffic fell against {other} during the test, so {events} that are "
+        f"recorded late could explain the lead. {remedy}"
     )
 
 
