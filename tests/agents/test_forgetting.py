@@ -202,3 +202,21 @@ def test_glr_restarts_exactly_when_its_likelihood_ratio_says(before, after):
         assert not agent.restarts.any()
         agent.record(0, reward)
     assert agent.restarts.tolist() == [expected, 0]
+
+
+@given(st.lists(st.tuples(st.integers(0, 1), st.floats(-3, 3)), min_size=12, max_size=20))
+def test_ucb1_tuned_forgets_its_deviations_as_it_does_its_sums(history):
+    arms, rewards = np.array(history).T
+    ages = np.arange(len(history))[::-1]
+    for kwargs, weights in [({"window": 6}, 1.0 * (ages < 6)), ({"discount": 0.8}, 0.8**ages)]:
+        agent = taught(AGENTS["ucb1-tuned"](2, **kwargs), history)
+        for arm in (arm for arm in range(2) if weights[arms == arm].any()):
+            expected = np.cov(rewards, aweights=weights * (arms == arm), ddof=0)
+            assert agent.variances[arm] == pytest.approx(expected, abs=1e-9)
+
+
+def test_glr_kl_ucb_counts_an_arms_time_from_its_restart():
+    agent = taught(AGENTS["glr-kl-ucb"](2), [(0, 1)] * 100 + [(0, 0)] * 30)
+    n, since = agent.counts[0], 130 - agent.restarts[0]
+    assert 1 < n == since < 30
+    assert agent.indices()[0] == pytest.approx(1 - since ** (-1 / n))  # kl(0, q) = −ln(1 − q)

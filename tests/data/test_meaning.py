@@ -262,3 +262,15 @@ def test_refunds_in_brackets():
         {"variant": list("aabb"), "revenue": ["$1,200.50", "($200.50)", "-$1", "9"]}
     )
     assert read_counts(frame).conversions.tolist() == [[1000, 8]]
+
+
+def test_conversions_in_the_second_period_can_be_late_too():
+    rows = [(1, "a", 50, 2), (1, "b", 50, 3), (2, "a", 0, 4), (2, "b", 40, 1)]
+    counts = read_counts(pd.DataFrame(rows, columns=["day", "name", "visitors", "conversions"]))
+    assert counts.conversions.tolist() == [[6, 3], [0, 1]]
+
+
+def test_a_spreadsheets_day_numbers_are_its_dates():
+    days = np.repeat([45352.5, 45353.25], 4)
+    frame = pd.DataFrame({"date": days, "variant": list("ab") * 4, "converted": [0, 1, 1, 0] * 2})
+    assert read_counts(frame).periods == ("2024-03-01", "2024-03-02")

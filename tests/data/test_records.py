@@ -166,6 +166,19 @@ def test_ist_has_six_arms_and_no_clear_winner(command):
     assert "no clear winner" in printed["answer"][0]
 
 
+def test_crossed_arms_with_stays_give_a_trial_with_retention_curves(command, tmp_path):
+    rows = [f"{'YN'[i % 2]},{'HMN'[i % 3]},{i % 5},{1 + i % 7}" for i in range(120)]
+    (file := tmp_path / "trial.csv").write_text("\n".join(["one,other,code,stay", *rows]))
+    columns = ["--arm-column", "one", "--arm-column", "other", "--merge", "H=M"]
+    columns += ["--outcome-column", "code", "--success", "3,4", "--missing", "0"]
+    columns += ["--days-column", "stay", "--delay-days", "7", "--out", tmp_path / "out"]
+    printed = json.loads(command("trial", "--records", file, *columns, *QUICK, "--json"))
+    read = [(a["patients"], a["successes"], a["missing"]) for a in printed["tables"]["trial_arms"]]
+    assert read == [(40, 16, 8), (20, 8, 4)] * 2
+    assert "same rate" in printed["answer"][0]
+    assert (tmp_path / "out" / "trial_retention.png").exists()
+
+
 def test_a_negative_missing_code_is_no_score(read):
     cohort = read(CLEAN.replace("2.25", "-99"), missing=[-99, 4], **COLUMNS)
     assert np.nansum(cohort.measures["score"]) == 16.5

@@ -27,6 +27,14 @@ def test_upworthy_and_the_gain_that_identical_variants_seem_to_give():
     assert "may be noise" in answer
 
 
+def test_the_gain_that_identical_variants_seem_to_give():
+    study = analyse_ab(counts([4000, 4000], [195, 205]), visitors=10**6, n_runs=50)
+    # Half of the mean absolute difference between two rates of 5%.
+    assert near(study.null_gains, 1e6 * (0.05 * 0.95 / 4000 / 3.14159) ** 0.5)
+    assert study.most_gain == pytest.approx(1e6 * 5 / 4000)
+    assert "may be noise" in " ".join(report_of(study).answer)
+
+
 def test_a_winner_comes_first_and_the_split_follows_it():
     study = analyse_ab(counts([5000, 5000], [200, 400]), **QUICK)
     assert report_of(study).answer[0].startswith("B is the winner. It changes")

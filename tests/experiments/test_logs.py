@@ -338,3 +338,16 @@ class Silent:
 def test_decisions_without_a_true_probability_are_not_kept(env, agent, message):
     with pytest.raises(ValueError, match=message):
         compare(env, agent, n_runs=1, keep_decisions=True)
+
+
+def test_a_log_ends_where_its_run_stopped():
+    kwargs = {"means": [0.05, 0.95], "delta": 0.4, "horizon": 200}
+    result = compare("Bandit-Bernoulli-v0", "uniform", kwargs, 6, keep_decisions=True)["uniform"]
+    lengths = [len(result.log(run)) for run in range(6)]
+    assert lengths == result.per_run["total_pulls"].tolist()
+    assert min(lengths) < max(lengths)
+
+
+def test_numbered_arms_are_in_the_order_of_their_numbers():
+    frame = pd.DataFrame({"action": range(11, -1, -1), "reward": 1, "p": 1 / 12})
+    assert read_log(frame).actions.tolist() == frame.action.tolist()

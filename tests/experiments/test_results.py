@@ -97,3 +97,14 @@ def test_the_command_sweeps_and_writes_vector_figures(command, tmp_path, format,
         printed = command(*arguments, "--runs", runs, "--format", format, "--out", tmp_path)
     assert [row["sigma"] for row in json.loads(printed)["tables"]["sweep"]] == [0.01, 0.1, 1]
     assert (tmp_path / f"sweep.{format}").read_bytes().startswith(start)
+
+
+def test_points_that_do_not_divide_the_horizon_are_rounded_up():
+    result = compare("Bandit-K2-v0", "uniform", {"horizon": 10}, 2, curve_points=3)["uniform"]
+    assert result.pulls.tolist() == [4, 7, 10]
+
+
+def test_a_sweep_plays_the_runs_of_its_seed():
+    swept = sweep("Bandit-K2-v0", "ucb1", {"horizon": [20]}, n_runs=3, seed=3).at(horizon=20)
+    alone = compare("Bandit-K2-v0", "ucb1", {"horizon": 20}, 3, seed=3)
+    assert np.array_equal(swept["ucb1"].total_reward, alone["ucb1"].total_reward)

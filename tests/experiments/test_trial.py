@@ -206,3 +206,9 @@ def test_an_agent_that_resets_a_stopped_trial_has_its_first_episode_scored():
 
     result = compare("ClinicalTrial-Sequential-v0", {"own": Resets}, n_runs=3)["own"]
     assert result.optimal_share.tolist() == [1, 1, 1]
+
+
+def test_a_fair_coin_has_no_bias_under_drift():
+    env = trial_env(success_rates=[0.3, 0.4], drift=0.4, n_patients=60)
+    job = jobs_for(env, "uniform", 200, 0, TOTALS, TrialMeasures())["uniform"]
+    assert near(job.play(range(200)).per_run["bias"].mean(axis=1), 0)

@@ -11,7 +11,7 @@ from helpers import contents
 
 import gym_bandits
 from gym_bandits.agents import UCB1
-from gym_bandits.experiments import compare, load, save
+from gym_bandits.experiments import compare, load, save, simulate_trial
 
 ID, SHORT = "Bandit-K5-v0", {"horizon": 30}
 COMPARE = ["compare", ID, "--set", "horizon=30", "--agent", "ucb1", "--runs", "20"]
@@ -115,3 +115,12 @@ def test_partial_files_of_a_killed_run_are_removed(command, tmp_path):
     (in_use := block.parent / ".50-99.npz.456.partial").touch()  # another study is writing it
     command(*COMPARE, "--out", tmp_path)
     assert list(tmp_path.rglob("*.partial")) == [in_use]
+
+
+def test_blocks_of_another_measure_are_not_reused(tmp_path):
+    def rejections(alpha):
+        options = {"n_patients": 40, "reruns": 19, "n_runs": 30, "checkpoint": tmp_path}
+        study = simulate_trial(None, [0.3, 0.6], "uniform", alpha=alpha, **options)
+        return study.power("uniform").mean
+
+    assert rejections(0.05) < rejections(0.5)

@@ -21,3 +21,9 @@ def test_the_papers_p_value_follows_from_its_table():
     assert chi_squared_p(np.array([336.2, 23.8]), np.array([231.6, 4.0])) == pytest.approx(
         7.8e-7, rel=0.01
     )
+
+
+@pytest.mark.parametrize(("fewest", "is_corrected"), [(4, True), (5, False)])
+def test_yates_correction_is_for_a_cell_under_five(fewest, is_corrected):
+    expected = stats.chi2_contingency([[fewest, 20 - fewest], [12, 8]], is_corrected).pvalue
+    assert chi_squared_p(np.array([20.0, 20]), np.array([fewest, 12.0])) == pytest.approx(expected)
