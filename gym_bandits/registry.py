@@ -44,7 +44,7 @@ ENVS = {
         "gym_bandits.worlds.contextual:Linear", {}, "10 arms, linear in a context of 10 numbers"
     ),
     "Bandit-Logistic-v0": Entry(
-        "gym_bandits.worlds.contextual:Logistic", {}, "the same with rewards of 0 or 1"
+        "gym_bandits.worlds.contextual:Logistic", {}, "10 arms paying 0 or 1, logistic in a context"
     ),
     "Bandit-Wheel-v0": Entry(
         "gym_bandits.worlds.contextual:Wheel", {}, "5 arms; large rewards are rare and not linear"
@@ -61,7 +61,7 @@ ENVS = {
     "ABTest-Batched-v0": Entry(
         "gym_bandits.worlds.ab_test:BatchedABTest",
         {},
-        "the same; a step splits a batch of visitors",
+        "three subject lines; a step splits a batch of visitors",
     ),
     **{
         f"ClinicalTrial-{name.title()}-v0": Entry(

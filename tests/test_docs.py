@@ -22,7 +22,7 @@ def run(source, folder):
 
 
 def case(name, source):
-    return pytest.param(source, id=name, marks=[pytest.mark.thorough] if "sb3" in name else [])
+    return pytest.param(source, id=name)
 
 
 EXAMPLES = sorted(ROOT.glob("examples/*.py"))

@@ -21,7 +21,6 @@ def run_installed(site, cwd, *arguments, **environment):
     return json.loads(printed)["tables"]
 
 
-@pytest.mark.thorough
 def test_a_wheel_runs_with_no_writable_cache(tmp_path):
     site = tmp_path / "site"
     python("-m", "pip", "wheel", *OFFLINE, "--wheel-dir", tmp_path, ROOT)

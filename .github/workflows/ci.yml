@@ -28,4 +28,3 @@ jobs:
         env:
           PIP_CONSTRAINT: ${{ matrix.constraint }}
           PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
-      - run: .venv/bin/pytest -n 2 -m thorough

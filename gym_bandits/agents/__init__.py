@@ -1,7 +1,12 @@
 """Classic bandit algorithms, each for one run or a block of independent runs.
 
-To write your own, extend ``IndexAgent``, ``WeightedAgent`` or ``Agent``, and declare its parameters
-and arrays with ``gym_bandits.kernels``.
+Each has a file of its own. Kuleshov and Precup's six are ``epsilon_greedy``, ``softmax``,
+``pursuit``, ``reinforcement_comparison``, ``ucb1`` and ``ucb1_tuned``. What they share is in
+``base``, whose ``agent`` has the public methods.
+
+An algorithm declares its parameters and arrays, and fills in *rules*: static methods that run as
+Python or compiled. To write your own, extend ``IndexAgent``, ``WeightedAgent`` or ``Agent``, with
+the declarations in ``gym_bandits.kernels``.
 """
 
 from gym_bandits.agents.adaptive_moss import AdaptiveMOSS

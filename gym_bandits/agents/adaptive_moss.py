@@ -69,12 +69,10 @@ class AdaptiveMOSS(IndexAgent, name="adaptive-moss"):
     def learn(state: State, outcomes: Outcomes) -> None:
         """Update the two sums of squared deviations, and the widths."""
         for i in range(outcomes.n):
-            arm, run, n, gain = (
-                outcomes.arms[i],
-                outcomes.runs[i],
-                outcomes.counts[i],
-                outcomes.sums[i],
-            )
+            arm = outcomes.arms[i]
+            run = outcomes.runs[i]
+            n = outcomes.counts[i]
+            gain = outcomes.sums[i]
             count, t = state.counts[arm, run], state._seen[run]
             own = outcomes.deviations[i]
             state.within[run] += own + between(count, state.sums[arm, run], n, gain)

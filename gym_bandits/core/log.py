@@ -17,11 +17,11 @@ class Choices(NamedTuple):
 
     Attributes:
         arms: Each row's arm, or −1 for one that the log does not have.
-        stranger: Where the first of those is, and its name.
+        example: Where the first of those is, and its name.
     """
 
     arms: Ints
-    stranger: str
+    example: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -27,7 +27,8 @@ class Problem:
         kept_share: In the replay of a log, the share of the steps that bring an outcome.
         stops_early: Whether a run may end before its last step.
         delta: The error rate at which a run stops with its best arm identified, if it does.
-        has_episodes: Whether a run goes on through several episodes of another env.
+        is_foreign: Whether it is another package's env, or ours under wrappers. Such an env is
+            played through Gymnasium's interface, episode after episode.
         changing: Whether the means change within an episode.
         redraw: Whether each episode has new means.
         has_flat_prior: Whether its success rates are drawn from U[0,1], each by itself.
@@ -54,7 +55,7 @@ class Problem:
     kept_share: float | None = None
     stops_early: bool = False
     delta: float | None = None
-    has_episodes: bool = False
+    is_foreign: bool = False
     changing: bool = False
     redraw: bool = False
     has_flat_prior: bool = False

@@ -126,10 +126,8 @@ def read_counts(
         most = math.inf if cap is None else checks.number("cap", cap, 1e-9)
         table.notes.extend([] if cap is None else [f"Amounts were capped at ±{most:,g}."])
         values = _outcomes(table, outcome, metric, empty)
-        entries, cumulative = (
-            read_visitors(columns, values, segments, 1 if is_binary else most),
-            False,
-        )
+        entries = read_visitors(columns, values, segments, 1 if is_binary else most)
+        cumulative = False
     else:
         entries = read_summaries(columns, outcome, is_binary, segments, empty)
         if re.match(roles.CUMULATIVE, folded(table.titles[columns.roles[VISITORS]])):

@@ -89,14 +89,9 @@ def _typed(table: Cells, column: int) -> pd.Series:
         codes, distinct = table.distinct(column)
         ticks = pd.to_numeric(np.asarray(distinct), errors="coerce").astype(float)
         if np.all(ticks >= 1e9):
-            seconds = ticks / 1000 ** (
-                (np.log10(ticks) - 9) // 3
-            )  # also from milliseconds and less
-            return (
-                pd.Series(pd.to_datetime(seconds, unit="s")[codes])
-                if seconds.max() < 5e9
-                else cells
-            )
+            per_second = 1000 ** ((np.log10(ticks) - 9) // 3)  # they may be milliseconds or less
+            if (seconds := ticks / per_second).max() < 5e9:
+                return pd.Series(pd.to_datetime(seconds, unit="s")[codes])
     return cells
 
 

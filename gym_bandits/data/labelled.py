@@ -195,12 +195,10 @@ class TableBandit(Classification):
     label: Any = Parameter()
     drop: Any = Parameter()
     categorical: Any = Parameter()
-    sheet, where, merge, encoding = (
-        Parameter[Any](),
-        Parameter[Any](),
-        Parameter[Any](),
-        Parameter[Any](),
-    )
+    sheet = Parameter[Any]()
+    where = Parameter[Any]()
+    merge = Parameter[Any]()
+    encoding = Parameter[Any]()
     header_row, separator, decimal = Parameter[Any](), Parameter[Any](), Parameter[Any]()
 
     def configure(self) -> dict[str, Any]:

@@ -76,10 +76,8 @@ def read_records(
     first_arm, *crossed = as_list(arm_column) or [None]
     given = {ARM: first_arm, OUTCOME: outcome_column, PATIENT: id_column, ORDER: order_column}
     columns = Columns(table := read_table(source, reading, MAX_RECORDS), given)
-    arm_columns, outcome = (
-        [columns.labels(ARM), *map(table.find, crossed)],
-        columns.required(OUTCOME),
-    )
+    arm_columns = [columns.labels(ARM), *map(table.find, crossed)]
+    outcome = columns.required(OUTCOME)
     if len({*arm_columns, outcome}) <= len(arm_columns):
         raise ValueError("the same column is given for two things")
     outcomes = read_outcomes(table, outcome, success, failure, missing)
@@ -142,10 +140,8 @@ def _enrolment(columns: Columns, is_needed: bool) -> Floats | None:
 
 
 def _check_ids(columns: Columns, arm: Ints) -> None:
-    table, is_ordered_by_id = (
-        columns.table,
-        ORDER in columns.roles and columns.given[PATIENT] is None,
-    )
+    table = columns.table
+    is_ordered_by_id = ORDER in columns.roles and columns.given[PATIENT] is None
     column = columns.optional(PATIENT)
     if column is None and is_ordered_by_id and PATIENT.is_usual(table.titles[columns.roles[ORDER]]):
         column = columns.roles[ORDER]

@@ -66,22 +66,18 @@ class Reporter(Declared):
         for run in range(state.n_runs):
             rows[run, 0, 0], rows[run, 0, 1], rows[run, 0, 2] = state.delay, -1.0, 0.0
             for arm in range(state.n_arms):
-                state.counts[run, arm], state.sums[run, arm], state.deviations[run, arm] = (
-                    0,
-                    0.0,
-                    0.0,
-                )
+                state.counts[run, arm] = 0
+                state.sums[run, arm] = 0.0
+                state.deviations[run, arm] = 0.0
         for i in range(outcomes.n):
             run, arm = outcomes.runs[i], outcomes.arms[i]
             state.counts[run, arm], state.sums[run, arm] = outcomes.counts[i], outcomes.sums[i]
             state.deviations[run, arm] = outcomes.deviations[i]
         for i in range(each.n):
             run = each.runs[i]
-            rows[run, 0, 0], rows[run, 0, 1], rows[run, 0, 2] = (
-                each.ages[i],
-                each.arms[i],
-                each.sums[i],
-            )
+            rows[run, 0, 0] = each.ages[i]
+            rows[run, 0, 1] = each.arms[i]
+            rows[run, 0, 2] = each.sums[i]
 
     def reset_info(self) -> Info:
         """Return the ``info`` of a block whose episode has just started."""

@@ -92,10 +92,8 @@ class VectorEnv(OfWorld, gym.vector.VectorEnv):
         observations, info = episodes.observe(), self._with_masks(info)
         if episodes.t < episodes.n_steps and episodes.t < self._limit:
             return observations, rewards, none.copy(), none.copy(), info
-        terminated, truncated = (
-            none | (episodes.t == episodes.n_steps),
-            none | (episodes.t >= self._limit),
-        )
+        terminated = none | (episodes.t == episodes.n_steps)
+        truncated = none | (episodes.t >= self._limit)
         self._reset_is_due = self.autoreset_mode is AutoresetMode.NEXT_STEP
         if self.autoreset_mode is AutoresetMode.SAME_STEP:
             final = {"final_obs": np.fromiter(observations, dtype=object), "final_info": info}

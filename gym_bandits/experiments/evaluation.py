@@ -253,7 +253,7 @@ def _doubt(target: Target, mean_weight: Mean, size: float) -> str:
     if target.untried > _MOST_UNTRIED:
         return (
             f"{target.untried:.1%} of its choices go to arms that the logger never tried, such as "
-            f"{target.stranger}"
+            f"{target.example}"
         )
     if target.unoffered > _MOST_UNTRIED:
         return f"{target.unoffered:.1%} of its choices go to arms that their rows did not offer"

@@ -23,14 +23,14 @@ class Target(NamedTuple):
         chances: Its probability of each row's arm.
         modelled: Each row's reward under it, by the arms' models.
         untried: The share of its choices that go to arms which the logger never tried.
-        stranger: One such arm.
+        example: One such arm.
         unoffered: The share that goes to arms which their rows did not offer.
     """
 
     chances: Floats
     modelled: Floats
     untried: float
-    stranger: str
+    example: str
     unoffered: float
 
 
@@ -93,17 +93,17 @@ def _of_column(title: str, log: Log, models: Floats) -> Target:
     if log.read_choices is None:
         raise ValueError(f"this log has no table, and so no column {title!r}")
     try:
-        arms, stranger = log.read_choices(title)
+        arms, example = log.read_choices(title)
     except ValueError as error:
         if title in log.names:
             raise ValueError(f"{error}. To choose that arm, give it a probability of 1") from None
         raise
     unoffered = 0.0 if log.allowed is None else 1 - log.allowed[np.arange(len(log)), arms].mean()
     is_untried = ~np.append(_is_tried(log), False)[arms]
-    if is_untried.any() and not stranger:
-        stranger = repr(log.names[arms[is_untried.argmax()]])
+    if is_untried.any() and not example:
+        example = repr(log.names[arms[is_untried.argmax()]])
     chances = 1.0 * (arms == log.actions)
-    return Target(chances, modelled(models, arms), is_untried.mean(), stranger, unoffered)
+    return Target(chances, modelled(models, arms), is_untried.mean(), example, unoffered)
 
 
 def modelled(models: Floats, arms: Any) -> Floats:

@@ -214,8 +214,8 @@ def ranking_table(results: Results) -> Table:
         others = [WRONG_ARM, others[0]]
     for label in order:
         first, *rest = (estimate_of(results[label], column) for column in (score, *others))
-        behind = shortfall(results[label], results[order[0]]) if label != order[0] else None
-        rows.append([label, first, behind, *rest])
+        gap_to_best = shortfall(results[label], results[order[0]]) if label != order[0] else None
+        rows.append([label, first, gap_to_best, *rest])
     columns = [AGENT, score, gap, *others]
     return Table("summary", "Means over runs, the best agent first.", columns, rows)
 

@@ -52,10 +52,8 @@ def report_files(report: Report, figure_format: str = "png") -> dict[str, bytes]
     for item in report.items():
         if isinstance(item, Chart):
             drawn, has_fonts = render(item, dict.fromkeys(["png", figure_format]))
-            images[item.name], files[f"{item.name}.{figure_format}"] = (
-                drawn["png"],
-                drawn[figure_format],
-            )
+            images[item.name] = drawn["png"]
+            files[f"{item.name}.{figure_format}"] = drawn[figure_format]
             notes |= set() if has_fonts else {fonts.MISSING}
         elif isinstance(item, Table) and (records := item.records()):
             files[f"{item.name}.csv"] = as_csv(records[0], [list(r.values()) for r in records])

@@ -231,7 +231,7 @@ class Plain(AgentSpec):
         """Return calls of every agent's methods, with what a single env would give them."""
         check_methods(self.name, agents[0], world)
         seen = observe(world, observation or observation_of(agents[0]) or world.problem.observation)
-        kind = ForeignBlock if world.problem.has_episodes else PlainBlock
+        kind = ForeignBlock if world.problem.is_foreign else PlainBlock
         return Player(
             PythonRule(kind.choose), PythonRule(kind.learn), kind(agents, world, seen), seen
         )
@@ -274,7 +274,7 @@ def check_methods(name: str, agent: Any, world: World) -> None:
     except TypeError:
         raise ValueError(f"{name} needs the method update(self, arm, reward, info)") from None
     # On another package's env, it may read the mask by itself, and the env judges its actions.
-    if world.problem.has_masks and not (world.problem.has_episodes or takes_mask(agent)):
+    if world.problem.has_masks and not (world.problem.is_foreign or takes_mask(agent)):
         raise ValueError(f"{name} needs the method act(self, obs, action_mask) to play this env")
     if world.problem.is_batched and isinstance(agent, Agent) and agent.unfit_for_batches:
         raise ValueError(f"{name} cannot split a batch: {agent.unfit_for_batches}")

@@ -20,7 +20,7 @@ def check_can_keep(problem: Problem) -> None:
     reasons = {
         "a step splits a batch": problem.is_batched,
         "it replays a log, and most steps have no reward": problem.is_replay,
-        "wrappers hide whose reward a late one is": problem.has_episodes and problem.delay,
+        "wrappers hide whose reward a late one is": problem.is_foreign and problem.delay,
     }
     for reason, holds in reasons.items():
         if holds:

@@ -55,9 +55,8 @@ class EnvConfig:
         self._draws_instances = _is_drawn(self.world)
         self._kwargs |= self.world.loaded_arguments()
         self.problem: Problem = self.world.problem
-        if self.problem.is_contextual and self.problem.n_features > 30:  # decisions are slow
-            self.usual_runs = 100
-        if self.problem.is_replay:  # more runs would not make up for a short log
+        # Wide contexts make decisions slow, and more runs would not make up for a short log.
+        if (self.problem.is_contextual and self.problem.n_features > 30) or self.problem.is_replay:
             self.usual_runs = 100
 
     def __getstate__(self) -> dict[str, Any]:
@@ -116,7 +115,7 @@ class EnvConfig:
             return
         if self.problem.is_replay:
             raise ValueError(f"{measure} needs the arms' means, which a log does not have")
-        if self.problem.has_episodes and not self._pilot.has_regret:
+        if self.problem.is_foreign and not self._pilot.has_regret:
             raise ValueError(f"{measure} needs the env's means: give expected_rewards")
         if measure == "simple_regret" and not self.world.has_fixed_means:
             raise ValueError(

@@ -104,7 +104,7 @@ class ForeignWorld(World):
         problem = replace(
             super().describe(),
             is_contextual=None,
-            has_episodes=True,
+            is_foreign=True,
             has_masks=self._read_mask is not None,
         )
         if self.inner is None:

@@ -180,7 +180,7 @@ class Job:
     @property
     def is_compiled(self) -> bool:
         """Whether its steps need no Python, so that threads can play them side by side."""
-        return self.agent.is_compiled and not self.env.problem.has_episodes
+        return self.agent.is_compiled and not self.env.problem.is_foreign
 
     @property
     def kind(self) -> object:
@@ -211,7 +211,7 @@ class Job:
 
     def _let_play(self, agent: Any, instances: Ints, noises: Ints, agent_seeds: Ints) -> Result:
         env: Any
-        if self.env.problem.has_episodes:
+        if self.env.problem.is_foreign:
             world: Any = self.env.new_world(instances)
             world.reset(noises)
             env = ScoredForeignEnv(world, self.curves)

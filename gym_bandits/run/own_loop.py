@@ -47,10 +47,8 @@ class ScoredEnv(SingleEnv):
             self._n_scored += 1
             if transition[2]:  # measures read the world as this episode left it
                 self.tally.finish()
-                self._n_scored, self.finished_world = (
-                    self.world.problem.n_steps,
-                    deepcopy(self.world),
-                )
+                self._n_scored = self.world.problem.n_steps
+                self.finished_world = deepcopy(self.world)
         return transition
 
     def check_finished(self) -> None:

@@ -52,8 +52,8 @@ def run_pilot(new_world: Callable[[Ints], World], example: World) -> Pilot:
     if low >= 0 and high <= 1 and (high - low >= 0.1 or high == low):
         return Pilot((low, high), Scale(), rounded, is_binary, has_regret)
     # The extremes of many noisy means overstate the range of the true ones.
-    doubt = 2.5 * noise / np.sqrt(counts)
-    lowest, highest = sorted([float((means + doubt).min()), float((means - doubt).max())])
+    margin = 2.5 * noise / np.sqrt(counts)
+    lowest, highest = sorted([float((means + margin).min()), float((means - margin).max())])
     return Pilot(
         (low, high), known.scale or Scale.of(lowest, highest, noise), rounded, False, has_regret
     )

@@ -56,15 +56,13 @@ class PlainBlock:
             else:
                 chosen[run] = arm = agents[run].act(observations[run])
             arms[run] = one_arm("action", arm, n_arms)
-        if view.has_mask and (self._takes_mask or not self._problem.has_episodes):
+        if view.has_mask and (self._takes_mask or not self._problem.is_foreign):
             self._world.check_offered(self._active)
 
     def chances(self) -> Floats:
         """Ask every agent for the probabilities of its next choice, as ``[arm, run]``."""
-        chances, observations = (
-            np.zeros((self._world.n_arms, len(self._agents))),
-            self._observations(),
-        )
+        chances = np.zeros((self._world.n_arms, len(self._agents)))
+        observations = self._observations()
         takes_obs = bool(checks.parameter_names(self._agents[0].probabilities))
         for run in self._active:
             given = [observations[run]] if takes_obs else []
@@ -95,11 +93,9 @@ class PlainBlock:
         if not self._one_by_one:
             play_step(self._reporter.stages, self._t - 1, world.actions, world.result)
             info = self._reporter.step_info(self._t - 1)
-        infos, rewards, done = (
-            infos_by_run(info, world.n_runs),
-            world.result.rewards.tolist(),
-            world.result.done.tolist(),
-        )
+        infos = infos_by_run(info, world.n_runs)
+        rewards = world.result.rewards.tolist()
+        done = world.result.done.tolist()
         is_last = self._t == self._problem.n_steps
         for run in self._active:
             yield run, self._chosen[run], rewards[run], infos[run], is_last or done[run]
@@ -108,10 +104,8 @@ class PlainBlock:
         self, outcomes: Outcomes, done: dict[int, bool]
     ) -> Iterator[tuple[int, Any, float, Info, bool]]:
         by_run: dict[int, list[tuple[int, int, float]]] = {}
-        has_ages, given = (
-            self._world.single_outcomes is not None,
-            self._world.single_outcomes or outcomes,
-        )
+        has_ages = self._world.single_outcomes is not None
+        given = self._world.single_outcomes or outcomes
         columns = given.runs, given.ages, given.arms, given.counts, given.sums
         for run, age, arm, count, total in zip(
             *(c[: given.n].tolist() for c in columns), strict=True

@@ -205,7 +205,7 @@ def _adapter(definition: Definition, problem: Problem) -> type[AgentSpec]:
     cls = definition.agent_class
     if cls is None:
         return adapters.OwnLoop if definition.owns_its_loop else adapters.Plain
-    if problem.has_episodes and problem.redraw:  # only `update` starts afresh by itself
+    if problem.is_foreign and problem.redraw:  # only `update` starts afresh by itself
         return adapters.Plain
     if cls.acts_on_blocks:
         return adapters.Vectorised

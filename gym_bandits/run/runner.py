@@ -83,10 +83,8 @@ class Runner:
         due.sort(key=lambda task: jobs[task[0]].agent.dependencies is not None or task[1].start > 0)
         tasks = [(jobs[i], runs) for i, runs in due]
         seconds = sum(job.seconds(len(runs)) for job, runs in tasks)
-        scheduler, progress = (
-            self._execution.get("scheduler"),
-            self._execution.get("progress", True),
-        )
+        scheduler = self._execution.get("scheduler")
+        progress = self._execution.get("progress", True)
         play: Callable[[Advance], Finished]
         if scheduler is not None and tasks:
             from gym_bandits.run.cluster import play_on_cluster

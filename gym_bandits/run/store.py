@@ -49,7 +49,7 @@ class Blocks:
         self._job, self._folder = job, None
         self.kept: set[range] = set()
         agent = job.agent
-        is_known = is_ours(type(job.env.world)) and not job.env.problem.has_episodes
+        is_known = is_ours(type(job.env.world)) and not job.env.problem.is_foreign
         is_known &= not any(map(callable, job.env.world.parameters.values()))
         if store.root is None or agent.dependencies is None or not is_known:
             return

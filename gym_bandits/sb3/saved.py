@@ -53,10 +53,8 @@ class SavedPolicy:
             observations = obs_as_tensor(self._unflattened(rows), policy.device)
             if not self._is_recurrent:
                 return policy.get_distribution(observations).distribution.logits.numpy(), memory
-            states, starts = (
-                tuple(torch.as_tensor(memory)),
-                torch.zeros(len(rows), dtype=torch.float64),
-            )
+            states = tuple(torch.as_tensor(memory))
+            starts = torch.zeros(len(rows), dtype=torch.float64)
             drawn, states = policy.get_distribution(observations, states, starts)
             return drawn.distribution.logits.numpy(), torch.stack(states).numpy()
 

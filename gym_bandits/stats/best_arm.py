@@ -33,11 +33,9 @@ def fill_evidence(state: Struct, leaders: Indices, leading: Floats, evidence: Fl
     counts, sums, means, extras = leading[0], leading[1], leading[2], leading[3]
     for run in range(state.n_runs):
         b = leaders[run]
-        counts[run], sums[run], means[run] = (
-            state.counts[b, run],
-            state.sums[b, run],
-            state.means[b, run],
-        )
+        counts[run] = state.counts[b, run]
+        sums[run] = state.sums[b, run]
+        means[run] = state.means[b, run]
         extras[run] = (
             state.variances[b] / counts[run] if state.is_normal else state._entropies[b, run]
         )

@@ -90,13 +90,11 @@ def _add_stretch(is_beta: bool, n_arms: int, n: int, arms: Floats, points: Float
     for i in range(n if is_beta else 0):
         scratch[i] = max(xs[i], 0.0) + log(1 + exp(-abs(xs[i])))
     for k in range(n_arms):
-        density, below, a, b, norm = (
-            points[3 + 2 * k],
-            points[4 + 2 * k],
-            arms[0, k],
-            arms[1, k],
-            arms[4, k],
-        )
+        density = points[3 + 2 * k]
+        below = points[4 + 2 * k]
+        a = arms[0, k]
+        b = arms[1, k]
+        norm = arms[4, k]
         for i in range(n if is_beta else 0):
             density[i] = exp(a * (xs[i] - scratch[i]) - b * scratch[i] - norm)
         for i in range(0 if is_beta else n):

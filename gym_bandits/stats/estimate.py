@@ -50,10 +50,8 @@ class Estimate(NamedTuple):
             return "no data"
         if percent and self.n > 1 and self.error == 0 and self.mean in (0, 1):
             # No run differed, which leaves room for up to 1 − 0.05^(1/n) of them to (95%).
-            reach, places = (
-                100 * (1 - 0.05 ** (1 / self.n)),
-                max(math.ceil(math.log10(self.n / 300)), 1),
-            )
+            reach = 100 * (1 - 0.05 ** (1 / self.n))
+            places = max(math.ceil(math.log10(self.n / 300)), 1)
             return (
                 f"100% (≥ {100 - reach:.{places}f}%)"
                 if self.mean

@@ -88,11 +88,9 @@ def visitors_for_power(means: Floats, variances: Floats, power: float = 0.8) -> 
     It is infinite where two variants share the highest mean.
     """
     best = means.argmax()
-    gaps, own, others = (
-        np.delete(means[best] - means, best),
-        variances[best],
-        np.delete(variances, best),
-    )
+    gaps = np.delete(means[best] - means, best)
+    own = variances[best]
+    others = np.delete(variances, best)
     if gaps.min() <= 0:
         return math.inf
     needed = scipy.special.ndtri(0.975) * np.sqrt(own + others + gaps**2 / 2)  # the pooled variance

@@ -99,8 +99,8 @@ class LogWorld(World):
         arm, reward, n = state.logged[t], state.logged_rewards[t], 0
         chance = state.least / state.probabilities[t]
         for run in range(state.n_runs):
-            is_lucky = uniform(derive(state.noise_keys[run], t)) < chance
-            is_kept = (actions.arms[run] == arm) & is_lucky
+            is_accepted = uniform(derive(state.noise_keys[run], t)) < chance
+            is_kept = (actions.arms[run] == arm) & is_accepted
             result.rewards[run] = reward if is_kept else 0.0
             n = put_group(result.outcomes, n, run, arm, 1.0 * is_kept, reward, 0.0)
         result.outcomes.n = n

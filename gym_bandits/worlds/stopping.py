@@ -35,13 +35,11 @@ class Identifiable(World):
 
     def with_stopping(self, problem: Problem) -> Problem:
         """Under ``delta``, a run stops early."""
-        if (
-            isinstance(type(self).delta, _Level)
-            and self.delta is None
-            and self.threshold != "proved"
-        ):
-            raise ValueError("threshold needs delta, the error rate at which a run stops")
-        if not isinstance(type(self).delta, _Level) or self.delta is None:
+        if not isinstance(type(self).delta, _Level):
+            return problem
+        if self.delta is None:
+            if self.threshold != "proved":
+                raise ValueError("threshold needs delta, the error rate at which a run stops")
             return problem
         if problem.changing or not (problem.binary or problem.sigmas):
             raise ValueError("delta needs Bernoulli or normal arms whose means do not change")

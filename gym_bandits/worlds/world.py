@@ -108,10 +108,8 @@ class World(Declared):
         self.state.changing = int(problem.changing)
         self.late = self.new_delay()
         self._stopping = self.new_stopping()
-        self.actions, rewards = (
-            Actions(n_runs, n_arms if problem.is_batched else 0),
-            np.zeros(n_runs),
-        )
+        self.actions = Actions(n_runs, n_arms if problem.is_batched else 0)
+        rewards = np.zeros(n_runs)
         if problem.reports_arrivals:
             self.result = Step(rewards, Outcomes.with_room(n_runs, n_arms))
         else:

@@ -266,7 +266,8 @@ def test_refunds_in_brackets():
 
 def test_conversions_in_the_second_period_can_be_late_too():
     rows = [(1, "a", 50, 2), (1, "b", 50, 3), (2, "a", 0, 4), (2, "b", 40, 1)]
-    counts = read_counts(pd.DataFrame(rows, columns=["day", "name", "visitors", "conversions"]))
+    table = pd.DataFrame(rows, columns=["day", "name", "visitors", "conversions"])
+    counts = read_counts(table, cumulative=False)
     assert counts.conversions.tolist() == [[6, 3], [0, 1]]
 
 

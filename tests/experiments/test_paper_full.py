@@ -6,7 +6,7 @@ from gym_bandits.experiments.paper.benchmark import CELLS, agrees
 from gym_bandits.report import report_of
 from gym_bandits.report.files import report_files
 
-pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.slow
 
 
 def test_the_whole_study():

@@ -13,7 +13,7 @@ from gym_bandits.core.streams import Purpose, derive_table, keys_for
 from gym_bandits.experiments import compare, simulate_trial
 from gym_bandits.experiments.trial.measures import TrialMeasures
 from gym_bandits.experiments.trial.setup import trial_env
-from gym_bandits.experiments.trial.verdict import replay
+from gym_bandits.experiments.trial.verdict import rerun_statistics
 from gym_bandits.report import report_of
 from gym_bandits.run.jobs import TOTALS, jobs_for
 from gym_bandits.run.registry import suitable_agents
@@ -159,7 +159,9 @@ class _WithAllReruns(TrialMeasures):
         world, n = played.world, played.world.n_runs
         keys = derive_table(keys_for(played.agent_seeds, Purpose.RERUN), range(199))
         setup = played.job.agent, None, 2, world.late.state.n_known, world.outcomes
-        reruns = np.array([replay(*setup, np.arange(n), seeds) for seeds in as_seeds(keys)])
+        reruns = np.array(
+            [rerun_statistics(*setup, np.arange(n), seeds) for seeds in as_seeds(keys)]
+        )
         own = pearson(played.world.patients, played.world.successes)
         ties = np.isclose(reruns, own)
         counts = {"ties": ties.sum(axis=0), "at least": (ties | (reruns > own)).sum(axis=0)}

@@ -21,7 +21,7 @@ COMPARE = ["compare", ID, "--set", "horizon=30", "--agent", "ucb1", "--runs", "2
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize(
     ("name", "jobs"),
-    [("SIGINT", "1"), pytest.param("SIGINT", "2", marks=pytest.mark.thorough), ("SIGKILL", "2")],
+    [("SIGINT", "1"), ("SIGINT", "2"), ("SIGKILL", "2")],
 )
 def test_an_interrupted_command_goes_on_and_ends_the_same(command, played, tmp_path, name, jobs):
     arguments = [

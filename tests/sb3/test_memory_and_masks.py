@@ -128,7 +128,6 @@ def test_a_short_recurrent_training_beats_thompson(command, tmp_path):
     assert isinstance(RecurrentPPO.load(tmp_path / "a.zip").policy, MemoryPolicy)
 
 
-@pytest.mark.thorough
 def test_recurrent_training_comes_close_to_the_optimum(tmp_path):
     for seed in range(3):
         train(DEPENDENT, MEDIUM, seed=seed, recurrent=True).save(tmp_path / f"{seed}.zip")

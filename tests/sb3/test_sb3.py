@@ -33,7 +33,7 @@ FIVE = {"n_arms": 5, "horizon": 100}
 
 @pytest.mark.parametrize(
     ("spec", "most", "n_runs"),
-    [("ppo", 30, 8), ("a2c", 30, 8), pytest.param("dqn", 45, 30, marks=pytest.mark.thorough)],
+    [("ppo", 30, 8), ("a2c", 30, 8), ("dqn", 45, 30)],
 )
 def test_default_specs_learn_within_the_horizon(spec, most, n_runs):
     """Random play has 408. DQN needs more runs, as it now and then never meets the best arm."""

@@ -13,7 +13,7 @@ from gym_bandits.envs.single import SingleEnv
 from gym_bandits.experiments import compare
 from gym_bandits.worlds.delay import count_known
 from gym_bandits.worlds.trials import detox
-from gym_bandits.worlds.trials.delayed import Replay
+from gym_bandits.worlds.trials.delayed import Rerun
 
 IN, OUT = "ClinicalTrial-Inpatient-v0", "ClinicalTrial-Outpatient-v0"
 
@@ -21,7 +21,7 @@ IN, OUT = "ClinicalTrial-Inpatient-v0", "ClinicalTrial-Outpatient-v0"
 def replayed(days, outcomes, delay):
     """The steps of a trial with these arrivals and outcomes, with the arms taken in turn."""
     env = SingleEnv(
-        world=Replay,
+        world=Rerun,
         n_arms=2,
         n_known=count_known(np.array(days, dtype=float)[:, None], float(delay)),
         outcomes=np.array(outcomes, dtype=bool)[:, None],

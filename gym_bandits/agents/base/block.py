@@ -93,7 +93,7 @@ class AgentBlock(AgentRules):
 
     def expect(self, problem: Problem) -> None:
         """Make room for whatever a world's steps may bring."""
-        is_full = problem.is_batched or (problem.has_episodes and problem.reports_arrivals)
+        is_full = problem.is_batched or (problem.is_foreign and problem.reports_arrivals)
         self._make_room(
             problem.delay, problem.n_arms * problem.n_steps if is_full else problem.delay
         )

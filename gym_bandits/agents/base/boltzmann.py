@@ -41,11 +41,9 @@ class BoltzmannAgent(WeightedAgent):
     @staticmethod
     def weigh_allowed(state: State, view: View) -> None:
         """Weigh the arms against the best allowed one, since their kept weights may all be 0."""
-        tops, weights, temperature = (
-            state._totals,
-            state._allowed_weights,
-            state.rules.divisor(state),
-        )
+        tops = state._totals
+        weights = state._allowed_weights
+        temperature = state.rules.divisor(state)
         for run in range(state.n_runs):
             tops[run] = -math.inf
         for arm in range(state.n_arms):

@@ -46,10 +46,8 @@ class EliminationAgent(IndexAgent):
     @staticmethod
     def index(state: State, arm: int, run: int) -> float:
         """Rank the arms that are due by fewest pulls, then those that are left, then the rest."""
-        n, is_left = (
-            state.counts[arm, run] - state.earlier_counts[arm, run],
-            state.active[arm, run] > 0,
-        )
+        n = state.counts[arm, run] - state.earlier_counts[arm, run]
+        is_left = state.active[arm, run] > 0
         mean = state.means[arm, run]
         rank = 1e300 / (n + 1) if n < state._targets[run] else 1e200
         return rank if is_left else mean

@@ -177,10 +177,8 @@ def _wrapped(place: int, size: int) -> int:
 @inlined
 def _drop(state: State, at: Any, run: int) -> None:
     recent = state.recent
-    arm, count, total = (
-        np.uint32(recent[at, ARM, run]),
-        recent[at, COUNT, run],
-        recent[at, SUM, run],
-    )
+    arm = np.uint32(recent[at, ARM, run])
+    count = recent[at, COUNT, run]
+    total = recent[at, SUM, run]
     state.rules.drop(state, arm, run, count, total, recent[at, DEVIATIONS, run])
     state.rules.refresh(state, arm, run)

@@ -13,7 +13,7 @@ from gym_bandits.experiments.config import Model, StudyConfig, from_json
 from gym_bandits.experiments.study import Study
 from gym_bandits.experiments.trial.enrolment import blocks_of, check_order
 from gym_bandits.experiments.trial.setup import RecordsSummary, trial_env
-from gym_bandits.experiments.trial.verdict import are_tied, replay
+from gym_bandits.experiments.trial.verdict import are_tied, rerun_statistics
 from gym_bandits.run.jobs import runs_that_fit
 from gym_bandits.run.registry import resolve
 from gym_bandits.run.runner import Execution, Runner
@@ -227,6 +227,8 @@ def _reruns(records: Cohort, rule: Any, config: AnalysisConfig, progress: bool) 
     with progress_bar("Re-randomizing", len(seeds), progress) as advance:
         for block in np.split(seeds, range(size, len(seeds), size)):
             trials = np.zeros(len(block), dtype=np.int64)
-            statistics.append(replay(spec, None, n_arms, n_known, outcomes, trials, block))
+            statistics.append(
+                rerun_statistics(spec, None, n_arms, n_known, outcomes, trials, block)
+            )
             advance(len(block))
     return np.concatenate(statistics)

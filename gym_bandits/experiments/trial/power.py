@@ -30,7 +30,7 @@ def coin_size(rates: Floats, power: float, alpha: float) -> int:
     return max(round(needed / effect), 2 * len(rates))
 
 
-def signal(power: Floats | float, alpha: float) -> Floats:
+def mean_z(power: Floats | float, alpha: float) -> Floats:
     """Return the mean z that gives a power. It grows about as the root of the size."""
     return np.maximum(
         scipy.special.ndtri(np.clip(power, 0.01, 0.99)) - scipy.special.ndtri(alpha / 2), 0.1
@@ -55,7 +55,7 @@ def find_sizes(
         n_runs: The study's number of trials.
         powers_at: Simulates some designs, each at its own size, with a multiple of the trials.
     """
-    most, target = MOST_TIMES * start, np.log(signal(power, alpha))
+    most, target = MOST_TIMES * start, np.log(mean_z(power, alpha))
     tried: dict[str, list[tuple[int, float, float]]] = {design: [] for design in designs}
     sizes: dict[str, int | None] = dict.fromkeys(tried, start)
     found_at: dict[str, int] = {}  # the least size that has been seen to reach the power
@@ -70,7 +70,7 @@ def find_sizes(
                 if found <= power + error:
                     settled.add(design)
             n, powers, efforts = np.array(tried[design]).T
-            x, y = np.log(n), np.log(signal(powers, alpha)) - target
+            x, y = np.log(n), np.log(mean_z(powers, alpha)) - target
             # A line through the points near the target, with a slope that leans towards ½.
             weights = 1 / (y**2 + 0.001 / efforts)
             dx, dy = (each - np.average(each, weights=weights) for each in (x, y))

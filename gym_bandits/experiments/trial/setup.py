@@ -99,12 +99,16 @@ def scenarios_of(
     pooled = records.success[records.counted].mean() if own_rates and records else rates.mean()
     start = np.clip(pooled - drift / 2, max(-drift, 0), min(1 - drift, 1))
     sweep: dict[str | int, EnvConfig] = {
-        size: variant(world, rates, size) for size in sizes if size != world.horizon
+        size: similar_trial(world, rates, size) for size in sizes if size != world.horizon
     }
-    return {EQUAL: variant(world, pooled), DRIFTING: variant(world, start, drift=drift), **sweep}
+    return {
+        EQUAL: similar_trial(world, pooled),
+        DRIFTING: similar_trial(world, start, drift=drift),
+        **sweep,
+    }
 
 
-def variant(world: Trial, rates: Any, n_patients: int = 0, drift: float = 0) -> EnvConfig:
+def similar_trial(world: Trial, rates: Any, n_patients: int = 0, drift: float = 0) -> EnvConfig:
     """Return a trial with other rates or another size, whose patients arrive at the same pace."""
     return trial_env(
         success_rates=np.broadcast_to(rates, world.n_arms).tolist(),

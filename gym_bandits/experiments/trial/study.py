@@ -21,8 +21,8 @@ from gym_bandits.experiments.trial.setup import (
     TrialSetup,
     describe_trial,
     scenarios_of,
+    similar_trial,
     trial_envs,
-    variant,
 )
 from gym_bandits.experiments.trial.verdict import LEVEL, cannot_rerun
 from gym_bandits.run.adapters import OwnLoop
@@ -216,7 +216,7 @@ def _jobs_at(
     measure = TrialMeasures(config.reruns, level=config.alpha)
     jobs: dict[str, Job] = {}
     for design, size in sizes.items():
-        env = variant(world, world.true_means[0], size)
+        env = similar_trial(world, world.true_means[0], size)
         jobs |= jobs_for(
             env, {design: agents[design]}, math.ceil(effort * config.n_runs), seed, TOTALS, measure
         )

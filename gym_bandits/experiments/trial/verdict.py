@@ -9,7 +9,7 @@ from gym_bandits.run.jobs import Played, runs_that_fit
 from gym_bandits.run.loop import Loop
 from gym_bandits.run.seeds import as_seeds
 from gym_bandits.stats.contingency import pearson
-from gym_bandits.worlds.trials.delayed import Replay
+from gym_bandits.worlds.trials.delayed import Rerun
 
 LEVEL = 0.05
 _BLOCK = 2500  # reruns played together
@@ -41,7 +41,7 @@ def rerandomize(
         rounds = range(done, min(done + max(block // len(trials), 1), reruns))
         seeds = as_seeds(derive_table(keys[trials], rounds)).T
         # A trial's reruns lie side by side, so the processor can foresee when outcomes arrive.
-        statistics = replay(*setup, trials.repeat(len(rounds)), seeds.ravel())
+        statistics = rerun_statistics(*setup, trials.repeat(len(rounds)), seeds.ravel())
         statistics, own = statistics.reshape(seeds.shape), observed[trials, None]
         ties = are_tied(statistics, own)
         exceeding[trials] += (ties | (statistics > own)).sum(axis=1)
@@ -57,7 +57,7 @@ def are_tied(statistics: Floats, observed: Floats) -> Bools:
     return np.isclose(statistics, observed, rtol=1e-9, atol=1e-12)
 
 
-def replay(
+def rerun_statistics(
     spec: AgentSpec,
     observation: str | None,
     n_arms: int,
@@ -66,8 +66,8 @@ def replay(
     trials: Ints,
     seeds: Ints,
 ) -> Floats:
-    """Allocate finished trials' patients again, and return each χ². See ``Replay``."""
-    world = Replay(len(trials), n_arms=n_arms, n_known=n_known, outcomes=outcomes, trials=trials)
+    """Allocate finished trials' patients again, and return each χ². See ``Rerun``."""
+    world = Rerun(len(trials), n_arms=n_arms, n_known=n_known, outcomes=outcomes, trials=trials)
     agents = spec.build(n_arms, seeds)
     if spec.owns_its_loop(agents):
         raise cannot_rerun(spec.name)

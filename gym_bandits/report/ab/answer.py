@@ -71,8 +71,7 @@ def gain(study: AbStudy) -> str:
     return (
         f"If these rates are the true ones, {best} would bring {study.gain(best)} "
         f"{gain_noun(study)} than a fixed split over the next {traffic}. It would pick the best "
-        "variant in "
-        f"{picks[0]} of tests, against {picks[1]} for the fixed split."
+        f"variant in {picks[0]} of tests, against {picks[1]} for the fixed split."
     )
 
 

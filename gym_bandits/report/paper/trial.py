@@ -22,8 +22,7 @@ def answer(study: PaperStudy) -> str:
     return (
         f"In its trial of 360 patients, on reconstructed records, the best design helps "
         f"{listed(gains)} than a fair coin. Our successes are within {max(gaps):.1%} of all "
-        f"{len(gaps)} printed "
-        "figures. The trial command shows what that gain costs in power."
+        f"{len(gaps)} printed figures. The trial command shows what that gain costs in power."
     )
 
 

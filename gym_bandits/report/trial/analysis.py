@@ -94,9 +94,7 @@ def _test(study: TrialAnalysis) -> str:
     if (study.found.tied or 0) > config.alpha:
         return (
             f"{text} It cannot tell, because {study.found.tied:.0%} of reruns tie with the "
-            "trial, as "
-            "when "
-            "a rule has too little randomness. That is not a finding of no effect."
+            "trial, as when a rule has too little randomness. That is not a finding of no effect."
         )
     differ = (
         "the arms differ"

@@ -86,11 +86,13 @@ def cautions(study: TrialStudy, name: str) -> list[str]:
             "trials even under a fair coin. That is not a finding of no effect."
         )
     often = shares[FIXED] + _OFTEN
-    if stiff := [f"{design} ({share:.0%})" for design, share in shares.items() if share >= often]:
+    if undecided := [
+        f"{design} ({share:.0%})" for design, share in shares.items() if share >= often
+    ]:
         sentences.append(
-            f"In some trials the test cannot tell under {listed(stiff)}: too many reruns end in "
-            "the same table, as when a rule has too little randomness. That is not a finding of no "
-            "effect. A higher floor adds randomness."
+            f"In some trials the test cannot tell under {listed(undecided)}: too many reruns end "
+            "in the same table, as when a rule has too little randomness. That is not a finding of "
+            "no effect. A higher floor adds randomness."
         )
     drifting = study.results(name, DRIFTING)
     worst = max(drifting, key=lambda d: drifting[d].estimate("chi_squared_rejects").mean)

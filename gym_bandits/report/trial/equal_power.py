@@ -5,7 +5,7 @@ import math
 import scipy
 
 from gym_bandits.experiments import Estimate, TrialStudy
-from gym_bandits.experiments.trial.power import MOST_TIMES, PRECISION, signal
+from gym_bandits.experiments.trial.power import MOST_TIMES, PRECISION, mean_z
 from gym_bandits.experiments.trial.setup import EQUAL_POWER
 from gym_bandits.report.document import AGENT, Column, Table, Value
 from gym_bandits.run.registry import FIXED
@@ -16,12 +16,14 @@ def _needs(study: TrialStudy, name: str) -> dict[str, tuple[Estimate, Estimate]]
     config, needs = study.config, {}
     power = config.power or 0
     # The error of a simulated power, carried over to the size. It is rough, since slopes differ.
-    doubt = 2 * math.sqrt(power * (1 - power) / config.n_runs / PRECISION)
-    doubt *= math.sqrt(2 * math.pi) * math.exp(scipy.special.ndtri(power) ** 2 / 2)
-    doubt = float(doubt / signal(power, config.alpha))
+    relative_error = 2 * math.sqrt(power * (1 - power) / config.n_runs / PRECISION)
+    relative_error *= math.sqrt(2 * math.pi) * math.exp(scipy.special.ndtri(power) ** 2 / 2)
+    relative_error = float(relative_error / mean_z(power, config.alpha))
     for design, result in study.results(name, EQUAL_POWER).items():
         size = study.found.needed[name][design] or 0
-        share = doubt if design == FIXED else 1.5 * doubt  # adaptive power grows more slowly
+        share = (
+            relative_error if design == FIXED else 1.5 * relative_error
+        )  # adaptive power grows more slowly
         mean, error, n = Estimate.of(size - result.total_reward)
         needs[design] = (
             Estimate(size, share * size, n),

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.core.arrays import Bools, Floats, Ints
+from gym_bandits.core.text import printable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,7 +53,7 @@ class Cohort:
             self.names, *(self.count(x) for x in (True, self.success, self.missing)), strict=True
         )
         lines = [f"{name}: {n} patients, {s} successes, {m} missing" for name, n, s, m in arms]
-        return "\n".join([*lines, self.note, self.other_outcomes]).strip()
+        return "\n".join(map(printable, [*lines, self.note, self.other_outcomes])).strip()
 
     def count(self, selected: Bools | bool) -> Ints:
         """Return how many of the selected patients each arm has."""

@@ -56,14 +56,14 @@ class DelayedTrial(World):
         return self.horizon + self.n_arms
 
 
-class Replay(DelayedTrial):
+class Rerun(DelayedTrial):
     """Finished trials again: each patient keeps their arrival and outcome, on whatever arm.
 
     Args:
         n_arms: The number of arms.
         n_known: ``[t, trial]``, the patients whose outcome is known before step ``t``.
         outcomes: ``[patient, trial]``.
-        trials: The trial that each run replays.
+        trials: The trial that each run repeats.
     """
 
     n_arms: Any = Parameter()

@@ -186,10 +186,8 @@ class Design:
     def _allocation(self) -> dict[str, Any]:
         given = {} if self.allocation is None else self.allocation
         given = {"rule": given} if isinstance(given, str) else _table("allocation", given)
-        rule, rivals = (
-            str(given.get("rule", "thompson")),
-            len(self.arms) - (self.control is not None),
-        )
+        rule = str(given.get("rule", "thompson"))
+        rivals = len(self.arms) - (self.control is not None)
         kept: dict[str, Any] = {"rule": rule, **({"control": None} if rule in OWN_RULES else {})}
         if rule == "thompson":
             kept |= {"power": 0.5, "minimum": None, "maximum": 1.0, "rescale": False}

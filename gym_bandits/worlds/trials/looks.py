@@ -195,8 +195,12 @@ def _against_control(state: State, t: int, run: int) -> int:
 def _top_arm(state: State, key: int) -> int:
     """Return the remaining arm that stands highest, with ties broken at random."""
     _fill_standing(state)
-    top, chosen, luck = _highest(state), 0, -1.0
+    top, chosen, tie_break = _highest(state), 0, -1.0
     for k in range(state.n_arms):
-        if state.active[k] and state.chances[k] >= top - 1e-12 and uniform(derive(key, k)) > luck:
-            chosen, luck = k, uniform(derive(key, k))
+        if (
+            state.active[k]
+            and state.chances[k] >= top - 1e-12
+            and uniform(derive(key, k)) > tie_break
+        ):
+            chosen, tie_break = k, uniform(derive(key, k))
     return chosen

@@ -112,10 +112,8 @@ class Trial(DelayedTrial, Identifiable):
     def start(self, keys: Ints) -> None:
         """Draw the arrival days, and under ``redraw`` the rates."""
         state, keys = self.state, self.state.noise_keys
-        state.noise_keys, self._record_keys = (
-            derive_all(keys, _OUTCOMES),
-            derive_all(keys, _RECORDS),
-        )
+        state.noise_keys = derive_all(keys, _OUTCOMES)
+        self._record_keys = derive_all(keys, _RECORDS)
         self.days = _arrival_days(derive_all(keys, _ARRIVALS), self.n_patients, self.accrual_days)
         self.late.follow(count_known(self.days, self.delay_days))
         if self.redraw:

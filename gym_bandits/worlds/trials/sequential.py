@@ -97,10 +97,8 @@ class SequentialTrial(SplitWorld):
         ends = np.union1d(design.looks, design.randomised)
         self._n_segments = len(ends)
         rules = [rule or {} for rule in (design.equivalence, design.futility)]
-        is_stratified, is_thompson = (
-            design.statistic == "stratified",
-            design.allocation["rule"] == "thompson",
-        )
+        is_stratified = design.statistic == "stratified"
+        is_thompson = design.allocation["rule"] == "thompson"
         return {
             "means": np.repeat(rewards[:, None], self.n_runs, axis=1),
             "sigmas": sigmas,
@@ -149,10 +147,7 @@ class SequentialTrial(SplitWorld):
                     f"drift={self.drift:g} takes a rate in {means.tolist()} out of [0, 1]"
                 )
             return means, np.zeros(self.n_arms)
-        sigmas = self.sigma if np.iterable(self.sigma) else [self.sigma] * self.n_arms
-        if len(sigmas := checks.per_arm("sigma", sigmas, 1e-15)) != self.n_arms:
-            raise ValueError(f"sigma must be one number or one per arm ({self.n_arms})")
-        return means, sigmas
+        return means, checks.for_each_arm("sigma", self.sigma, self.n_arms, 1e-15)
 
     @property
     def horizon(self) -> int:

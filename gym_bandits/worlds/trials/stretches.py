@@ -37,11 +37,9 @@ def play_look(state: State, t: int, run: int, actions: Actions, result: Step) ->
 def _randomise(state: State, segment: int, run: int, key: int, result: Step) -> None:
     """Share a segment's patients out over the arms, and draw the totals of their outcomes."""
     first, size = state.edges[segment], state.edges[segment + 1] - state.edges[segment]
-    shift, left, weight_left = (
-        state.slope * (first + (size - state.horizon) / 2),
-        size,
-        _total(state.weights),
-    )
+    shift = state.slope * (first + (size - state.horizon) / 2)
+    left = size
+    weight_left = _total(state.weights)
     offset, whole = uniform(derive(key, 3 * state.n_arms)), weight_left
     for k in range(state.n_arms):
         is_last = _total(state.weights[k + 1 :]) == 0

@@ -39,8 +39,7 @@ def _patients(design: Design) -> str:
     looks, kind = design.looks, "binary" if design.outcome == "binary" else "continuous"
     text = (
         f"Up to {looks[-1]:,} patients are randomised to {listed(arms)}. The outcome is {kind}, "
-        "and "
-        f"{design.better} is better. "
+        f"and {design.better} is better. "
     )
     if len(looks) == 1:
         return text + "The trial is analysed once, when all outcomes are known."
@@ -125,10 +124,8 @@ def _threshold(design: Design, row: int) -> str:
 
 def _rules(design: Design) -> list[str]:
     if design.control is not None:
-        measure, wins = (
-            "being better than the control",
-            "it replaces the control, which is dropped,",
-        )
+        measure = "being better than the control"
+        wins = "it replaces the control, which is dropped"
     else:
         measure = "being the best" if design.statistic == "pooled" else "beating its closest rival"
         wins = "the trial stops for superiority"
@@ -136,9 +133,7 @@ def _rules(design: Design) -> list[str]:
     if threshold := _threshold(design, INFERIOR):
         sentences.append(f"An arm is dropped if its probability of {measure} is below {threshold}.")
     if threshold := _threshold(design, SUPERIOR):
-        sentences.append(
-            f"If an arm's probability of {measure} is above {threshold}, {wins.rstrip(',')}."
-        )
+        sentences.append(f"If an arm's probability of {measure} is above {threshold}, {wins}.")
     if threshold := _threshold(design, EQUIVALENT):
         margin = design.equivalence["margin"]
         if design.control is None:
