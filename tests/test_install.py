@@ -38,7 +38,7 @@ def test_a_wheel_runs_with_no_writable_cache(tmp_path):
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
 def test_an_install_from_a_git_url_runs(tmp_path):
     python("-m", "pip", "install", *OFFLINE, "--target", tmp_path / "site", f"git+{ROOT.as_uri()}")
-    assert run_installed(tmp_path / "site", tmp_path, "compare", "Bandit-K5-v0", "--agent", "ucb1")
+    assert len(run_installed(tmp_path / "site", tmp_path, "paper")["benchmark"]) == 72
 
 
 def test_another_distributions_agents_package_is_left_alone(tmp_path):

@@ -214,9 +214,9 @@ class LogReplay(LogWorld):
                 self.log = read_log(self.log, **options)
         elif options:
             raise ValueError(f"{next(iter(options))} needs a log that is a file or a DataFrame")
-        self.log = (
-            _synthetic() if self.log is None else replace(self.log, index=None, read_choices=None)
-        )
+        self.log = _synthetic() if self.log is None else self.log
+        if self.log.read_choices is not None:  # workers need not be sent the whole table
+            self.log = replace(self.log, index=None, read_choices=None)
         return super().configure()
 
     def loaded_arguments(self) -> dict[str, Any]:

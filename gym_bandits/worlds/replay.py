@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from gym_bandits.kernels import Actions, Integer, Parameter, State, Step, derive
 from gym_bandits.worlds.world import ALL_OFFERED, NO_DELAY, World
 
 _FEWEST_KEPT = 20
+_CHECKED: WeakSet[Log] = WeakSet()
 
 
 class LogWorld(World):
@@ -32,7 +34,9 @@ class LogWorld(World):
     def configure(self) -> dict[str, Any]:
         """Take the arms and the rows from the log."""
         log: Log = self.log
-        _check_replayable(log)
+        if log not in _CHECKED:  # each block of a study makes the world again
+            _check_replayable(log)
+            _CHECKED.add(log)
         self.names, self.n_arms, self.n_features = log.names, len(log.names), len(log.features)
         self.horizon = checks.whole(
             "horizon, the rows to replay,", self.horizon or len(log), 1, len(log)
@@ -128,10 +132,9 @@ def _check_replayable(log: Log) -> None:
             f"by their probabilities, the rows of {log.names[arm]!r} stand for {shares[arm]:.0%} "
             "of it"
         )
-    lasts = np.zeros(len(log.names), dtype=np.int64)
-    lasts[log.actions] = np.arange(len(log))
-    firsts = np.unique(log.actions, return_index=True)[1]
-    missed = np.maximum(firsts, len(log) - 1 - lasts) if len(firsts) == len(lasts) else lasts * 0
+    firsts, lasts, rows = *np.zeros((2, len(log.names)), dtype=np.int64), np.arange(len(log))
+    firsts[log.actions[::-1]], lasts[log.actions] = rows[::-1], rows
+    missed = np.maximum(firsts, len(log) - 1 - lasts)
     if log.is_mixed and missed.max() * least > _FEWEST_KEPT:  # a chance of e^−20
         absent = log.names[missed.argmax()]
         raise _not_always_possible(f"its first or last {missed.max():,} rows lack {absent!r}")
