@@ -28,8 +28,15 @@ EXAMPLES = sorted(path.name for path in ROOT.glob("examples/*.*"))
 OBSERVATIONS = {
     "constant": "always 1, since a plain bandit has no state",
     "statistics": "each arm's estimate, uncertainty, outcomes and pending pulls, and the time left",
-    "context": "what the description above says it shows",
+    "context": "the step's context, or a sequential trial's state",
 }
+_DOCSTRING_ONLY = "\n      ".join(
+    f"{option}: false" for option in ("members", "show_root_heading", "show_root_toc_entry")
+)
+_AGENT_METHODS = (
+    "[act, update, probabilities, recommend, reset, decide, record, record_counts, "
+    "record_conversion, add_arm, save, load, n_arms, n_runs, names]"
+)
 _VALUES = {
     "ENVS": "Each id, with its world, its defaults and a summary.",
     "AGENTS": "Each agent's class, by the name that specs use.",
@@ -107,11 +114,16 @@ def _entry(name: str, value: Any) -> str:
     text = f"::: {value.__module__}.{value.__qualname__}\n    options:\n"
     if value in AGENTS.values():  # its rules are not for users to call
         call = f"{name}{inspect.signature(value)}".replace(", *, ", ",\n    *, ")
+        extra = [f"`{m}()`" for m in ("indices", "posterior", "predict") if hasattr(value, m)]
+        methods = ", and ".join(["those of [Agent](#gym_bandits.agents.base.agent.Agent)", *extra])
         return (
-            f"{text}      members: false\n\nIts spec is `{value.name}`.\n\n```python\n{call}\n```\n"
+            f"## {name}\n\n```python\n{call}\n```\n\nIts spec is `{value.name}`, and its methods "
+            f"are {methods}.\n\n{text}      {_DOCSTRING_ONLY}\n"
         )
+    if name == "Agent":
+        return f"{text}      inherited_members: true\n      members: {_AGENT_METHODS}\n"
     is_study = hasattr(value, "config_type") and name != "Study"
-    return f"{text}      inherited_members: {str(name == 'Agent' or is_study).lower()}\n"
+    return f"{text}      inherited_members: {str(is_study).lower()}\n"
 
 
 def _env_page(env_id: str) -> str:
@@ -142,7 +154,7 @@ def _env_page(env_id: str) -> str:
 {summary[0].upper()}{summary[1:]}.
 
 ```python
-env = gym.make("gym_bandits:{env_id}")
+env = gym.make("gym_bandits:{env_id}", render_mode="rgb_array")
 ```
 
 ![Each arm's share of the pulls and its mean reward]({env_id}.png)
@@ -152,16 +164,19 @@ This is `env.render()` after an episode of Thompson sampling.
 ## Description and arguments
 
 ::: {cls.__module__}.{cls.__qualname__}
-    options: {{members: false, show_root_heading: false, show_root_toc_entry: false}}
+    options:
+      {_DOCSTRING_ONLY}
 
-Every env also takes `observation` and `render_mode`: see [Environments](../environments.md).
+Every env also takes `observation` and `render_mode`, and has `env.unwrapped.means` and
+`env.unwrapped.action_masks()`. Any attributes above are on `env.unwrapped.world`.
+[Environments](../environments.md#info) explains the keys of `info`.
 
-## With its defaults
+## Actions, observations and rewards
 
-| | |
+| Part | With the defaults |
 |---|---|
 {rows}
-| Arguments | {", ".join(defaults) or "as above"} |
+| Arguments | {", ".join(defaults) or "none has a fixed default"} |
 """
 
 

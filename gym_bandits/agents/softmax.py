@@ -11,7 +11,7 @@ class Softmax(Tracking, BoltzmannAgent, name="softmax"):
     """Each arm with probability proportional to exp(mean / τ).
 
     As in Kuleshov and Precup (2014): τ is fixed, and an arm's first reward replaces its initial
-    value.
+    value, unless it has a ``step_size``.
 
     Args:
         n_arms: The number of arms.

@@ -187,9 +187,9 @@ def _synthetic() -> Log:
 class LogReplay(LogWorld):
     """A log of decisions as a bandit, on which any learner can be tried.
 
-    A step shows the next row's context. If the action is the row's, the row is kept with chance
-    p_min/p, and pays its reward. Any other step pays 0 and brings no outcome: ``info["counts"]``
-    says which. The means are unknown, so there is no regret.
+    A step shows the next row's context, or 1 if the log has none. If the action is the row's, the
+    row is kept with chance p_min/p, and pays its reward. Any other step pays 0 and brings no
+    outcome: ``info["counts"]`` says which. The means are unknown, so there is no regret.
 
     Args:
         log: What ``read_log`` returns, or a file or a DataFrame for it. The default is synthetic.

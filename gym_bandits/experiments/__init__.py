@@ -14,7 +14,8 @@ from gym_bandits.experiments.trial.design.jobs import Scenario
 from gym_bandits.experiments.trial.design.study import DesignStudy, compare_designs, simulate_design
 from gym_bandits.experiments.trial.study import TrialStudy, simulate_trial
 from gym_bandits.experiments.tuning import Tuning, tune
-from gym_bandits.run.results import Result
+from gym_bandits.run.results import Curve, Result
+from gym_bandits.run.runner import Execution
 from gym_bandits.run.seeds import run_seeds
 from gym_bandits.stats.estimate import Estimate
 from gym_bandits.worlds.trials.design import Design
@@ -23,10 +24,12 @@ __all__ = [
     "AbStudy",
     "BlogStudy",
     "Comparison",
+    "Curve",
     "Design",
     "DesignStudy",
     "Estimate",
     "Evaluation",
+    "Execution",
     "Identification",
     "PaperStudy",
     "Result",

@@ -18,7 +18,13 @@ MEASURES = ("total_regret", "total_reward", "simple_regret")  # by which a study
 
 
 class Curve(NamedTuple):
-    """A mean over runs and its standard error, after each number of pulls."""
+    """A mean over runs and its standard error, after each number of pulls.
+
+    Attributes:
+        pulls: Where the points lie.
+        mean: The mean at each.
+        error: Its standard error.
+    """
 
     pulls: Ints
     mean: Floats
@@ -144,7 +150,10 @@ class Result:
         return self.per_run[name]
 
     def curve(self, name: str) -> Curve:
-        """Return one of ``CURVES``. The first three are averages per pull since the last point."""
+        """Return "regret", "optimal_share", "reward", "cumulative_regret" or "cumulative_reward".
+
+        The first three are averages per pull since the last point.
+        """
         mean, deviations = self.moments[:, CURVES.index(checks.one_of("curve", name, CURVES))].T
         n = self.n_runs
         return Curve(self.pulls, mean, np.sqrt(deviations / (n * (n - 1) or np.nan)))

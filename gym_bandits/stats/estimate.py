@@ -13,7 +13,13 @@ _ROUNDING = 1e-12  # relative; what adding the same numbers in another order can
 
 
 class Estimate(NamedTuple):
-    """The mean of ``n`` runs and its standard error. What too few runs cannot give is NaN."""
+    """A mean over runs with its error. What too few runs cannot give is NaN.
+
+    Attributes:
+        mean: The mean.
+        error: Its standard error.
+        n: The number of runs.
+    """
 
     mean: float
     error: float

@@ -86,7 +86,10 @@ class NoisyArms(World):
     def _checked_sigmas(self) -> Floats:
         sigma = self.sigma
         if self.binary and sigma is not None:
-            raise ValueError("bernoulli rewards take no sigma: their means fix their variance")
+            raise ValueError(
+                "bernoulli rewards take no sigma, since their means fix their variance: leave it "
+                "out, or give sigma=None if the id sets it"
+            )
         return checks.for_each_arm(
             "sigma", self.usual_sigma if sigma is None else sigma, self.n_arms, 0
         )

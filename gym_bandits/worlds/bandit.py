@@ -25,8 +25,8 @@ class Bandit(DrawnWorld, NoisyArms, Identifiable):
     Args:
         n_arms: The number of arms.
         means: Each arm's expected reward. They are drawn unless given.
-        sigma: The rewards' standard deviation, one or one per arm: 0.1 unless given. Bernoulli
-            arms take none.
+        sigma: The rewards' standard deviation, one or one per arm: 0.1 unless the id or you give
+            it. Bernoulli arms take None.
         horizon: The pulls in an episode.
         distribution: normal, bernoulli, uniform, triangular, inverse-gaussian or gumbel.
         mean_distribution: uniform is U[0,1], normal has the same mean and variance, and

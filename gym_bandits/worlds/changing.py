@@ -22,7 +22,9 @@ class Switching(NoisyArms):
     """Arms whose means change abruptly, by a schedule. Rewards are 0 or 1 by default.
 
     Args:
-        schedule: A row of means for each span. The default is Besson's first problem.
+        schedule: A row of means for each span. The default is Besson's first problem, whose five
+            rows are (0.3, 0.5, 0.9), (0.3, 0.2, 0.9), (0.3, 0.2, 0.1), (0.7, 0.2, 0.1) and
+            (0.7, 0.5, 0.1).
         changes: The steps, from 0, at which each span after the first begins. Spans are equally
             long unless they are given.
         horizon: The pulls in an episode.

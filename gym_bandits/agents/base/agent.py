@@ -38,6 +38,11 @@ class Agent(AgentCalls):
         names: The arms' names, by which labelled input is matched.
         **parameters: The agent's own, and ``floor``: the least probability of any arm, at most
             1/K, so that p′ = floor + (1 − K·floor)·p.
+
+    Attributes:
+        counts: The outcomes seen of each arm.
+        sums: Their sum.
+        means: Their mean.
     """
 
     unfit_for_batches: ClassVar[str] = ""  # why its probabilities are no sound split of a batch
