@@ -13,8 +13,8 @@ from gym_bandits.kernels import Array, Number, Outcomes, State
 class EpsilonGreedy(Tracking, IndexAgent, name="epsilon-greedy"):
     """The best mean with probability 1 − ε, else any of the K arms.
 
-    As in Kuleshov and Precup (2014), an arm's first reward replaces its initial value, and ε is
-    fixed unless ``decay`` is given.
+    As in Kuleshov and Precup (2014), an arm's first reward replaces its initial value, unless
+    it has a ``step_size``. ε is fixed unless ``decay`` is given.
 
     Args:
         n_arms: The number of arms.
