@@ -141,6 +141,7 @@ def test_agents_start_afresh_in_a_world_that_says_it_is_redrawn():
 
 @pytest.mark.slow
 def test_training_takes_a_world_that_is_redrawn_and_no_other():
+    pytest.importorskip("stable_baselines3")
     sb3 = pytest.importorskip("gym_bandits.sb3")
     gym_bandits.register("Redrawn-v0", Redrawn)
     assert sb3.train("Redrawn-v0", steps=1).num_timesteps > 0
