@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gym_bandits.agents import LinUCB, LogisticUCB
+from gym_bandits.agents.base.logistic_model import posterior_mode
 from gym_bandits.experiments import compare, load, save
 
 SINES = np.sin(np.outer(np.arange(1, 11), np.arange(1, 11)))
@@ -32,7 +33,6 @@ def test_the_exact_check():
 @given(st.floats(-40, 40), st.floats(-6, 12), st.integers(1, 50), st.floats(0, 1))
 def test_the_scalar_equation_is_solved_from_anywhere(prediction, log_variance, count, share):
     variance, total = 10**log_variance, round(count * share)
-    step, weight = LogisticUCB.fit(None, prediction, variance, count, total)
     root = scipy.optimize.brentq(
         lambda u: (prediction - u) / variance + total - count * scipy.special.expit(u),
         -1e15,
@@ -40,10 +40,33 @@ def test_the_scalar_equation_is_solved_from_anywhere(prediction, log_variance, c
         xtol=1e-13,
         maxiter=500,
     )
-    assert prediction + variance * step == pytest.approx(root, abs=1e-3, rel=1e-5)
-    assert weight == pytest.approx(
-        count * scipy.special.expit(root) * scipy.special.expit(-root), abs=1e-7
-    )
+    found = posterior_mode(prediction, variance, count, total)
+    assert found == pytest.approx(root, abs=1e-3, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("log_odds", "options"),
+    [(-5.5, {}), (5.5, {}), (-1, {}), (-5.5, {"ridge": 10, "prior_intercept": -2})],
+)
+def test_one_pass_agrees_with_a_refit_also_for_rare_events(log_odds, options):
+    rng, (n, n_runs) = np.random.default_rng(0), (6000, 12)
+    x = np.dstack([rng.normal(size=(n, n_runs, 2)), np.ones((n, n_runs))])
+    rewards = 1.0 * (rng.random((n, n_runs)) < scipy.special.expit(x @ [0.5, -0.3, log_odds]))
+    agent = LogisticUCB(2, 2, n_runs=n_runs, **options)
+    for row, reward in zip(x, rewards, strict=True):
+        agent.record(np.ones(n_runs, dtype=int), reward, row[:, :2])
+    means, widths = (each[:, 1] for each in agent.predict(np.zeros((n_runs, 2))))
+    prior, gaps, ratios = np.array([0, 0, agent.prior_intercept]), [], []
+    for run in range(n_runs):
+        own, w = x[:, run], prior.astype(float)
+        for _ in range(20):
+            p = scipy.special.expit(own @ w)
+            covariance = np.linalg.inv(agent.ridge * np.eye(3) + own.T * (p * (1 - p)) @ own)
+            w += covariance @ (own.T @ (rewards[:, run] - p) - agent.ridge * (w - prior))
+        gaps.append((means[run] - w[2]) / covariance[2, 2] ** 0.5)
+        ratios.append(widths[run] / covariance[2, 2] ** 0.5)
+    assert abs(np.mean(gaps)) < 1  # standard errors of the refit
+    assert np.mean(ratios) == pytest.approx(1, abs=0.1)
 
 
 @given(st.integers(0, 10**6), st.integers(1, 13), st.integers(2, 5))

@@ -203,11 +203,10 @@ class LinearAgent(Remembering, IndexAgent):
                 state.widths[arm, run] = math.sqrt(state._squares[arm, run])
 
     @staticmethod
-    def fit(
-        state: State, prediction: float, variance: float, count: float, total: float
-    ) -> tuple[float, float]:
-        """Return the multiples of A⁻¹x and of xxᵀ that some outcomes add to w and to A."""
-        return (total - count * prediction) / (1 + count * variance), count
+    def fit(state: State, arm: int, run: int, count: float, total: float) -> tuple[float, float]:
+        """Return the multiples of A⁻¹x and of xxᵀ that some outcomes add to an arm's w and A."""
+        residual = total - count * state.predictions[arm, run]
+        return residual / (1 + count * state._squares[arm, run]), count
 
     @staticmethod
     def learn(state: State, outcomes: Outcomes) -> None:
@@ -223,8 +222,7 @@ class LinearAgent(Remembering, IndexAgent):
                 _take_context(state, contexts, run)
                 project(state, run, arm, arm)
             state._solved[run, 0] = np.nan
-            known = state.predictions[arm, run], state._squares[arm, run]
-            step, weight = state.rules.fit(state, *known, outcomes.counts[g], outcomes.sums[g])
+            step, weight = state.rules.fit(state, arm, run, outcomes.counts[g], outcomes.sums[g])
             factor, weights = state.factors[run, arm], state.weights[run, arm]
             add_row(factor, state.variances[run, arm], state._z[run, arm], weight, state._work)
             for i in range(len(weights)):
