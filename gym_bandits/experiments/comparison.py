@@ -11,7 +11,7 @@ from gym_bandits.experiments.config import EnvStudyConfig, describe, with_scaled
 from gym_bandits.experiments.study import Study
 from gym_bandits.run.curves import CURVE_POINTS, Curves
 from gym_bandits.run.decisions import check_can_keep
-from gym_bandits.run.env_config import Env, env_config
+from gym_bandits.run.env_lookup import Env, env_config
 from gym_bandits.run.foreign import ExpectedRewards
 from gym_bandits.run.identity import plain
 from gym_bandits.run.jobs import Job, jobs_for

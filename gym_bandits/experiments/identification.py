@@ -10,7 +10,8 @@ from gym_bandits.core.arrays import Bools, Ints
 from gym_bandits.experiments.config import EnvStudyConfig, Model, describe, with_scaled
 from gym_bandits.experiments.study import Study
 from gym_bandits.run.curves import Curves
-from gym_bandits.run.env_config import EnvConfig, env_config
+from gym_bandits.run.env_config import EnvConfig
+from gym_bandits.run.env_lookup import env_config
 from gym_bandits.run.jobs import jobs_for
 from gym_bandits.run.registry import FIXED, Agents
 from gym_bandits.run.results import Results, ranking

@@ -8,7 +8,8 @@ from typing import Any, Unpack
 from gym_bandits.core.files import check_writable, save_file
 from gym_bandits.experiments.comparison import CompareConfig, Comparison
 from gym_bandits.experiments.config import describe
-from gym_bandits.run.env_config import ForeignEnvConfig, env_config
+from gym_bandits.run.env_lookup import env_config
+from gym_bandits.run.foreign_config import ForeignEnvConfig
 from gym_bandits.run.jobs import jobs_for
 from gym_bandits.run.registry import META
 from gym_bandits.run.runner import Execution, Runner

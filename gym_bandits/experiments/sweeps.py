@@ -14,7 +14,7 @@ from gym_bandits.experiments.config import StudyConfig, with_scaled
 from gym_bandits.experiments.study import Study
 from gym_bandits.experiments.tuning import Grid, tidy_values
 from gym_bandits.run.curves import Curves
-from gym_bandits.run.env_config import Env, env_config
+from gym_bandits.run.env_lookup import Env, env_config
 from gym_bandits.run.foreign import ExpectedRewards
 from gym_bandits.run.identity import plain
 from gym_bandits.run.jobs import jobs_for

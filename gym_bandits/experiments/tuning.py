@@ -15,7 +15,8 @@ from gym_bandits.experiments.config import EnvStudyConfig, describe, with_scaled
 from gym_bandits.experiments.study import Study
 from gym_bandits.run.adapters import Factory
 from gym_bandits.run.curves import Curves
-from gym_bandits.run.env_config import Env, EnvConfig, env_config
+from gym_bandits.run.env_config import EnvConfig
+from gym_bandits.run.env_lookup import Env, env_config
 from gym_bandits.run.foreign import ExpectedRewards
 from gym_bandits.run.identity import plain
 from gym_bandits.run.jobs import TOTALS, jobs_for

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from gym_bandits.agents import AGENTS
 from gym_bandits.experiments import compare, run_seeds
-from gym_bandits.run.env_config import env_config
+from gym_bandits.run.env_lookup import env_config
 
 CLASSES = {name: cls for name, cls in AGENTS.items() if name != "bayes-optimal"}  # it has 2 arms
 pytestmark = pytest.mark.parametrize("cls", CLASSES.values(), ids=CLASSES)

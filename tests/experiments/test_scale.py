@@ -11,7 +11,7 @@ from gym_bandits.agents import Gittins, LinUCB, ReinforcementComparison, Softmax
 from gym_bandits.core.scale import Scale
 from gym_bandits.experiments import Estimate, compare, tune
 from gym_bandits.report import report_of
-from gym_bandits.run.env_config import env_config
+from gym_bandits.run.env_lookup import env_config
 
 ID, LARGE = "Bandit-K5-v0", {"means": [20, 30, 50], "sigma": 5}
 

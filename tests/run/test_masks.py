@@ -11,7 +11,7 @@ import gym_bandits
 from gym_bandits.agents import AGENTS, UCB1, Agent, Exp3, Gradient, IndexAgent
 from gym_bandits.core.rules import forced
 from gym_bandits.experiments import compare, run_seeds
-from gym_bandits.run.env_config import env_config
+from gym_bandits.run.env_lookup import env_config
 from gym_bandits.worlds import World
 
 ID, RATES = "Bandit-Bernoulli-v0", np.array([0.9, 0.8, 0.7, 0.6, 0.5])

@@ -4,7 +4,7 @@ import pytest
 from helpers import stored
 
 from gym_bandits.experiments import compare, simulate_trial
-from gym_bandits.run.env_config import env_config
+from gym_bandits.run.env_lookup import env_config
 
 
 def as_released(old, specs):
