@@ -55,7 +55,6 @@ class Evidence:
         dated_by: Whether conversions are dated by the "visit" or the "conversion", if known.
         period_starts: Each period's first row, if there are segments.
         retired: The variants that the user stops from now on.
-        running: Which variants compete, if that is not to be read from the counts.
     """
 
     names: tuple[str, ...]
@@ -68,7 +67,6 @@ class Evidence:
     dated_by: str | None = None
     period_starts: Ints | None = None
     retired: tuple[str, ...] = ()
-    running: Bools | None = None
 
     def __repr__(self) -> str:
         lifts = dict(zip(self.names, self.lifts.round(4).tolist(), strict=True))
@@ -105,8 +103,6 @@ class Evidence:
     @cached_property
     def is_running(self) -> Bools:
         """Which variants compete: those still shown or, if fewer than two are, all."""
-        if self.running is not None:
-            return self.running
         return self.still_shown | (self.still_shown.sum() < 2)
 
     def pair(self, variants: Sequence[int] | Ints, other: int) -> Pair:
@@ -262,7 +258,11 @@ class Evidence:
 
     @cached_property
     def chances(self) -> Floats:
-        """Each variant's chance of being the best of those still running, at face value.
+        """Each variant's chance of being the best of those still running, at face value."""
+        return self.chances_among(self.is_running)
+
+    def chances_among(self, competing: Bools) -> Floats:
+        """Return each variant's chance of being the best of some.
 
         A variant is best if its lead over every other is positive. The leads are taken as normal,
         and as correlated through the variant's own noise.
@@ -270,7 +270,7 @@ class Evidence:
         z, visitors = self.leads.z, self.sums[0]
         via_control = (z[:, [self.control]] - z[:, self.control]) / np.sqrt(2)
         logs = np.full(len(z), -np.inf)
-        for k in np.flatnonzero(self.is_running).tolist():
+        for k in np.flatnonzero(competing).tolist():
             shared = (visitors > 0) & (visitors[:, [k]] > 0)
             pooled = shared * (visitors + visitors[:, [k]])
             own = ratio((shared * visitors).sum(axis=0), pooled.sum(axis=0)).clip(0.01, 0.99)
@@ -279,7 +279,8 @@ class Evidence:
             ahead = scipy.special.log_ndtr(
                 (leads + np.sqrt(own) * _NOISE[:, None]) / np.sqrt(1 - own)
             )
-            logs[k] = scipy.special.logsumexp(ahead[:, self.rivals(k)].sum(axis=1) - _NOISE**2 / 2)
+            rivals = competing & (np.arange(len(z)) != k)
+            logs[k] = scipy.special.logsumexp(ahead[:, rivals].sum(axis=1) - _NOISE**2 / 2)
         return scipy.special.softmax(logs)
 
 

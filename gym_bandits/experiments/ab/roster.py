@@ -54,6 +54,8 @@ def comparable(read: CountsRead, has_own_control: bool) -> CountsRead:
     is_resumed = np.array([name in read.resumed for name in read.names])
     if (apart := (running | is_resumed) & ~together[control]).any():
         raise _never_together(evidence, int(apart.argmax()), control, together)
+    if together[control].all():
+        return msgspec.structs.replace(read, control=control)
     kept = np.flatnonzero(together[control]).tolist()
     by_period = {name: getattr(read, name) for name in _BY_VARIANT}
     return msgspec.structs.replace(

@@ -1,7 +1,6 @@
 """The split that we advise for the next period, and whether a test has followed such advice."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -34,7 +33,7 @@ def advised_split(evidence: Evidence, offered: Bools, n_new: int, floor: float) 
     A new variant gets 1/K. Thompson sampling with a floor shares the rest among those offered.
     """
     even, floors = 1 / (offered.sum() + n_new), floor * offered
-    chances = replace(evidence, running=offered).chances
+    chances = evidence.chances_among(offered)
     return np.append(floors + (1 - n_new * even - floors.sum()) * chances, [even] * n_new)
 
 
