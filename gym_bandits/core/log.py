@@ -1,6 +1,7 @@
 """``Log``: decisions that were made, with their probabilities and their rewards."""
 
 import hashlib
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -61,17 +62,69 @@ class Log:
             f"about {self.kept_in_replay:,.0f} of them. {self.note}".strip()
         )
 
+    @cached_property
+    def least_probability(self) -> float:
+        """The lowest of the probabilities."""
+        return float(self.probabilities.min())
+
     @property
     def kept_in_replay(self) -> float:
         """The rows that a replay is expected to keep, whatever the learner does."""
-        return len(self) * float(self.probabilities.min())
+        return len(self) * self.least_probability
 
-    @property
+    @cached_property
+    def is_binary(self) -> bool:
+        """Whether every reward is 0 or 1."""
+        return bool(np.all((self.rewards == 0) | (self.rewards == 1)))
+
+    @cached_property
+    def reward_range(self) -> tuple[float, float]:
+        """The lowest reward and the highest."""
+        return float(self.rewards.min()), float(self.rewards.max())
+
+    @cached_property
+    def reward_deviation(self) -> float:
+        """The rewards' standard deviation."""
+        return float(self.rewards.std())
+
+    @cached_property
+    def counts(self) -> Ints:
+        """Each arm's number of rows."""
+        return np.bincount(self.actions, minlength=len(self.names))
+
+    @cached_property
+    def means(self) -> Floats:
+        """Each arm's mean reward in its own rows, unweighted; 0 if it has none."""
+        return np.bincount(self.actions, self.rewards, len(self.names)) / self.counts.clip(1)
+
+    @cached_property
     def is_mixed(self) -> bool:
         """Whether the rows can be in order of time, and are not sorted by arm or by reward."""
         rises = np.diff(self.rewards)
         is_sorted = rises.any() and (rises.min() >= 0 or rises.max() <= 0)
         return bool(not is_sorted and np.count_nonzero(np.diff(self.actions)) >= len(self.names))
+
+    @cached_property
+    def absent_arm(self) -> str:
+        """What shows that the logger could not always choose some arm; empty if nothing does."""
+        if self.allowed is not None:
+            return f"{self.names[self.allowed.all(axis=0).argmin()]!r} was masked"
+        n, least = len(self), self.least_probability
+        # For an arm that was always possible, a weight has a mean of 1 and at most this deviation.
+        spread = math.sqrt(1 / least - 1)
+        shares = np.bincount(self.actions, 1 / self.probabilities, len(self.names)) / n
+        arm = int(abs(shares - 1).argmax())
+        if abs(shares[arm] - 1) > max(4 * spread / math.sqrt(n), 0.05):
+            return (
+                f"by their probabilities, the rows of {self.names[arm]!r} stand for "
+                f"{shares[arm]:.0%} of it"
+            )
+        firsts, lasts, rows = *np.zeros((2, len(self.names)), dtype=np.int64), np.arange(n)
+        firsts[self.actions[::-1]], lasts[self.actions] = rows[::-1], rows
+        missed = np.maximum(firsts, n - 1 - lasts)
+        if self.is_mixed and missed.max() * least > 20:  # a chance of e^−20
+            return f"its first or last {missed.max():,} rows lack {self.names[missed.argmax()]!r}"
+        return ""
 
     @cached_property
     def digest(self) -> str:

@@ -5,6 +5,7 @@ import inspect
 import re
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
+from functools import lru_cache
 from itertools import product
 from numbers import Real
 from types import FunctionType, ModuleType
@@ -80,9 +81,10 @@ def functions_of(cls: type) -> list[Function]:
     return found
 
 
-def names_in(cls: type) -> set[str]:
+@lru_cache
+def names_in(cls: type) -> frozenset[str]:
     """Return the globals and attributes that a user's rules mention."""
-    return {name for function in functions_of(cls) for name in function.__code__.co_names}
+    return frozenset(name for function in functions_of(cls) for name in function.__code__.co_names)
 
 
 def _own_methods(cls: type, *kinds: type) -> Iterator[tuple[str, Function]]:

@@ -13,11 +13,9 @@ from gym_bandits.data.columns import Columns, naming_keywords
 from gym_bandits.data.features import by_number, categories, column_names, numeric
 from gym_bandits.data.labels import in_order, read_labels
 from gym_bandits.data.roles import ANY_ID, LABEL
+from gym_bandits.data.source import read_argument, reader_options
 from gym_bandits.data.table import Cells, Reading, Sources, read_table
-from gym_bandits.data.text import (
-    as_list,
-    listing,
-)
+from gym_bandits.data.text import as_list, listing
 from gym_bandits.kernels import Parameter
 from gym_bandits.worlds.classification import Classification, LabelledTable, is_features_and_labels
 from gym_bandits.worlds.contextual import MAX_FEATURES
@@ -203,13 +201,8 @@ class TableBandit(Classification):
 
     def configure(self) -> dict[str, Any]:
         """Read the table."""
-        options = {name: self.parameters[name] for name in _OPTIONS}
-        options = {name: value for name, value in options.items() if value is not None}
-        if self.table is not None and not isinstance(self.table, LabelledTable):
-            self.table = read_labelled(self.table, **options)
-        elif options:
-            raise ValueError(f"{next(iter(options))} needs a table that is a file or a DataFrame")
-        self.table = self.table or _synthetic()
+        table = read_argument(self, "table", LabelledTable, read_labelled, _OPTIONS)
+        self.table = table or _synthetic()
         return super().configure()
 
     def loaded_arguments(self) -> dict[str, Any]:
@@ -217,4 +210,4 @@ class TableBandit(Classification):
         return {"table": self.table, **dict.fromkeys(_OPTIONS)}
 
 
-_OPTIONS = [name for name, value in vars(TableBandit).items() if isinstance(value, Parameter)]
+_OPTIONS = reader_options(TableBandit)

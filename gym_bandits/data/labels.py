@@ -13,7 +13,16 @@ import pandas as pd
 
 from gym_bandits.core.arrays import Ints
 from gym_bandits.data.table import ORIGIN, Cells
-from gym_bandits.data.text import BROKEN, UNKNOWN, as_list, as_text, folded, is_number, listing
+from gym_bandits.data.text import (
+    BROKEN,
+    UNKNOWN,
+    as_list,
+    as_text,
+    code,
+    folded,
+    is_number,
+    listing,
+)
 
 LEAVE_OUT = "leave such rows out with --where COLUMN!=VALUE"
 _MOST_COMPARED = 200  # labels, among which slips are looked for
@@ -93,6 +102,23 @@ def in_order(
     """Return the same with the labels sorted, for rows whose order is chance."""
     order = sorted(range(len(names)), key=lambda i: key(names[i]))
     return np.argsort(order)[codes], [names[i] for i in order]
+
+
+def place_among(names: Sequence[str]) -> Callable[[Any], int]:
+    """Return a function that finds a label among names, or gives −1.
+
+    It tries the label as it is written, then in any letter case, and then as a number.
+    """
+    spellings = [
+        (spelt, {spelt(name): k for k, name in enumerate(names)})
+        for spelt in (str, as_text, folded, code)
+    ]
+
+    def place_of(label: Any) -> int:
+        found = (places.get(spelt(label)) for spelt, places in spellings)
+        return next((place for place in found if place is not None), -1)
+
+    return place_of
 
 
 def _too_many(table: Cells, column: int, noun: str, limit: int) -> ValueError:

@@ -10,15 +10,16 @@ from typing import Any, Unpack
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Bools, Floats, Indices, Ints
+from gym_bandits.core.arrays import Bools, Floats, Indices
 from gym_bandits.core.log import Choices, Log
 from gym_bandits.core.names import checked_names
-from gym_bandits.data.columns import Columns, naming_keywords
+from gym_bandits.data.columns import Columns
 from gym_bandits.data.features import by_number, categories, column_names, numeric
-from gym_bandits.data.labels import in_order, read_labels
+from gym_bandits.data.labels import in_order, place_among, read_labels
 from gym_bandits.data.roles import ACTION, PROBABILITY, REWARD
+from gym_bandits.data.source import read_argument, reader_options
 from gym_bandits.data.table import Cells, Reading, Sources, read_table
-from gym_bandits.data.text import FLAGS, UNKNOWN, as_list, as_text, code, folded, listing
+from gym_bandits.data.text import FLAGS, UNKNOWN, as_list, as_text, folded, listing
 from gym_bandits.data.values import numbers
 from gym_bandits.kernels import Parameter
 from gym_bandits.worlds.contextual import MAX_FEATURES
@@ -84,20 +85,14 @@ def _actions(rows: Cells, column: int, arms: Any) -> tuple[Indices, list[str]]:
         return actions.astype(np.uint32), names
     names = list(checked_names(list(map(as_text, as_list(arms)))))
     checks.whole("the number of arms", len(names), 2, checks.MAX_ARMS)
-    actions = _places(rows, column, names)
+    actions = rows.parsed(column, place_among(names), np.int64)
     rows.refuse(actions < 0, column, f"is not one of the arms, which are {listing(names)}")
     return actions.astype(np.uint32), names
 
 
-def _places(rows: Cells, column: int, names: list[str]) -> Ints:
-    """Return the arm that each row names, or −1."""
-    places = {spelt(name): k for spelt in (code, folded) for k, name in enumerate(names)}
-    return rows.parsed(column, lambda x: places.get(folded(x), places.get(code(x), -1)), np.int64)
-
-
 def _choices(rows: Cells, names: list[str], title: str) -> Choices:
     rows = replace(rows)  # which lets go of the distinct cells afterwards
-    arms = _places(rows, column := rows.find(title), names)
+    arms = rows.parsed(column := rows.find(title), place_among(names), np.int64)
     is_empty = rows.parsed(column, lambda cell: folded(cell) in UNKNOWN, bool)
     rows.refuse(is_empty & (arms < 0), column, "names no arm")
     if arms.min() >= 0:
@@ -114,7 +109,7 @@ def _is_list(cell: Any) -> bool:
 def _listed(rows: Cells, title: str) -> list[int]:
     """Return the column of this title, if it holds lists as those of a ``Decision`` do."""
     found = [column for column, own in rows.titles.items() if folded(own) == title]
-    return [column for column in found if any(map(_is_list, rows.frame[column]))][:1]
+    return [column for column in found if any(map(_is_list, rows.distinct(column)[1]))][:1]
 
 
 def _as_vector(cell: Any) -> Any:
@@ -133,12 +128,15 @@ def _allowed(
 ) -> Bools | None:
     """A mask that is too short was made before the last arms were added."""
     checks.fits("rows × arms", len(rows), len(names))
-    (codes, cells), masks = rows.distinct(column), rows.parsed(column, _as_vector)
-    table = np.zeros((len(cells), len(names)), dtype=bool)
-    for place, mask in enumerate(masks[np.unique(codes, return_index=True)[1]]):
-        is_long = mask is not None and len(mask) > len(names)
-        rows.refuse((codes == place) & is_long, column, "has more arms than the log: give --arms")
-        table[place, : None if mask is None else len(mask)] = True if mask is None else mask
+
+    def padded_mask(cell: Any) -> Any:
+        if (mask := _as_vector(cell)) is None:
+            return np.ones(len(names), dtype=bool)
+        if len(mask) > len(names):
+            raise ValueError("has more arms than the log: give --arms")
+        return np.append(mask, np.zeros(len(names) - len(mask))) != 0
+
+    codes, table = rows.distinct(column)[0], np.stack([*rows.parsed_distinct(column, padded_mask)])
     if table.all():
         return None
     if not is_in_order and names != list(map(str, range(len(names)))):
@@ -207,14 +205,7 @@ class LogReplay(LogWorld):
 
     def configure(self) -> dict[str, Any]:
         """Read the log."""
-        options = {name: self.parameters[name] for name in _OPTIONS}
-        options = {name: value for name, value in options.items() if value is not None}
-        if self.log is not None and not isinstance(self.log, Log):
-            with naming_keywords():
-                self.log = read_log(self.log, **options)
-        elif options:
-            raise ValueError(f"{next(iter(options))} needs a log that is a file or a DataFrame")
-        self.log = _synthetic() if self.log is None else self.log
+        self.log = read_argument(self, "log", Log, read_log, _OPTIONS) or _synthetic()
         if self.log.read_choices is not None:  # workers need not be sent the whole table
             self.log = replace(self.log, index=None, read_choices=None)
         return super().configure()
@@ -224,4 +215,4 @@ class LogReplay(LogWorld):
         return {"log": self.log, **dict.fromkeys(_OPTIONS)}
 
 
-_OPTIONS = [name for name, value in vars(LogReplay).items() if isinstance(value, Parameter)]
+_OPTIONS = reader_options(LogReplay)

@@ -93,7 +93,13 @@ class Cells:
         return is_mixed or len(self.distinct(column)[1]) > 1
 
     def parsed(self, column: int, parse: Callable[[Any], Any], dtype: Any = object) -> np.ndarray:
-        """Parse each distinct cell once. A ValueError from ``parse`` gets the row and column."""
+        """Return each row's value, parsing each distinct cell once."""
+        return self.parsed_distinct(column, parse, dtype)[self.distinct(column)[0]]
+
+    def parsed_distinct(
+        self, column: int, parse: Callable[[Any], Any], dtype: Any = object
+    ) -> np.ndarray:
+        """Return each distinct cell's value. A ValueError from ``parse`` gets the cell's place."""
         codes, cells = self.distinct(column)
         values = np.empty(len(cells), dtype)
         for i, cell in enumerate(cells):
@@ -101,7 +107,7 @@ class Cells:
                 values[i] = parse(cell)
             except ValueError as error:
                 self.refuse(codes == i, column, str(error))
-        return values[codes]
+        return values
 
     def refuse(self, bad: Bools, column: int, problem: str) -> None:
         """Raise an error about the first of the marked rows, if there is one."""

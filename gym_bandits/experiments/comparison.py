@@ -67,7 +67,7 @@ class AgentResults(Study[Config], Mapping[str, Result]):
         }
         lines = [f"  {k}: {self[k].estimate()}{scaled.get(k, '')}" for k in self.ranking()]
         criterion = criterion_of(self).replace("_", " ").capitalize()
-        lines += textwrap.wrap(self.config.note, 100) if self.config.unit == "row" else []
+        lines += textwrap.wrap(self.config.note, 100) if self.config.is_replay else []
         return "\n".join(map(printable, [f"{criterion} on {self.config.env}:", *lines]))
 
     def ranking(self) -> list[str]:

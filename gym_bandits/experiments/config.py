@@ -10,6 +10,7 @@ from gym_bandits.run.identity import plain
 from gym_bandits.run.jobs import Job
 from gym_bandits.run.results import Results
 from gym_bandits.worlds.classification import is_features_and_labels
+from gym_bandits.worlds.replay import REPLAY_UNIT
 
 
 class Model(msgspec.Struct, frozen=True):
@@ -46,6 +47,11 @@ class EnvStudyConfig(StudyConfig, frozen=True, kw_only=True):
     scale: tuple[float, ...] | None = None
     scaled: dict[str, dict[str, Any]] = msgspec.field(default_factory=dict)
     sigmas: tuple[float, ...] | None = None
+
+    @property
+    def is_replay(self) -> bool:
+        """Whether the env replays a log. Its ``note`` then qualifies every result."""
+        return self.unit == REPLAY_UNIT
 
 
 EnvConfigT = TypeVar("EnvConfigT", bound=EnvStudyConfig)

@@ -156,7 +156,7 @@ def evaluate(log: Log, policies: Any = None) -> Evaluation:
         log=log.summary(),
         n_rows=len(log),
         n_arms=len(log.names),
-        is_binary=bool(np.all((log.rewards == 0) | (log.rewards == 1))),
+        is_binary=log.is_binary,
         policies=texts,
     )
     level_with_best = judge.level_with_best(by_label, values)
@@ -184,7 +184,6 @@ class _Judge:
 
     def __init__(self, log: Log) -> None:
         self._log, self.own = log, Weighted(np.ones(len(log)), log.rewards)
-        self._is_mixed = log.is_mixed
         self._models = off_policy.arm_models(log.actions, log.rewards, len(log.names))
 
     def _weighed(self, policy: Any) -> tuple[Target, Floats]:
@@ -225,7 +224,9 @@ class _Judge:
 
     def _gap(self, weights: Floats) -> str:
         """Say where the logger could not make a policy's choices, though the mean hides that."""
-        gap = off_policy.uncovered_rows(weights, float(weights.std())) if self._is_mixed else None
+        gap = (
+            off_policy.uncovered_rows(weights, float(weights.std())) if self._log.is_mixed else None
+        )
         if gap is None:
             return ""
         return f"the logger seldom or never made its choices in decisions {gap[0]:,} to {gap[1]:,}"

@@ -99,7 +99,7 @@ def _of_column(title: str, log: Log, models: Floats) -> Target:
             raise ValueError(f"{error}. To choose that arm, give it a probability of 1") from None
         raise
     unoffered = 0.0 if log.allowed is None else 1 - log.allowed[np.arange(len(log)), arms].mean()
-    is_untried = ~np.append(_is_tried(log), False)[arms]
+    is_untried = ~np.append(log.counts > 0, False)[arms]
     if is_untried.any() and not example:
         example = repr(log.names[arms[is_untried.argmax()]])
     chances = 1.0 * (arms == log.actions)
@@ -165,22 +165,17 @@ def _of_chances(parts: Iterable[Floats], labels: Any, log: Log, models: Floats) 
         if log.allowed is not None:
             unoffered += np.sum(padded[..., columns] * ~log.allowed[start:stop]) / len(log)
         start = stop
-    untried = totals * ~np.append(_is_tried(log), False)[places] / len(log)
+    untried = totals * ~np.append(log.counts > 0, False)[places] / len(log)
     return Target(
         chances, rewards, math.fsum(untried), repr(str(labels[untried.argmax()])), unoffered
     )
 
 
 def _places(labels: Any, log: Log) -> Ints:
-    """Return the log's arm for each label, in any case, or −1."""
-    from gym_bandits.data.text import folded  # loads pandas
+    """Return the log's arm for each label, or −1."""
+    from gym_bandits.data.labels import place_among  # loads pandas
 
-    known = {spelt(name): k for spelt in (folded, str) for k, name in enumerate(log.names)}
-    places = np.array([known.get(str(x), known.get(folded(x), -1)) for x in labels])
+    places = np.array(list(map(place_among(log.names), labels)))
     if len(set(places[places >= 0])) < np.sum(places >= 0):
         raise ValueError("it names an arm twice")
     return places
-
-
-def _is_tried(log: Log) -> Any:
-    return np.bincount(log.actions, minlength=len(log.names)) > 0

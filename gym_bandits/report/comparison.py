@@ -56,7 +56,7 @@ def comparison_report(study: Comparison) -> Report:
         Data("runs", ["agent", "run", *_per_run(study)], lambda: _run_rows(study)),
     ]
     answer, notes = [verdict(study)], [method(config, study), *env_notes(config)]
-    if unit == "row":  # a replay's note qualifies the verdict
+    if config.is_replay:
         answer.append(notes.pop(1))
     ranks: list[Item] = [ranking_table(study), *notes]
     main_plot = partial(draw_simple_regret, study) if config.measure == "simple_regret" else None

@@ -221,6 +221,23 @@ def test_arms_that_are_numbers_are_matched_by_number():
     assert study["list"].value == study["dict"].value == frame.reward[frame.action == "10"].mean()
 
 
+def test_arms_that_differ_only_in_case_stay_apart():
+    frame = table(names="aAb")
+    log = read_log(frame, arms=list("aAb"))
+    assert log.actions.tolist() == frame.action.map("aAb".index).tolist()
+    study = evaluate(log, {name: {name: 1} for name in "aAB"})
+    means = frame.groupby("action").reward.mean()[list("aAb")]
+    assert [own.value for own in study.values()] == pytest.approx(means.tolist())
+
+
+def test_masks_are_padded_to_all_arms_and_a_long_one_is_refused():
+    frame = pd.DataFrame({"action": [0, 1, 2], "reward": 1, "p": 0.5})
+    log = read_log(frame.assign(action_mask=["[true, true]", None, "[0, 1, 1]"]))
+    assert log.allowed.tolist() == [[1, 1, 0], [1, 1, 1], [0, 1, 1]]
+    with pytest.raises(ValueError, match=r"row 2, .* has more arms than the log"):
+        read_log(frame.assign(action_mask=[[1, 1], [1, 1], [1, 1, 1, 1]]))
+
+
 def test_text_contexts_are_one_hot_and_a_log_reads_its_own_frame():
     log = read_log(table(30), context_columns=["new", "x"])
     assert log.features == ("new=A", "new=B", "new=C", "x")
