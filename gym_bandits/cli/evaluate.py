@@ -39,6 +39,7 @@ def evaluate(
     probability_column: Annotated[
         str | None, column("The chance with which it was chosen.")
     ] = None,
+    id_column: Annotated[str | None, column("The visitor, if some repeat; '' for none.")] = None,
     context_column: Annotated[Many, column("What a contextual agent sees; repeatable.")] = None,
     arms: Annotated[
         str | None, Option(metavar="A,B", help="All the arms.  [default: those in the log]")
@@ -64,6 +65,7 @@ def evaluate(
         action_column=action_column,
         reward_column=reward_column,
         probability_column=probability_column,
+        id_column=id_column,
         context_columns=context_column or (),
         arms=items(arms) or None,
         **table.given,

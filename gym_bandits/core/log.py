@@ -38,6 +38,7 @@ class Log:
         features: The names of a context's entries.
         note: Where the log comes from.
         allowed: The arms that each row offered, ``(n_rows, n_arms)``; None if all, or unknown.
+        visitors: Each row's visitor, numbered from 0; None unless some have several rows.
         index: The rows' labels in its table, if it has a table.
         read_choices: Returns the arms in another column of its table, if it has a table.
     """
@@ -50,6 +51,7 @@ class Log:
     features: tuple[str, ...] = ()
     note: str = ""
     allowed: Bools | None = None
+    visitors: Ints | None = None
     index: Any = None
     read_choices: Callable[[str], Choices] | None = None
 
@@ -132,7 +134,8 @@ class Log:
         content = hashlib.sha256(repr(self.names).encode())
         for array in (self.actions, self.rewards, self.probabilities, self.contexts):
             content.update(np.ascontiguousarray(array).reshape(-1).data)
-        content.update(b"" if self.allowed is None else self.allowed.tobytes())
+        for optional in (self.allowed, self.visitors):
+            content.update(b"" if optional is None else optional.tobytes())
         return content.hexdigest()[:16]
 
     def summary(self) -> dict[str, Any]:
@@ -146,5 +149,6 @@ class Log:
         arms = pd.Categorical.from_codes(self.actions.astype(np.int64), list(self.names))
         own = {"action": arms, "reward": self.rewards, "probability": self.probabilities}
         own |= {} if self.allowed is None else {"action_mask": self.allowed.tolist()}
+        own |= {} if self.visitors is None else {"visitor": self.visitors}
         contexts = pd.DataFrame(self.contexts, columns=list(self.features))
         return pd.concat([pd.DataFrame(own), contexts], axis=1)

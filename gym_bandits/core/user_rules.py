@@ -5,7 +5,6 @@ import inspect
 import re
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
-from functools import lru_cache
 from itertools import product
 from numbers import Real
 from types import FunctionType, ModuleType
@@ -81,10 +80,9 @@ def functions_of(cls: type) -> list[Function]:
     return found
 
 
-@lru_cache
-def names_in(cls: type) -> frozenset[str]:
+def names_in(cls: type) -> set[str]:
     """Return the globals and attributes that a user's rules mention."""
-    return frozenset(name for function in functions_of(cls) for name in function.__code__.co_names)
+    return {name for function in functions_of(cls) for name in function.__code__.co_names}
 
 
 def _own_methods(cls: type, *kinds: type) -> Iterator[tuple[str, Function]]:

@@ -5,22 +5,25 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
+from shlex import quote
 from typing import Any, Unpack
 
 import numpy as np
 
 from gym_bandits.core import checks
-from gym_bandits.core.arrays import Bools, Floats, Indices
+from gym_bandits.core.arrays import Bools, Floats, Indices, Ints
 from gym_bandits.core.log import Choices, Log
 from gym_bandits.core.names import checked_names
 from gym_bandits.data.columns import Columns
 from gym_bandits.data.features import by_number, categories, column_names, numeric
 from gym_bandits.data.labels import in_order, place_among, read_labels
-from gym_bandits.data.roles import ACTION, PROBABILITY, REWARD
+from gym_bandits.data.roles import ACTION, ID, PROBABILITY, REWARD
 from gym_bandits.data.source import read_argument, reader_options
 from gym_bandits.data.table import Cells, Reading, Sources, read_table
 from gym_bandits.data.text import FLAGS, UNKNOWN, as_list, as_text, folded, listing
+from gym_bandits.data.unused import repeated_ids
 from gym_bandits.data.values import numbers
+from gym_bandits.data.visitors import numbered_visitors
 from gym_bandits.kernels import Parameter
 from gym_bandits.worlds.contextual import MAX_FEATURES
 from gym_bandits.worlds.replay import LogWorld
@@ -34,6 +37,7 @@ def read_log(
     action_column: str | None = None,
     reward_column: str | None = None,
     probability_column: str | None = None,
+    id_column: str | None = None,
     context_columns: Any = (),
     arms: Sequence[Any] | None = None,
     **reading: Unpack[Reading],
@@ -47,6 +51,7 @@ def read_log(
         action_column: The arm that was chosen.
         reward_column: Its reward: a number, or yes or no.
         probability_column: The chance with which the logger chose that arm, above 0 and at most 1.
+        id_column: The visitor, where some have several rows; "" says that there is none.
         context_columns: What a contextual agent sees, in order. Numbers are taken as they are, and
             text is one-hot encoded. By default it is the column of lists that ``decide`` gives.
         arms: All the arms, in order. By default they are those of the actions, sorted.
@@ -56,8 +61,9 @@ def read_log(
         ValueError: If a column is missing, or a value is unreadable or impossible.
     """
     given = {ACTION: action_column, REWARD: reward_column, PROBABILITY: probability_column}
-    columns = Columns(rows := read_table(table, reading), given)
+    columns = Columns(rows := read_table(table, reading), given | {ID: id_column})
     action, reward, probability = map(columns.required, given)
+    columns.optional(ID)
     seen = [rows.find(name) for name in column_names(context_columns)] or _listed(rows, "context")
     columns.also_used = [*seen, *(masks := _listed(rows, "action mask"))]
     if taken := {action, reward, probability} & set(seen):
@@ -73,10 +79,11 @@ def read_log(
     rows.refuse(~is_possible, probability, "is not a probability above 0 and at most 1")
     features, contexts = _contexts(rows, seen)
     allowed = _allowed(rows, masks[0], actions, names, arms is not None) if masks else None
+    visitors = _visitors(columns, actions, len(names))
     note = columns.note() + (f" The context has {listing(features)}." if features else "")
     arrays = actions, rewards, chances.clip(max=1, out=chances), contexts
     of_table = rows.frame.index, partial(_choices, replace(rows), names)
-    return Log(tuple(names), *arrays, tuple(features), note, allowed, *of_table)
+    return Log(tuple(names), *arrays, tuple(features), note, allowed, visitors, *of_table)
 
 
 def _actions(rows: Cells, column: int, arms: Any) -> tuple[Indices, list[str]]:
@@ -88,6 +95,25 @@ def _actions(rows: Cells, column: int, arms: Any) -> tuple[Indices, list[str]]:
     actions = rows.parsed(column, place_among(names), np.int64)
     rows.refuse(actions < 0, column, f"is not one of the arms, which are {listing(names)}")
     return actions.astype(np.uint32), names
+
+
+def _visitors(columns: Columns, actions: Indices, n_arms: int) -> Ints | None:
+    """Return each row's visitor if some repeat, and ask about a column that may be their id."""
+    rows = replace(columns.table)  # which lets go of the distinct cells afterwards
+    if ID in columns.roles:
+        visitors = numbered_visitors(rows, columns.roles[ID], is_per_source=False)
+        if (n_visitors := visitors.max() + 1) < len(rows):
+            rows.notes.append(f"The errors allow for repeat visits by its {n_visitors:,} visitors.")
+            return visitors
+    unused = columns.free if columns.given[ID] is None else []
+    for column in repeated_ids(rows, unused, actions.astype(np.int64)):
+        if len(rows.distinct(column)[1]) > 2 * n_arms:  # or it may only describe the arms
+            raise ValueError(
+                f"{(title := rows.titles[column])!r} looks like an id, and repeats. Give "
+                f"--id-column {quote(title)} to allow for repeat visits, or --id-column '' if the "
+                "rows are independent"
+            )
+    return None
 
 
 def _choices(rows: Cells, names: list[str], title: str) -> Choices:
@@ -205,7 +231,8 @@ class LogReplay(LogWorld):
 
     def configure(self) -> dict[str, Any]:
         """Read the log."""
-        self.log = read_argument(self, "log", Log, read_log, _OPTIONS) or _synthetic()
+        read = partial(read_log, id_column="")  # a replay gives no errors for the log's own chance
+        self.log = read_argument(self, "log", Log, read, _OPTIONS) or _synthetic()
         if self.log.read_choices is not None:  # workers need not be sent the whole table
             self.log = replace(self.log, index=None, read_choices=None)
         return super().configure()

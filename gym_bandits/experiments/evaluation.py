@@ -39,7 +39,8 @@ class PolicyValue(Model, frozen=True, kw_only=True):
         direct: The estimate from the arms' mean rewards alone, whose bias is unknown.
         mean_weight: It is near 1 if all is well.
         largest_weight: The most rows that one row stands for.
-        effective_size: The number of the policy's own decisions that would be as precise.
+        effective_size: The number of the policy's own decisions that would be as precise; of its
+            visitors, if they repeat.
         doubt: Why the log cannot support an estimate, if it cannot.
     """
 
@@ -148,7 +149,7 @@ def evaluate(log: Log, policies: Any = None) -> Evaluation:
         interval=own.interval(),
         mean_weight=1.0,
         largest_weight=1.0,
-        effective_size=float(len(log)),
+        effective_size=own.effective_size,
     )
     config = EvaluateConfig(
         n_runs=0,
@@ -183,7 +184,7 @@ class _Judge:
     """Weighs one log's rows for policy after policy, and keeps the weights of none."""
 
     def __init__(self, log: Log) -> None:
-        self._log, self.own = log, Weighted(np.ones(len(log)), log.rewards)
+        self._log, self.own = log, Weighted(np.ones(len(log)), log.rewards, log.visitors)
         self._models = off_policy.arm_models(log.actions, log.rewards, len(log.names))
 
     def _weighed(self, policy: Any) -> tuple[Target, Floats]:
@@ -195,14 +196,14 @@ class _Judge:
         (target, weights), log = self._weighed(policy), self._log
         kind = policy.name if isinstance(policy, Agent) else "probabilities"
         text = policy if isinstance(policy, str) else f"{kind} {digest(weights.tobytes())}"
-        mean, largest = Mean.of(weights), float(weights.max())
-        estimate = Weighted(weights, log.rewards) if largest > 1e-100 else None
+        mean, largest = Mean.of(weights, log.visitors), float(weights.max())
+        estimate = Weighted(weights, log.rewards, log.visitors) if largest > 1e-100 else None
         size = 0.0 if estimate is None else estimate.effective_size
         value = PolicyValue(
             mean_weight=mean.value,
             largest_weight=largest,
             effective_size=size,
-            doubt=_doubt(target, mean, size) or self._gap(weights),
+            doubt=_doubt(target, mean, size, log) or self._gap(weights, mean),
         )
         if estimate is None or value.doubt:
             return value, text
@@ -217,17 +218,15 @@ class _Judge:
             interval=estimate.interval(),
             difference=estimate.value - self.own.value,
             difference_interval=difference_interval(estimate, self.own, level),
-            doubly_robust=Mean.of(terms),
-            ips=Mean.of(np.multiply(weights, log.rewards, out=terms)),
+            doubly_robust=Mean.of(terms, log.visitors),
+            ips=Mean.of(np.multiply(weights, log.rewards, out=terms), log.visitors),
             direct=float(target.modelled.mean()),
         ), text
 
-    def _gap(self, weights: Floats) -> str:
+    def _gap(self, weights: Floats, mean: Mean) -> str:
         """Say where the logger could not make a policy's choices, though the mean hides that."""
-        gap = (
-            off_policy.uncovered_rows(weights, float(weights.std())) if self._log.is_mixed else None
-        )
-        if gap is None:
+        spread = mean.error * math.sqrt(len(weights))
+        if not self._log.is_mixed or not (gap := off_policy.uncovered_rows(weights, spread)):
             return ""
         return f"the logger seldom or never made its choices in decisions {gap[0]:,} to {gap[1]:,}"
 
@@ -247,10 +246,10 @@ class _Judge:
         )
 
     def _estimate(self, policy: Any) -> Weighted:
-        return Weighted(self._weighed(policy)[1], self._log.rewards)
+        return Weighted(self._weighed(policy)[1], self._log.rewards, self._log.visitors)
 
 
-def _doubt(target: Target, mean_weight: Mean, size: float) -> str:
+def _doubt(target: Target, mean_weight: Mean, size: float, log: Log) -> str:
     if target.untried > _MOST_UNTRIED:
         return (
             f"{target.untried:.1%} of its choices go to arms that the logger never tried, such as "
@@ -259,7 +258,8 @@ def _doubt(target: Target, mean_weight: Mean, size: float) -> str:
     if target.unoffered > _MOST_UNTRIED:
         return f"{target.unoffered:.1%} of its choices go to arms that their rows did not offer"
     if size < _LEAST_SIZE:
-        return f"the rows that resemble its choices are worth only {size:.0f} of its own decisions"
+        units = "decisions" if log.visitors is None else "visitors"
+        return f"the rows that resemble its choices are worth only {size:.0f} of its own {units}"
     if off_policy.is_far_from_one(mean_weight):
         cause = "the logged probabilities are too low, or rows are missing"
         if mean_weight.value < 1:

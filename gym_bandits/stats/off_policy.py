@@ -9,13 +9,16 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from gym_bandits.core.arrays import Floats, Indices
+from gym_bandits.core.arrays import Floats, Indices, Ints
 
 LEVEL = 0.05
 
 
 class Weighted:
     """The self-normalised estimate (SNIPS) of some weights, which must not all be 0.
+
+    With ``visitors``, the rows of each are first joined into one, since they need not be
+    independent.
 
     Attributes:
         value: The weighted mean of the rewards.
@@ -24,7 +27,12 @@ class Weighted:
         effective_size: The number of equally weighted rows that would be as precise.
     """
 
-    def __init__(self, weights: Floats, rewards: Floats) -> None:
+    def __init__(self, weights: Floats, rewards: Floats, visitors: Ints | None = None) -> None:
+        low, high = float(rewards.min()), float(rewards.max())
+        self._range = (0.0, 1.0) if low >= 0 and high <= 1 else (low, high)
+        if visitors is not None:
+            sums, weights = _totals(weights * rewards, visitors), _totals(weights, visitors)
+            rewards = sums / np.where(weights > 0, weights, 1)
         self._total, self._squares = float(weights.sum()), dot(weights, weights)
         self.value = dot(weights, rewards) / self._total
         self.effective_size = self._total**2 / self._squares
@@ -32,20 +40,24 @@ class Weighted:
         self.influence *= weights
         self._tilt, self._spread = dot(weights, self.influence), dot(self.influence, self.influence)
         self.error = math.sqrt(self._spread * len(weights) / max(len(weights) - 1, 1)) / self._total
-        low, high = float(rewards.min()), float(rewards.max())
-        self._range = (0.0, 1.0) if low >= 0 and high <= 1 else (low, high)
+        self._cubes = float(np.einsum("i,i,i", weights, weights, weights))
 
-    def interval(self, level: float = LEVEL) -> tuple[float, float]:
+    def interval(self, level: float = LEVEL, is_cautious: bool = False) -> tuple[float, float]:
         """Return an interval that holds also for rare rewards and uneven weights.
 
         Each end adds a row of typical weight, with the lowest or the highest reward, and takes a
         quantile of the Beta distribution of as many 0s and 1s as would give that mean and variance.
         With equal weights and rewards of 0 or 1, that is Clopper and Pearson's interval.
-        """
-        return self._end(self._range[0], level / 2), self._end(self._range[1], 1 - level / 2)
 
-    def _end(self, reward: float, quantile: float) -> float:
-        (low, high), weight = self._range, self._squares / self._total
+        The typical weight is the mean over the policy's own decisions or, if ``is_cautious``, the
+        root mean square.
+        """
+        (low, high), total = self._range, self._total
+        weight = math.sqrt(self._cubes / total) if is_cautious else self._squares / total
+        return self._end(weight, low, level / 2), self._end(weight, high, 1 - level / 2)
+
+    def _end(self, weight: float, reward: float, quantile: float) -> float:
+        low, high = self._range
         shift = weight * (reward - self.value) / (self._total + weight)
         mean = self.value + shift
         spread = self._spread - 2 * shift * self._tilt + shift**2 * self._squares
@@ -61,12 +73,15 @@ class Weighted:
 def difference_interval(first: Weighted, second: Weighted, level: float) -> tuple[float, float]:
     """Return an interval for the first value minus the second, on the same rows.
 
-    It joins their own intervals through their correlation (Zou and Donner 2008), and so is sound
-    for rare rewards too.
+    It joins their cautious intervals through their correlation (Zou and Donner 2008). The rows of
+    common arms cancel in a difference, so it rests more on the few heavy ones than a value does.
     """
     spreads = first._spread * second._spread
     rho = dot(first.influence, second.influence) / math.sqrt(spreads) if spreads else 0.0
-    own, other = (abs(np.subtract(each.interval(level), each.value)) for each in (first, second))
+    own, other = (
+        abs(np.subtract(each.interval(level, is_cautious=True), each.value))
+        for each in (first, second)
+    )
     below, above = np.sqrt(np.maximum(own**2 + other[::-1] ** 2 - 2 * rho * own * other[::-1], 0))
     gap = first.value - second.value
     return gap - float(below), gap + float(above)
@@ -79,10 +94,12 @@ class Mean(NamedTuple):
     error: float
 
     @classmethod
-    def of(cls, terms: Floats) -> "Mean":
-        """Return those of some terms."""
-        error = terms.std() / math.sqrt(max(len(terms) - 1, 1))
-        return cls(float(terms.mean()), float(error))
+    def of(cls, terms: Floats, visitors: Ints | None = None) -> "Mean":
+        """Return those of some terms, which are independent but for those of one visitor."""
+        mean = float(terms.mean())
+        gaps = terms - mean if visitors is None else _totals(terms - mean, visitors)
+        spread = dot(gaps, gaps) * len(gaps) / max(len(gaps) - 1, 1)
+        return cls(mean, math.sqrt(spread) / len(terms))
 
 
 def arm_models(actions: Indices, rewards: Floats, n_arms: int) -> Floats:
@@ -116,6 +133,10 @@ def uncovered_rows(weights: Floats, spread: float) -> tuple[int, int] | None:
         return None
     first = is_thin.argmax()
     return int(starts[first] + 1), int(starts[first] + sizes[first])
+
+
+def _totals(terms: Floats, visitors: Ints) -> Floats:
+    return np.asarray(np.bincount(visitors, terms), dtype=float)
 
 
 def dot(first: Floats, second: Floats) -> float:

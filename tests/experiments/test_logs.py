@@ -116,8 +116,8 @@ def test_the_intervals_cover(rate, tilt):
         even, own = Weighted(1 / (34 * logger[arms]), rewards), Weighted(np.ones(5000), rewards)
         (low, high), (least, most) = even.interval(), difference_interval(even, own, 0.05)
         covered.append([low <= rate <= high, least <= rate - logger @ rates <= most])
-    # In this hard case the true coverage falls to about 92%, which 500 logs give to ± 1.2.
-    assert np.all(np.mean(covered, axis=0) >= 0.92 - 3 * 0.012)
+    # In this hard case the value's true coverage falls to about 92%, which 500 logs give to ± 1.2.
+    assert np.all(np.mean(covered, axis=0) >= [0.92 - 3 * 0.012, 0.95 - 3 * 0.01])
     assert rate < 0.3 or np.all(np.mean(covered, axis=0) <= 0.985)
 
 
@@ -127,6 +127,60 @@ def test_the_interval_covers_under_real_weights(rate):
     weights = 1 / (34 * read_log(real_data("obd_men_bts.csv")).probabilities)
     ends = [Weighted(weights, 1.0 * (rng.random(10_000) < rate)).interval() for _ in range(1500)]
     assert np.mean([low <= rate <= high for low, high in ends]) >= 0.92
+
+
+def test_a_difference_is_cautious_about_uneven_weights():
+    weights, rewards = np.tile([0.5, 0.5, 0.5, 2.5], 25), np.zeros(100)
+    added = np.sqrt(np.average(weights**2, weights=weights))
+    mean = added / (100 + added)
+    variance = (mean**2 * np.sum(weights**2) + (added * (1 - mean)) ** 2) / (100 + added) ** 2
+    size = mean * (1 - mean) / variance
+    ends = difference_interval(Weighted(weights, rewards), Weighted(np.ones(100), rewards), 0.05)
+    assert ends[1] == pytest.approx(stats.beta.ppf(0.975, mean * size, (1 - mean) * size))
+
+
+def repeated(frame, visits, title="user_id"):
+    """Return a log in which each row is a visitor who comes several times, and does the same."""
+    return frame.assign(**{title: [f"u{i}" for i in frame.index]}).loc[frame.index.repeat(visits)]
+
+
+def test_a_visitor_who_repeats_adds_no_certainty():
+    policies = {"even": "uniform", "B": {"B": 1}, "C": {"C": 1}}
+    once = evaluate(read_log(table(700)), policies)
+    log = read_log(repeated(table(700), 20))
+    often = evaluate(log, policies)
+    for label in policies:
+        for name in ("value", "error", "interval", "difference_interval", "ips", "effective_size"):
+            assert getattr(often[label], name) == pytest.approx(getattr(once[label], name))
+        assert often[label].doubly_robust.error == pytest.approx(once[label].doubly_robust[1], 0.1)
+    assert often.logged.interval == pytest.approx(once.logged.interval)
+    assert often.found.level_with_best == once.found.level_with_best != ()
+    assert "700 visitors" in log.note
+    assert read_log(log.to_frame()).digest == log.digest
+    assert log.digest != read_log(repeated(table(700), 20), id_column="").digest
+    assert "of its own visitors" in evaluate(read_log(repeated(table(40), 50)))["always C"].doubt
+
+
+def test_errors_are_those_of_visitors_with_unequal_visits():
+    rng, policy, found = np.random.default_rng(0), np.array([0.2, 0.4, 0.4]), []
+    for _ in range(400):
+        visitors = np.repeat(np.arange(600), rng.geometric(0.2, 600))
+        arms = rng.choice(3, 600, p=LOGGER)[visitors]
+        rewards = 1.0 * (rng.random(len(arms)) < RATES[arms] * rng.uniform(0.5, 1.5, 600)[visitors])
+        own = Weighted((policy / LOGGER)[arms], rewards, visitors)
+        found.append((own.value - policy @ RATES) / own.error)
+    assert np.std(found) == pytest.approx(1, abs=4 / np.sqrt(2 * 400))
+
+
+def test_a_column_that_may_be_an_id_is_asked_about(command, refusal, tmp_path):
+    (frame := repeated(table(400), 5, "cookie")).to_csv(file := tmp_path / "a.csv", index=False)
+    assert "--id-column cookie" in refusal("evaluate", file)
+    assert "400 visitors" in command("evaluate", file, "--id-column", "cookie", "--verbose")
+    assert "visitors" not in command("evaluate", file, "--id-column", "", "--verbose")
+    assert compare("Bandit-Replay-v0", "ucb1", {"log": frame}, 2).ranking() == ["ucb1"]
+    assert read_log(repeated(table(), 1)).visitors is None
+    items = pd.DataFrame({"action": np.arange(600) % 12, "reward": 1, "p": 1 / 12})
+    assert read_log(items.assign(price=items.action * 10)).visitors is None
 
 
 def test_differences_allow_for_the_number_of_policies():

@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from numbers import Integral
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -51,8 +52,8 @@ def drawing_by(agent: AgentBlock, key: Any, is_fresh: bool) -> Iterator[None]:
     held, decisions = {name: getattr(state, name).copy() for name in KEYS}, state.decisions
     for name, keys in held.items():
         getattr(state, name)[:] = derive_all(keys, stream)
-    # Our rules count decisions only to move on in a stream. A user's may tell the time by them.
-    if key is not None and "decisions" not in names_in(type(agent)):
+    kind: type = type(agent)
+    if key is not None and not _tells_time(kind):
         state.decisions = 0
     try:
         yield
@@ -61,6 +62,12 @@ def drawing_by(agent: AgentBlock, key: Any, is_fresh: bool) -> Iterator[None]:
             getattr(state, name)[:] = keys
         if key is not None:
             state.decisions = decisions
+
+
+@lru_cache
+def _tells_time(kind: type) -> bool:
+    """Our rules count decisions only to move on in a stream. A user's may tell the time by them."""
+    return "decisions" in names_in(kind)
 
 
 def _hashed(key: Any) -> int:
