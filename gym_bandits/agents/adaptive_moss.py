@@ -7,6 +7,7 @@ import numpy as np
 
 from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.core import checks
+from gym_bandits.core.helpers import inlined
 from gym_bandits.core.totals import between, count_outcomes
 from gym_bandits.kernels import Array, Cache, Integer, Number, Outcomes, State, log
 
@@ -22,7 +23,8 @@ class AdaptiveMOSS(IndexAgent, name="adaptive-moss"):
 
     Args:
         n_arms: The number of arms.
-        horizon: The planned number of pulls, T. A study sets it to the env's.
+        horizon: The planned number of pulls, T. A study sets it to the env's. T doubles whenever
+            the outcomes exceed it, so the agent never stops exploring for good.
         scale: A factor on the bonus.
         sigma: The rewards' standard deviation, in place of s, if it is known.
         floor: The least probability of any arm.
@@ -44,6 +46,7 @@ class AdaptiveMOSS(IndexAgent, name="adaptive-moss"):
     total = Array(low=-1e300, high=1e300)  # their sum
     _seen = Cache()
     _tried = Cache()
+    _planned = Cache()  # T
     _reach = Cache()
     _widths = Cache("n_arms")
 
@@ -80,11 +83,19 @@ class AdaptiveMOSS(IndexAgent, name="adaptive-moss"):
             state._seen[run], state.total[run] = t + n, state.total[run] + gain
             state._tried[run] += count == 0
         IndexAgent.learn(state, outcomes)
+        n_overdue = 0
+        for run in range(state.n_runs):
+            n_overdue += state._seen[run] > state._planned[run]
+        if n_overdue:
+            _plan(state)
+            for arm in range(state.n_arms):
+                for run in range(state.n_runs):
+                    state.rules.refresh(state, arm, run)
 
     @staticmethod
     def refresh(state: State, arm: int, run: int) -> None:
         """Derive the arm's width, which is 0 once it has had its even share of the pulls."""
-        n, share = state.counts[arm, run], state.horizon / state.n_arms
+        n, share = state.counts[arm, run], state._planned[run] / state.n_arms
         if n >= share or n == 0:
             state._widths[arm, run] = 0.0 if n else np.inf
         else:
@@ -93,9 +104,19 @@ class AdaptiveMOSS(IndexAgent, name="adaptive-moss"):
     @staticmethod
     def rebuild(state: State) -> None:
         """Count each run's outcomes, and its arms that have one."""
-        IndexAgent.rebuild(state)
         count_outcomes(state, state._seen)
+        _plan(state)
+        IndexAgent.rebuild(state)
         for run in range(state.n_runs):
             state._tried[run] = 0.0
             for arm in range(state.n_arms):
                 state._tried[run] += state.counts[arm, run] > 0
+
+
+@inlined
+def _plan(state: State) -> None:
+    """Double the horizon until it holds each run's outcomes."""
+    for run in range(state.n_runs):
+        state._planned[run] = state.horizon
+        while state._planned[run] < state._seen[run]:
+            state._planned[run] *= 2

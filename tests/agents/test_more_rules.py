@@ -55,23 +55,27 @@ def test_adaptive_moss_in_the_papers_settings(sigma, known):
         assert near(results["adaptive-moss"].estimate(), *figure)
 
 
+@pytest.mark.parametrize("horizon", [1, 5, 40])
 @given(st.lists(st.tuples(st.integers(0, 2), st.floats(-9, 9)), min_size=2, max_size=30))
-def test_the_index_of_adaptive_moss(history):
+def test_the_index_of_adaptive_moss(horizon, history):
+    planned = horizon * 2 ** max(math.ceil(math.log2(len(history) / horizon)), 0)
     arms, rewards = map(np.array, zip(*history, strict=True))
     groups = [rewards[arms == arm] for arm in range(3)]
     tried = [group for group in groups if len(group)]
     within = sum(len(group) * group.var() for group in tried)
     s = math.sqrt((within + rewards.var(ddof=1)) / (len(arms) - len(tried) + 1))
     expected = [
-        g.mean() + 2 * s * math.sqrt(max(math.log(20 / 3 / len(g)), 0) / len(g))
+        g.mean() + 2 * s * math.sqrt(max(math.log(planned / 3 / len(g)), 0) / len(g))
         if len(g)
         else np.inf
         for g in groups
     ]
-    together = AdaptiveMOSS(3, horizon=20, scale=2)
+    together = AdaptiveMOSS(3, horizon=horizon, scale=2)
     deviations = [len(g) * g.var() if len(g) else 0 for g in groups]
     together.record_counts([len(g) for g in groups], [g.sum() for g in groups], deviations)
-    for agent in (taught(AdaptiveMOSS(3, horizon=20, scale=2), history), together):
+    one_by_one = taught(AdaptiveMOSS(3, horizon=horizon, scale=2), history)
+    (assigned := taught(AdaptiveMOSS(3, horizon=horizon), history)).scale = 2
+    for agent in (one_by_one, assigned, together):
         assert agent.indices() == pytest.approx(expected, abs=1e-6)
 
 
