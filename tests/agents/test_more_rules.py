@@ -79,6 +79,13 @@ def test_the_index_of_adaptive_moss(horizon, history):
         assert agent.indices() == pytest.approx(expected, abs=1e-6)
 
 
+def test_each_run_of_adaptive_moss_doubles_its_own_horizon():
+    block, alone = AdaptiveMOSS(2, horizon=8, n_runs=2), AdaptiveMOSS(2, horizon=8)
+    block.record_counts([[1, 1], [3, 20]], [[0, 1], [1, 9]])
+    alone.record_counts([3, 20], [1, 9])
+    assert block.indices()[1] == pytest.approx(alone.indices())
+
+
 @pytest.mark.parametrize(("factor", "shift"), [(1e-9, 0), (37, -1e4), (1e9, 1e12)])
 @pytest.mark.parametrize("delay", [0, 7])
 def test_adaptive_moss_plays_the_same_on_shifted_and_rescaled_rewards(factor, shift, delay):

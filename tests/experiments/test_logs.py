@@ -145,7 +145,8 @@ def repeated(frame, visits, title="user_id"):
 
 
 def test_a_visitor_who_repeats_adds_no_certainty():
-    policies = {"even": "uniform", "B": {"B": 1}, "C": {"C": 1}}
+    policies = {"even": "uniform", "B": {"B": 1}, "C": {"C": 1}, "mixed": {"A": 0.05, "C": 0.95}}
+    policies["near"] = {"B": 0.3, "C": 0.7}
     once = evaluate(read_log(table(700)), policies)
     log = read_log(repeated(table(700), 20))
     often = evaluate(log, policies)
