@@ -17,7 +17,7 @@ from mkdocs.structure.files import File, Files
 from PIL import Image
 
 from gym_bandits import ENVS
-from gym_bandits.agents import AGENTS, ThompsonGaussian
+from gym_bandits.agents import AGENTS, LinThompson, ThompsonGaussian
 
 ROOT = Path(__file__).parent.parent
 MODULES = [
@@ -28,8 +28,9 @@ EXAMPLES = sorted(path.name for path in ROOT.glob("examples/*.*"))
 OBSERVATIONS = {
     "constant": "always 1, since a plain bandit has no state",
     "statistics": "each arm's estimate, uncertainty, outcomes and pending pulls, and the time left",
-    "context": "the step's context, or a sequential trial's state",
+    "context": "the step's context",
 }
+DESIGN_STATE = "[the state of each arm](../designs.md#the-env), and the share of looks that is left"
 _DOCSTRING_ONLY = "\n      ".join(
     f"{option}: false" for option in ("members", "show_root_heading", "show_root_toc_entry")
 )
@@ -135,9 +136,11 @@ def _env_page(env_id: str) -> str:
     if problem.reports_arrivals:
         reward = f"the sum of the outcomes that arrive in the step, each of which is {reward}"
     end = f"{'at most ' if problem.stops_early else ''}{problem.n_steps:,} steps"
+    has_design = "design" in world.parameters
+    shown = DESIGN_STATE if has_design else OBSERVATIONS[problem.observation]
     facts = {
         "Actions": f"`{_space(env.action_space)}`: {action}",
-        "Observations": f"`{_space(env.observation_space)}`: {OBSERVATIONS[problem.observation]}",
+        "Observations": f"`{_space(env.observation_space)}`: {shown}",
         "Rewards": reward,
         "Episode": f"it terminates after {end}, and is never truncated",
         "`info`": ", ".join(f"`{key}`" for key in info),
@@ -187,11 +190,13 @@ def _space(space: Any) -> str:
 def _picture(env_id: str) -> bytes:
     env: Any = gym.make(env_id, render_mode="rgb_array")
     problem = env.unwrapped.world.problem
-    agent, is_over = ThompsonGaussian(problem.n_arms, problem.noise or 0.5, seed=0), False
-    env.reset(seed=0)
+    agent: Any = ThompsonGaussian(problem.n_arms, problem.noise or 0.5, seed=0)
+    if problem.is_contextual:
+        agent = LinThompson(problem.n_arms, problem.n_features, scale=problem.scale.width, seed=0)
+    (obs, _), is_over = env.reset(seed=0), False
     while not is_over:
-        action = agent.probabilities().astype("float32") if problem.is_batched else agent.act()
-        _, reward, is_over, _, info = env.step(action)
+        action = agent.probabilities().astype("float32") if problem.is_batched else agent.act(obs)
+        obs, reward, is_over, _, info = env.step(action)
         agent.update(action, reward, info)
     Image.fromarray(env.render()).save(content := io.BytesIO(), "png")
     return content.getvalue()

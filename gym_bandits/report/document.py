@@ -77,7 +77,7 @@ class Table:
     @property
     def is_long(self) -> bool:
         """Whether the page folds it away."""
-        return len(self.rows) > 16
+        return len(self.rows) > 24
 
     def is_text(self, column: int) -> bool:
         """Whether a column holds words, and so is aligned left."""
