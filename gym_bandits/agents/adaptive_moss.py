@@ -19,7 +19,8 @@ class AdaptiveMOSS(IndexAgent, name="adaptive-moss"):
     squared deviations within arms, V the sample variance of all t rewards, and K counts the arms
     that have an outcome. So it plays the same when rewards are shifted or rescaled.
 
-    Its constant has no proof. A scale of √2 is safe in the long run; at 1, rare runs lock in.
+    Its constant has no proof: at a scale of 1 a rare run locks onto a wrong arm, and √2 is safer.
+    It takes all arms to be about equally noisy. Where they are not, give the largest ``sigma``.
 
     Args:
         n_arms: The number of arms.

@@ -100,6 +100,15 @@ class Log:
         return np.bincount(self.actions, self.rewards, len(self.names)) / self.counts.clip(1)
 
     @cached_property
+    def visits(self) -> float:
+        """The mean number of rows of a row's visitor: the most that repeats inflate a variance."""
+        return (
+            1.0
+            if self.visitors is None
+            else float(np.bincount(self.visitors)[self.visitors].mean())
+        )
+
+    @cached_property
     def is_mixed(self) -> bool:
         """Whether the rows can be in order of time, and are not sorted by arm or by reward."""
         rises = np.diff(self.rewards)
@@ -116,7 +125,7 @@ class Log:
         spread = math.sqrt(1 / least - 1)
         shares = np.bincount(self.actions, 1 / self.probabilities, len(self.names)) / n
         arm = int(abs(shares - 1).argmax())
-        if abs(shares[arm] - 1) > max(4 * spread / math.sqrt(n), 0.05):
+        if abs(shares[arm] - 1) > max(4 * spread * math.sqrt(self.visits / n), 0.05):
             return (
                 f"by their probabilities, the rows of {self.names[arm]!r} stand for "
                 f"{shares[arm]:.0%} of it"
@@ -124,7 +133,7 @@ class Log:
         firsts, lasts, rows = *np.zeros((2, len(self.names)), dtype=np.int64), np.arange(n)
         firsts[self.actions[::-1]], lasts[self.actions] = rows[::-1], rows
         missed = np.maximum(firsts, n - 1 - lasts)
-        if self.is_mixed and missed.max() * least > 20:  # a chance of e^−20
+        if self.is_mixed and missed.max() * least > 20 * self.visits:  # a chance of e^−20
             return f"its first or last {missed.max():,} rows lack {self.names[missed.argmax()]!r}"
         return ""
 

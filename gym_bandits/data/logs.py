@@ -9,6 +9,7 @@ from shlex import quote
 from typing import Any, Unpack
 
 import numpy as np
+import pandas as pd
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Bools, Floats, Indices, Ints
@@ -23,12 +24,16 @@ from gym_bandits.data.table import Cells, Reading, Sources, read_table
 from gym_bandits.data.text import FLAGS, UNKNOWN, as_list, as_text, folded, listing
 from gym_bandits.data.unused import repeated_ids
 from gym_bandits.data.values import numbers
-from gym_bandits.data.visitors import numbered_visitors
 from gym_bandits.kernels import Parameter
 from gym_bandits.worlds.contextual import MAX_FEATURES
 from gym_bandits.worlds.replay import LogWorld
 
 _LEAST_PROBABILITY = 1e-100  # the square of its weight can still be summed
+_ANONYMOUS = [
+    spelt(word)
+    for word in (*UNKNOWN, "none", "anonymous", "guest", "unknown")
+    for spelt in (str.lower, str.upper, str.title)
+]
 
 
 def read_log(
@@ -51,7 +56,8 @@ def read_log(
         action_column: The arm that was chosen.
         reward_column: Its reward: a number, or yes or no.
         probability_column: The chance with which the logger chose that arm, above 0 and at most 1.
-        id_column: The visitor, where some have several rows; "" says that there is none.
+        id_column: The visitor, where some have several rows; "" says that there is none. A row
+            whose id is empty, "anonymous" or "guest" is a visitor of its own.
         context_columns: What a contextual agent sees, in order. Numbers are taken as they are, and
             text is one-hot encoded. By default it is the column of lists that ``decide`` gives.
         arms: All the arms, in order. By default they are those of the actions, sorted.
@@ -101,9 +107,15 @@ def _visitors(columns: Columns, actions: Indices, n_arms: int) -> Ints | None:
     """Return each row's visitor if some repeat, and ask about a column that may be their id."""
     rows = replace(columns.table)  # which lets go of the distinct cells afterwards
     if ID in columns.roles:
-        visitors = numbered_visitors(rows, columns.roles[ID], is_per_source=False)
-        if (n_visitors := visitors.max() + 1) < len(rows):
-            rows.notes.append(f"The errors allow for repeat visits by its {n_visitors:,} visitors.")
+        codes, ids = rows.distinct(columns.roles[ID])
+        is_anonymous = (ids.isna() | ids.isin(_ANONYMOUS))[codes]
+        visitors = pd.factorize(np.where(is_anonymous, -1 - np.arange(len(rows)), codes))[0]
+        if (visits := np.bincount(visitors)).max() > 1:
+            most = checks.shown(as_text(ids[codes[np.argmax(visitors == visits.argmax())]]))
+            rows.notes.append(
+                f"It has {len(visits):,} visitors, of whom {most} has the most rows: "
+                f"{visits.max():,}."
+            )
             return visitors
     unused = columns.free if columns.given[ID] is None else []
     for column in repeated_ids(rows, unused, actions.astype(np.int64)):
@@ -217,7 +229,8 @@ class LogReplay(LogWorld):
 
     Args:
         log: What ``read_log`` returns, or a file or a DataFrame for it. The default is synthetic.
-        action_column, reward_column, probability_column, context_columns: As for ``read_log``.
+        action_column, reward_column, probability_column, id_column, context_columns: As for
+            ``read_log``.
         horizon: The rows to replay: all unless given.
 
     Versions:
@@ -227,12 +240,12 @@ class LogReplay(LogWorld):
     action_column: Any = Parameter()
     reward_column: Any = Parameter()
     probability_column: Any = Parameter()
+    id_column: Any = Parameter()
     context_columns: Any = Parameter()
 
     def configure(self) -> dict[str, Any]:
         """Read the log."""
-        read = partial(read_log, id_column="")  # a replay gives no errors for the log's own chance
-        self.log = read_argument(self, "log", Log, read, _OPTIONS) or _synthetic()
+        self.log = read_argument(self, "log", Log, read_log, _OPTIONS) or _synthetic()
         if self.log.read_choices is not None:  # workers need not be sent the whole table
             self.log = replace(self.log, index=None, read_choices=None)
         return super().configure()

@@ -86,4 +86,4 @@ PROBABILITY = Role(
 )
 
 LABEL = Role("class", "--label", "label|class|target")
-ANY_ID = Role("id", "--drop", r"(.* )?(id|index|key)|\w+id")
+ANY_ID = Role("id", "--drop", r"(.* )?(id|index|key)|\w+id|cookie|e ?mail|account|session|customer")

@@ -31,7 +31,7 @@ def read_visitors(columns: Columns, values: Floats, within: list[str], cap: floa
     identity, entries = columns.optional(ID), entries_of(table, columns, within, is_visitors=True)
     variants, strata = entries.variants, entries.strata
     if identity is not None:
-        people = numbered_visitors(table, identity, columns.labels(NAME) == ORIGIN)
+        people = _people(table, identity, columns.labels(NAME) == ORIGIN)
         if people.max() + 1 < len(table):
             kept, values, strata = _once_each(table, identity, people, entries, values)
             table, variants = table.only(kept), variants[kept]
@@ -48,7 +48,7 @@ def read_visitors(columns: Columns, values: Floats, within: list[str], cap: floa
     return entries._replace(variants=variants, strata=strata, measures=(None, values, values**2))
 
 
-def numbered_visitors(table: Cells, column: int, is_per_source: bool) -> np.ndarray:
+def _people(table: Cells, column: int, is_per_source: bool) -> np.ndarray:
     """Number the visitors, in order of appearance."""
     codes, ids = table.distinct(column)
     problem = "is no id: correct it, or give --id-column '' to take each row as a visitor"

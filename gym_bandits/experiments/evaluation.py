@@ -215,13 +215,22 @@ class _Judge:
             value,
             value=estimate.value,
             error=estimate.error,
-            interval=estimate.interval(),
+            interval=self._interval(estimate),
             difference=estimate.value - self.own.value,
             difference_interval=difference_interval(estimate, self.own, level),
             doubly_robust=Mean.of(terms, log.visitors),
             ips=Mean.of(np.multiply(weights, log.rewards, out=terms), log.visitors),
             direct=float(target.modelled.mean()),
         ), text
+
+    def _interval(self, estimate: Weighted) -> Interval:
+        """A frequent visitor who never got a policy's arms shows only in the paired margin."""
+        low, high = estimate.interval()
+        if self._log.visitors is None:
+            return low, high
+        margin = off_policy.paired_margin(estimate, self.own, LEVEL)
+        ends = np.clip(estimate.value + np.array([-margin, margin]), *self._log.reward_range)
+        return min(low, float(ends[0])), max(high, float(ends[1]))
 
     def _gap(self, weights: Floats, mean: Mean) -> str:
         """Say where the logger could not make a policy's choices, though the mean hides that."""
@@ -258,8 +267,12 @@ def _doubt(target: Target, mean_weight: Mean, size: float, log: Log) -> str:
     if target.unoffered > _MOST_UNTRIED:
         return f"{target.unoffered:.1%} of its choices go to arms that their rows did not offer"
     if size < _LEAST_SIZE:
-        units = "decisions" if log.visitors is None else "visitors"
-        return f"the rows that resemble its choices are worth only {size:.0f} of its own {units}"
+        if log.visitors is None:
+            return f"too few rows have its choices: their effective size is {size:.0f}"
+        return (
+            f"too few visitors got its choices: their effective number is {size:.0f}, and the most "
+            f"frequent id has {np.bincount(log.visitors).max() / len(log):.1%} of the rows"
+        )
     if off_policy.is_far_from_one(mean_weight):
         cause = "the logged probabilities are too low, or rows are missing"
         if mean_weight.value < 1:

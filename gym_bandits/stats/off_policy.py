@@ -75,6 +75,8 @@ def difference_interval(first: Weighted, second: Weighted, level: float) -> tupl
 
     It joins their cautious intervals through their correlation (Zou and Donner 2008). The rows of
     common arms cancel in a difference, so it rests more on the few heavy ones than a value does.
+    The two can cancel by chance where one row dominates both, so it is never narrower than the
+    normal interval.
     """
     spreads = first._spread * second._spread
     rho = dot(first.influence, second.influence) / math.sqrt(spreads) if spreads else 0.0
@@ -83,8 +85,15 @@ def difference_interval(first: Weighted, second: Weighted, level: float) -> tupl
         for each in (first, second)
     )
     below, above = np.sqrt(np.maximum(own**2 + other[::-1] ** 2 - 2 * rho * own * other[::-1], 0))
-    gap = first.value - second.value
-    return gap - float(below), gap + float(above)
+    gap, least = first.value - second.value, paired_margin(first, second, level)
+    return gap - max(float(below), least), gap + max(float(above), least)
+
+
+def paired_margin(first: Weighted, second: Weighted, level: float) -> float:
+    """Return half the width of the normal interval for a difference on the same rows."""
+    own, other = first._spread / first._total**2, second._spread / second._total**2
+    shared = dot(first.influence, second.influence) / (first._total * second._total)
+    return -float(scipy.special.ndtri(level / 2)) * math.sqrt(max(own + other - 2 * shared, 0))
 
 
 class Mean(NamedTuple):

@@ -86,8 +86,10 @@ class Classification(World):
         }
 
     def describe(self) -> Problem:
-        """Say how the table was read, and what it pays. Its features already hold a constant."""
-        problem = replace(super().describe(), note=self.table.note, needs_intercept=False)
+        """Say how the table was read, and what it pays."""
+        # The features hold a constant, but a logistic model of a rare event needs its own.
+        is_by_chance = self.binary and bool(self.state.sizes.max() > 1)
+        problem = replace(super().describe(), note=self.table.note, needs_intercept=is_by_chance)
         if self.payoffs is not None:
             problem = replace(problem, note=problem.note.replace("Its arms", "Its classes", 1))
         if self.binary:

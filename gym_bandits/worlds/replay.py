@@ -49,11 +49,11 @@ class LogWorld(World):
         """Say how many rows will be kept. The means are unknown."""
         log, share = self.log, self.log.least_probability
         kept, noise = share * self.horizon, log.reward_deviation
+        margin = 2 * noise * math.sqrt(2 * kept * log.visits)
         note = (
-            f"The replay keeps about {kept:,.0f} of {self.horizon:,} rows. All runs replay the "
-            "same log, so their errors leave out its own chance: differences in total reward of "
-            f"up to about {2 * noise * math.sqrt(2 * kept):,.3g} may not hold on other rows. "
-            f"{log.note}"
+            f"The replay keeps about {kept:,.0f} of {self.horizon:,} rows. All runs use the same "
+            "log, so the errors ignore how another log would differ. That can change a difference "
+            f"in total reward by up to about {float(f'{margin:.2g}'):,.15g}. {log.note}"
         )
         problem = replace(
             super().describe(),

@@ -163,6 +163,14 @@ def test_payoffs_by_class_and_arm(payoffs):
     assert envs.unwrapped.world.problem.scale.width >= 20
 
 
+def test_a_table_of_rare_events_keeps_the_intercept():
+    rare, rarer = [1] + [0] * 19, [1] + [0] * 99
+    table = {"table": (X, Y), "payoffs": [[rare, rarer], [rarer, rare]]}
+    specs = ["logistic-ucb", "logistic-ucb:intercept=True"]
+    default, given = compare(TABLE, specs, table, 5, horizon=300).values()
+    assert np.array_equal(default.total_regret, given.total_regret)
+
+
 def test_arrays_give_what_a_table_does_and_stay_out_of_the_study(tmp_path):
     frame, specs = pd.DataFrame({"x": X[:, 0] * 1234.5678}), "logistic-ucb"
     tables = [(X, Y), (X.tolist(), list(Y)), (scipy.sparse.csr_array(X), Y), (frame, pd.Series(Y))]

@@ -159,7 +159,9 @@ def test_a_visitor_who_repeats_adds_no_certainty():
     assert "700 visitors" in log.note
     assert read_log(log.to_frame()).digest == log.digest
     assert log.digest != read_log(repeated(table(700), 20), id_column="").digest
-    assert "of its own visitors" in evaluate(read_log(repeated(table(40), 50)))["always C"].doubt
+    assert (
+        "id has 2.5% of the rows" in evaluate(read_log(repeated(table(40), 50)))["always C"].doubt
+    )
 
 
 def test_errors_are_those_of_visitors_with_unequal_visits():
@@ -173,12 +175,46 @@ def test_errors_are_those_of_visitors_with_unequal_visits():
     assert np.std(found) == pytest.approx(1, abs=4 / np.sqrt(2 * 400))
 
 
+@pytest.mark.parametrize("whale", ["visitor", "order"])
+def test_one_visitor_or_order_makes_no_winner(whale):
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        visitors = np.repeat(range(1500), [300] + [4] * 1499 if whale == "visitor" else 1)
+        rewards = 1.0 * (rng.random(len(visitors)) < np.where(visitors == 0, 0.5, 0.05))
+        rewards[0] = 1 if whale == "visitor" else 40 * seed
+        arms = rng.integers(2, size=1500)[visitors]
+        frame = pd.DataFrame({"arm": arms, "p": 0.5, "visitor": visitors, "reward": rewards})
+        for own in evaluate(read_log(frame)).values():
+            assert own.difference_interval[0] <= 0 <= own.difference_interval[1]
+            assert whale == "order" or own.interval[0] <= rewards.mean() <= own.interval[1]
+
+
+def test_rows_without_an_id_are_visitors_of_their_own():
+    log = read_log(table(8).assign(visitor=["b", None, "a", "Guest", "a", None, "Guest", "a"]))
+    assert log.visitors.tolist() == [0, 1, 2, 3, 2, 4, 5, 2]
+    assert "6 visitors, of whom 'a' has the most rows: 3." in log.note
+    assert log.visits == (5 + 3 * 3) / 8
+
+
+def test_a_replay_allows_for_repeat_visits():
+    def margin(frame):
+        note = compare("Bandit-Replay-v0", "ucb1", {"log": frame}, 2).config.note
+        return float(note.partition("up to about ")[2].split()[0].replace(",", "").rstrip("."))
+
+    for seed in range(10):  # each of which would be refused if its rows were independent
+        frame = table(250, seed)
+        assert margin(repeated(frame, 100)) == pytest.approx(100 * margin(frame), rel=0.1)
+
+
 def test_a_column_that_may_be_an_id_is_asked_about(command, refusal, tmp_path):
     (frame := repeated(table(400), 5, "cookie")).to_csv(file := tmp_path / "a.csv", index=False)
     assert "--id-column cookie" in refusal("evaluate", file)
-    assert "400 visitors" in command("evaluate", file, "--id-column", "cookie", "--verbose")
-    assert "visitors" not in command("evaluate", file, "--id-column", "", "--verbose")
-    assert compare("Bandit-Replay-v0", "ucb1", {"log": frame}, 2).ranking() == ["ucb1"]
+    assert "'u0'" in command("evaluate", file, "--id-column", "cookie", "--verbose")
+    assert "'u0'" not in command("evaluate", file, "--id-column", "", "--verbose")
+    with pytest.raises(ValueError, match="id_column=cookie"):
+        compare("Bandit-Replay-v0", "ucb1", {"log": frame}, 2)
+    with pytest.raises(ValueError, match="--id-column email"):  # whose arms change
+        read_log(table().assign(email=[f"u{i % 500}" for i in range(2000)]))
     assert read_log(repeated(table(), 1)).visitors is None
     items = pd.DataFrame({"action": np.arange(600) % 12, "reward": 1, "p": 1 / 12})
     assert read_log(items.assign(price=items.action * 10)).visitors is None
@@ -215,13 +251,13 @@ def test_the_answer_leads_with_the_decision(policies, lead):
     [
         (table(), {"A": 0.9, "Z": 0.1}, "10.0% of its choices go to arms that the logger never"),
         (table().assign(new=["A"] * 1990 + ["Z"] * 10), "new", "'Z' in row 1990, column 'new'"),
-        (table(150), {"C": 1}, "are worth only"),
+        (table(150), {"C": 1}, "too few rows have its choices"),
         (table().assign(p=1.0), "uniform", "mean weight is 0.333"),
         (table().assign(p=lambda t: t.p * 0.8), {"A": 1}, "probabilities are too low"),
         (
             table().assign(new=lambda t: t.action.map({"A": "B", "B": "C", "C": "A"})),
             "new",
-            "only 0",
+            "effective size is 0",
         ),
     ],
 )
