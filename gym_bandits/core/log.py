@@ -102,11 +102,9 @@ class Log:
     @cached_property
     def visits(self) -> float:
         """The mean number of rows of a row's visitor: the most that repeats inflate a variance."""
-        return (
-            1.0
-            if self.visitors is None
-            else float(np.bincount(self.visitors)[self.visitors].mean())
-        )
+        if self.visitors is None:
+            return 1.0
+        return float(np.bincount(self.visitors)[self.visitors].mean())
 
     @cached_property
     def is_mixed(self) -> bool:

@@ -111,11 +111,8 @@ def _visitors(columns: Columns, actions: Indices, n_arms: int) -> Ints | None:
         is_anonymous = (ids.isna() | ids.isin(_ANONYMOUS))[codes]
         visitors = pd.factorize(np.where(is_anonymous, -1 - np.arange(len(rows)), codes))[0]
         if (visits := np.bincount(visitors)).max() > 1:
-            most = checks.shown(as_text(ids[codes[np.argmax(visitors == visits.argmax())]]))
-            rows.notes.append(
-                f"It has {len(visits):,} visitors, of whom {most} has the most rows: "
-                f"{visits.max():,}."
-            )
+            note = f"It has {len(visits):,} visitors, with up to {visits.max():,} rows each."
+            rows.notes.append(note)  # without an id, since studies keep the note
             return visitors
     unused = columns.free if columns.given[ID] is None else []
     for column in repeated_ids(rows, unused, actions.astype(np.int64)):

@@ -192,7 +192,7 @@ def test_one_visitor_or_order_makes_no_winner(whale):
 def test_rows_without_an_id_are_visitors_of_their_own():
     log = read_log(table(8).assign(visitor=["b", None, "a", "Guest", "a", None, "Guest", "a"]))
     assert log.visitors.tolist() == [0, 1, 2, 3, 2, 4, 5, 2]
-    assert "6 visitors, of whom 'a' has the most rows: 3." in log.note
+    assert "6 visitors, with up to 3 rows each." in log.note
     assert log.visits == (5 + 3 * 3) / 8
 
 
@@ -209,8 +209,9 @@ def test_a_replay_allows_for_repeat_visits():
 def test_a_column_that_may_be_an_id_is_asked_about(command, refusal, tmp_path):
     (frame := repeated(table(400), 5, "cookie")).to_csv(file := tmp_path / "a.csv", index=False)
     assert "--id-column cookie" in refusal("evaluate", file)
-    assert "'u0'" in command("evaluate", file, "--id-column", "cookie", "--verbose")
-    assert "'u0'" not in command("evaluate", file, "--id-column", "", "--verbose")
+    printed = command("evaluate", file, "--id-column", "cookie", "--json")
+    assert ("400 visitors" in printed, "u0" in printed.replace("\\u0", "")) == (True, False)
+    assert "400 visitors" not in command("evaluate", file, "--id-column", "", "--json")
     with pytest.raises(ValueError, match="id_column=cookie"):
         compare("Bandit-Replay-v0", "ucb1", {"log": frame}, 2)
     with pytest.raises(ValueError, match="--id-column email"):  # whose arms change
