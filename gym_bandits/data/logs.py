@@ -107,8 +107,8 @@ def _visitors(columns: Columns, actions: Indices, n_arms: int) -> Ints | None:
     """Return each row's visitor if some repeat, and ask about a column that may be their id."""
     rows = replace(columns.table)  # which lets go of the distinct cells afterwards
     if ID in columns.roles:
-        codes, ids = rows.distinct(columns.roles[ID])
-        is_anonymous = (ids.isna() | ids.isin(_ANONYMOUS))[codes]
+        codes = rows.distinct(columns.roles[ID])[0]
+        is_anonymous = rows.blanks(columns.roles[ID], _ANONYMOUS)[codes]
         visitors = pd.factorize(np.where(is_anonymous, -1 - np.arange(len(rows)), codes))[0]
         if (visits := np.bincount(visitors)).max() > 1:
             note = f"It has {len(visits):,} visitors, with up to {visits.max():,} rows each."

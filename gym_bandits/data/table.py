@@ -87,6 +87,12 @@ class Cells:
                 self._distinct[column] = pd.factorize(cells, use_na_sentinel=False)
         return self._distinct[column]
 
+    def blanks(self, column: int, words: Sequence[str] = ("",)) -> Bools:
+        """Return which of a column's distinct cells are missing, or one of some words."""
+        cells = self.distinct(column)[1]
+        has_text = cells.dtype.kind in "OU"  # Arrow refuses to look for words among numbers
+        return np.asarray(cells.isna() | (has_text and cells.isin(words)))
+
     def varies(self, column: int) -> bool:
         """Return whether a column has more than one value."""
         is_mixed = len(set(map(as_text, self.frame[column].head(20)))) > 1

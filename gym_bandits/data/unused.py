@@ -24,8 +24,8 @@ def repeated_ids(table: Cells, columns: Iterable[int], variants: Ints) -> Iterat
     for column in columns:
         if _is_time(table, column, as_number=False) or not _may_be_label(table, column):
             continue
-        (codes, cells), title = table.distinct(column), table.titles[column]
-        is_filled = ~(cells.isna() | cells.isin([""]))
+        codes, title = table.distinct(column)[0], table.titles[column]
+        is_filled = ~table.blanks(column)
         n_values, n_rows = is_filled.sum(), is_filled[codes].sum()
         is_named = ANY_ID.is_usual(title) and n_rows <= _FEW * n_values
         if _FEW <= n_values < n_rows and (is_named or are_assigned_together(codes, variants)):

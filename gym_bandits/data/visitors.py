@@ -52,7 +52,7 @@ def _people(table: Cells, column: int, is_per_source: bool) -> np.ndarray:
     """Number the visitors, in order of appearance."""
     codes, ids = table.distinct(column)
     problem = "is no id: correct it, or give --id-column '' to take each row as a visitor"
-    table.refuse((ids.isna() | ids.isin([*UNKNOWN, "NA", "NULL"]))[codes], column, problem)
+    table.refuse(table.blanks(column, [*UNKNOWN, "NA", "NULL"])[codes], column, problem)
     return pd.factorize(codes + len(ids) * table.distinct(ORIGIN)[0])[0] if is_per_source else codes
 
 

@@ -13,7 +13,7 @@ PERIODS = ["day", "date", "week", "period"]
 WORDS = [*NAMES, *VISITORS, *CONVERSIONS, *PERIODS, "control", "failure", "id", "outcome", "device"]
 FLAGS = [(0, 1), ("no", "yes"), (False, True), ("failure", "success")]
 DATES = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%b %d", "%d-%b-%Y"]
-FORMATS = [",", ";", "\t", "|", "csv.gz", "csv.zip", "xlsx", "parquet", "jsonl", "frame"]
+FORMATS = [",", ";", "\t", "|", "csv.gz", "csv.zip", "xlsx", "parquet", "jsonl", "frame", "arrow"]
 QUESTION = r"--header-row|which column holds|may be a slip|--cumulative|--date-format|repeats row"
 
 
@@ -44,6 +44,8 @@ def written(rng, frame, form, folder):
     path = folder / f"table.{form if len(form) > 1 else 'csv'}"
     if form == "frame":
         return frame
+    if form == "arrow":
+        return frame.convert_dtypes(dtype_backend="pyarrow")
     if form == "parquet":
         frame.to_parquet(path, index=False)
     elif form == "jsonl":

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from helpers import case
 
-from gym_bandits.data import read_counts
+from gym_bandits.data import read_counts, read_log
 
 RNG = np.random.default_rng(0)
 VISITS = pd.DataFrame(
@@ -87,3 +87,14 @@ def test_an_outcome_that_is_not_binary_is_named_by_its_row():
     frame = VISITS.assign(converted=VISITS["converted"].where(VISITS.index != 7, 2))
     with pytest.raises(ValueError, match="row 7, column 'converted': '2' is not 0 or 1"):
         read_counts(frame)
+
+
+@pytest.mark.parametrize("kind", ["int64[pyarrow]", "Int64", "string[pyarrow]", "category"])
+def test_ids_of_any_type(kind):
+    ids = pd.Series(np.arange(400) // 2).astype(kind)
+    frame = pd.DataFrame({"user_id": ids, "variant": list("aabb") * 100, "converted": 0})
+    frame.loc[::8, "converted"] = 1
+    assert np.sum(read_counts(frame).visitors) == 200
+    assert read_log(frame.assign(p=0.5)).visits == 2
+    with pytest.raises(ValueError, match="looks like an id"):
+        read_counts(frame.rename(columns={"user_id": "token"}))
