@@ -11,6 +11,7 @@ from pymab import policies
 from timing import Scoreboard, best_times
 
 from gym_bandits.agents import BayesOptimal, FiniteHorizon, Gittins
+from gym_bandits.core.rules import forced
 from gym_bandits.experiments import compare
 
 HORIZON = 1000
@@ -68,7 +69,8 @@ def main() -> None:
         (FiniteHorizon, (100, 360)),
         (Gittins, (1000,)),
     ]:
-        cls(2, horizon=2)  # compiles
+        with forced("compiled"):
+            cls(2, horizon=2)
         for horizon in horizons:
             start = time.process_time()
             cls(2, horizon=horizon)

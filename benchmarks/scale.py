@@ -1,4 +1,4 @@
-"""How time and memory grow, and what whole commands cost. It takes about ten minutes, on Unix."""
+"""How time and memory grow, and what whole commands cost. It takes a few minutes, on Unix."""
 
 import os
 import subprocess
@@ -61,12 +61,12 @@ def main() -> None:
     (short_time, short_peak), (long_time, long_peak) = (command(f"{line}{10**n}") for n in (6, 7))
     board.add("seconds, one run of 1 and 10 million steps", short_time, long_time, at_most=11)
     board.add("peak MB, one run of 1 and 10 million steps", short_peak, long_peak, at_most=1.1)
-    command(f"{LARGE_STUDY} --runs 2")  # compiles
+    command(f"{LARGE_STUDY} --runs 1000")  # enough to compile
     one, two = (command(f"{LARGE_STUDY} --jobs {jobs}")[0] for jobs in (1, 2))
     board.add("seconds, a large study on one core and on two", one, two, at_most=0.6)
     board.print()
     for line in COMMANDS:
-        command(f"{line} --runs 2")
+        command(line)  # compiles
         seconds, peak = command(line)
         print(f"gym-bandits {line}: {seconds:.0f} s, {peak:.0f} MB")
 
