@@ -21,6 +21,8 @@ jobs:
           - python: "3.13"
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0  # a test runs the last release's manual
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
