@@ -86,4 +86,5 @@ PROBABILITY = Role(
 )
 
 LABEL = Role("class", "--label", "label|class|target")
-ANY_ID = Role("id", "--drop", r"(.* )?(id|index|key)|\w+id|cookie|e ?mail|account|session|customer")
+ANY_ID = Role("id", "--drop", r"(.* )?(id|index|key)|\w+id")
+ANY_PERSON = Role("id", "--id-column", f"{ANY_ID.usual}|cookie|e ?mail|account|session|customer")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.data.dates import TIME, UNIX_TIME, days
-from gym_bandits.data.roles import ANY_ID, CONVERSIONS, PERIOD, TALLY, VALUE
+from gym_bandits.data.roles import ANY_PERSON, CONVERSIONS, PERIOD, TALLY, VALUE
 from gym_bandits.data.table import Cells
 from gym_bandits.data.text import as_text
 from gym_bandits.stats.traffic import are_assigned_together, split_differs
@@ -27,7 +27,7 @@ def repeated_ids(table: Cells, columns: Iterable[int], variants: Ints) -> Iterat
         codes, title = table.distinct(column)[0], table.titles[column]
         is_filled = ~table.blanks(column)
         n_values, n_rows = is_filled.sum(), is_filled[codes].sum()
-        is_named = ANY_ID.is_usual(title) and n_rows <= _FEW * n_values
+        is_named = ANY_PERSON.is_usual(title) and n_rows <= _FEW * n_values
         if _FEW <= n_values < n_rows and (is_named or are_assigned_together(codes, variants)):
             yield column
 
