@@ -7,7 +7,6 @@ import numpy as np
 
 from gym_bandits.agents.base.index import IndexAgent
 from gym_bandits.core import checks
-from gym_bandits.core.helpers import inlined
 from gym_bandits.core.totals import between, count_outcomes
 from gym_bandits.kernels import Array, Cache, Integer, Number, Outcomes, State, log
 
@@ -88,10 +87,7 @@ class AdaptiveMOSS(IndexAgent, name="adaptive-moss"):
         for run in range(state.n_runs):
             n_overdue += state._seen[run] > state._planned[run]
         if n_overdue:
-            _plan(state)
-            for arm in range(state.n_arms):
-                for run in range(state.n_runs):
-                    state.rules.refresh(state, arm, run)
+            state.rules.rebuild(state)
 
     @staticmethod
     def refresh(state: State, arm: int, run: int) -> None:
@@ -104,20 +100,14 @@ class AdaptiveMOSS(IndexAgent, name="adaptive-moss"):
 
     @staticmethod
     def rebuild(state: State) -> None:
-        """Count each run's outcomes, and its arms that have one."""
+        """Count each run's outcomes and tried arms, and double T until it holds the outcomes."""
         count_outcomes(state, state._seen)
-        _plan(state)
+        for run in range(state.n_runs):
+            state._planned[run] = state.horizon
+            while state._planned[run] < state._seen[run]:
+                state._planned[run] *= 2
         IndexAgent.rebuild(state)
         for run in range(state.n_runs):
             state._tried[run] = 0.0
             for arm in range(state.n_arms):
                 state._tried[run] += state.counts[arm, run] > 0
-
-
-@inlined
-def _plan(state: State) -> None:
-    """Double the horizon until it holds each run's outcomes."""
-    for run in range(state.n_runs):
-        state._planned[run] = state.horizon
-        while state._planned[run] < state._seen[run]:
-            state._planned[run] *= 2
