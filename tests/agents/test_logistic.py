@@ -1,5 +1,7 @@
 """Logistic agents and nonlinear contexts. Figures are from an independent simulation."""
 
+from types import SimpleNamespace
+
 import gymnasium as gym
 import numpy as np
 import pandas as pd
@@ -10,7 +12,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gym_bandits.agents import LinUCB, LogisticUCB
-from gym_bandits.agents.base.logistic_model import posterior_mode
 from gym_bandits.experiments import compare, load, save
 
 SINES = np.sin(np.outer(np.arange(1, 11), np.arange(1, 11)))
@@ -33,6 +34,13 @@ def test_the_exact_check():
 @given(st.floats(-40, 40), st.floats(-6, 12), st.integers(1, 50), st.floats(0, 1))
 def test_the_scalar_equation_is_solved_from_anywhere(prediction, log_variance, count, share):
     variance, total = 10**log_variance, round(count * share)
+    state = SimpleNamespace(
+        predictions=np.array([[prediction]]),
+        _squares=np.array([[variance]]),
+        curvatures=np.zeros((1, 1)),
+        intercept=False,
+    )
+    step, weight = LogisticUCB.fit(state, 0, 0, count, total)
     root = scipy.optimize.brentq(
         lambda u: (prediction - u) / variance + total - count * scipy.special.expit(u),
         -1e15,
@@ -40,8 +48,10 @@ def test_the_scalar_equation_is_solved_from_anywhere(prediction, log_variance, c
         xtol=1e-13,
         maxiter=500,
     )
-    found = posterior_mode(prediction, variance, count, total)
-    assert found == pytest.approx(root, abs=1e-3, rel=1e-5)
+    assert prediction + variance * step == pytest.approx(root, abs=1e-3, rel=1e-5)
+    assert weight == pytest.approx(
+        count * scipy.special.expit(root) * scipy.special.expit(-root), abs=1e-7
+    )
 
 
 @pytest.mark.parametrize(
