@@ -28,7 +28,7 @@ from gym_bandits.kernels import Parameter
 from gym_bandits.worlds.contextual import MAX_FEATURES
 from gym_bandits.worlds.replay import LogWorld
 
-_LEAST_PROBABILITY = 1e-100  # the square of its weight can still be summed
+_LEAST_PROBABILITY = 1e-100  # the cube of its weight can still be summed
 _ANONYMOUS = [
     spelt(word)
     for word in (*UNKNOWN, "none", "anonymous", "guest", "unknown")

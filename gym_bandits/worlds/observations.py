@@ -166,7 +166,7 @@ class _Statistics(Observation):
 
     def limits(self) -> tuple[Any, Any]:
         n_arms = self._problem.n_arms
-        (low, high) = (0, 1) if self._problem.binary else (-BOUND, BOUND)
+        low, high = (0, 1) if self._problem.binary else (-BOUND, BOUND)
         limits = [low, 0, 0, 0] * n_arms + [0], [high, high, 1, 1] * n_arms + [1]
         return np.array(limits[0], np.float32), np.array(limits[1], np.float32)
 

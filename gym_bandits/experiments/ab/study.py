@@ -90,7 +90,7 @@ class AbStudy(Study[AbConfig]):
 
     @property
     def next_split_by_name(self) -> dict[str, float]:
-        """The same by name. A retired variant has 0."""
+        """Each variant's share of the next batch, by name. A retired variant has 0."""
         names = [*self.counts.names, *self.counts.new_variants]
         shares = dict(zip(names, self.next_split.tolist(), strict=True))
         return shares | dict.fromkeys(self.counts.left_out, 0.0)

@@ -21,9 +21,8 @@ def _needs(study: TrialStudy, name: str) -> dict[str, tuple[Estimate, Estimate]]
     relative_error = float(relative_error / mean_z(power, config.alpha))
     for design, result in study.results(name, EQUAL_POWER).items():
         size = study.found.needed[name][design] or 0
-        share = (
-            relative_error if design == FIXED else 1.5 * relative_error
-        )  # adaptive power grows more slowly
+        # Adaptive power grows more slowly.
+        share = relative_error if design == FIXED else 1.5 * relative_error
         mean, error, n = Estimate.of(size - result.total_reward)
         needs[design] = (
             Estimate(size, share * size, n),
