@@ -4,6 +4,7 @@ from typing import Any
 
 from gym_bandits.agents.base.rules import draw_number
 from gym_bandits.agents.families.linear_model import LinearAgent
+from gym_bandits.agents.families.linear_steps import solve
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.streams import fill_normals
 from gym_bandits.kernels import Actions, Cache, Number, State, View, derive
@@ -24,7 +25,7 @@ class LinThompson(LinearAgent, name="lin-thompson"):
 
     python_seconds_per_chance = PYTHON_SECONDS_PER_CHANCE
 
-    integrated = ("index", "prepare")
+    integrated = ("index", "prepare", "draw")
 
     scale: Number = Number(
         0.25, 1e-15, grid=(0.03, 0.06, 0.125, 0.25, 0.5, 1, 2), units="difference"
@@ -46,11 +47,13 @@ class LinThompson(LinearAgent, name="lin-thompson"):
         return super().probabilities(obs, action_mask)
 
     @staticmethod
-    def solve(state: State, view: View) -> None:
-        """Under a shared model, also draw the weights, and give each arm its deviation."""
-        LinearAgent.solve(state, view)
+    def draw(state: State, view: View) -> None:
+        """Draw a standard normal for each arm, or a shared model's deviation for each row."""
+        for arm in range(0 if state.is_shared else state.n_arms):
+            number = draw_number(state) * state.n_arms + arm
+            fill_normals(state._sample_keys, number, state._normals[arm])
         for run in range(state.n_runs if state.is_shared else 0):
-            key, drawn = derive(state._sample_keys[run], draw_number(state)), state._work[0]
+            key, drawn = derive(state._sample_keys[run], draw_number(state)), state._gain
             draw_deviation(state.factors[run, 0], state.variances[run, 0], key, drawn)
             constant = drawn[state.n_features] if state.intercept else 0.0
             for arm in range(state.n_arms):
@@ -58,14 +61,6 @@ class LinThompson(LinearAgent, name="lin-thompson"):
                 for i in range(state.n_features):
                     total += drawn[i] * view.contexts[first + i, run]
                 state._normals[arm, run] = total
-
-    @staticmethod
-    def prepare(state: State) -> None:
-        """Draw a standard normal for every arm that has a model of its own."""
-        for arm in range(0 if state.is_shared else state.n_arms):
-            fill_normals(
-                state._sample_keys, draw_number(state) * state.n_arms + arm, state._normals[arm]
-            )
 
     @staticmethod
     def index(state: State, arm: int, run: int) -> float:
@@ -76,7 +71,7 @@ class LinThompson(LinearAgent, name="lin-thompson"):
     @staticmethod
     def fill_probabilities(state: State, view: View, actions: Actions) -> None:
         """Integrate each arm's chance of being the best."""
-        LinearAgent.solve(state, view)
+        solve(state, view, False)
         for arm in range(state.n_arms):
             for run in range(state.n_runs):  # a context of zeros has no width
                 state._normals[arm, run] = max(state.scale * state.widths[arm, run], 1e-150)

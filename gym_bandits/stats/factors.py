@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.core.arrays import Floats
+from gym_bandits.core.arrays import Floats, Indices
 from gym_bandits.core.helpers import inlined
+from gym_bandits.core.quads import Quad, load, quad, store, total, totals, zeros
 from gym_bandits.kernels import State, derive, normal
 
 Four = tuple[Any, Any, Any, Any]
 
-_LANES = 64  # the most rows that are projected together, which stay in the processor's cache
-_SUMS = 6  # of a tile's first lines: four entries of z, the squares, and the predictions
+SMALL = 3  # quads in x, up to which loops are unrolled and zeros are not worth skipping
 
 
 def padded(n_weights: int) -> int:
@@ -44,115 +44,62 @@ def _four_rows(j: int) -> Four:
 
 
 @inlined
-def project(state: State, run: int, first: Any, second: Any) -> None:
-    """For two arms at once, set ``_z`` = Tx and ``_squares`` = xᵀA⁻¹x, and predict.
-
-    x is ``_values`` at ``_places`` and else 0. ``_ends[i]`` of those places are at most ``i``.
-    """
-    factors = state.factors[run, first], state.factors[run, second]
-    places, values, squares = state._places, state._values, (0.0, 0.0)
-    for block in range(state._z.shape[2] >> 2):
-        j, rows = 4 * block, _four_rows(4 * block)
-        one = other = (0.0, 0.0, 0.0, 0.0)
-        for k in range(state._ends[j + 3]):
-            one = _add_column(one, factors[0], rows, places[k], values[k])
-            other = _add_column(other, factors[1], rows, places[k], values[k])
-        squares = (
-            squares[0] + _keep(one, j, state._z[run, first], state.variances[run, first]),
-            squares[1] + _keep(other, j, state._z[run, second], state.variances[run, second]),
-        )
-    state._squares[first, run], state._squares[second, run] = squares
-    a = b = 0.0
-    for k in range(state._ends[state.n_features]):
-        a += state.weights[run, first, places[k]] * values[k]
-        b += state.weights[run, second, places[k]] * values[k]
-    state.predictions[first, run], state.predictions[second, run] = a, b
+def list_quads(places: Indices, x: Floats, n_quads: int) -> None:
+    """List where the quads of x start that are not all 0, and then where x ends."""
+    if n_quads > SMALL:
+        n = np.uint64(0)
+        for block in range(n_quads):
+            part, places[n] = load(x, 4 * block), 4 * block
+            n += np.uint64(total(part * part) != 0)
+        places[n] = len(x)
 
 
 @inlined
-def _add_column(sums: Four, factor: Floats, rows: Four, i: Any, x: float) -> Four:
+def project(state: State, run: Any, model: Any, x: Floats, n_quads: int) -> float:
+    """Set a model's ``_z`` = Tx, and return xᵀA⁻¹x. Call ``list_quads`` first."""
+    factor, variances = state.factors[run, model], state.variances[run, model]
+    z, places, squares = state._z[run, model], state._places, zeros()
+    for block in range(n_quads):
+        j, rows = np.uint64(4 * block), _four_rows(4 * block)
+        sums, k = (zeros(), zeros(), zeros(), zeros()), np.uint64(0)
+        for column in range(block + 1 if n_quads <= SMALL else 0):
+            sums = _add_columns(sums, factor, rows, np.uint64(4 * column), x)
+        while n_quads > SMALL and places[k] <= j:
+            sums, k = _add_columns(sums, factor, rows, places[k], x), k + np.uint64(1)
+        own = totals(sums[0], sums[1], sums[2], sums[3])
+        store(z, j, own)
+        squares += own * own * load(variances, j)
+    return total(squares)
+
+
+@inlined
+def dot(a: Floats, b: Floats, n_quads: int) -> float:
+    """Return the product of two vectors."""
+    sums = zeros()
+    for block in range(n_quads):
+        sums += load(a, 4 * block) * load(b, 4 * block)
+    return total(sums)
+
+
+@inlined
+def trace(factor: Floats, variances: Floats, n_weights: int) -> float:
+    """Return the trace of A⁻¹, which no xᵀA⁻¹x / xᵀx exceeds."""
+    found = 0.0
+    for j in range(n_weights):
+        row = factor[_four_rows(j & -4)[j & 3] :]
+        found += variances[j] * dot(row, row, (j >> 2) + 1)
+    return found
+
+
+@inlined
+def _add_columns(sums: Four, factor: Floats, rows: Four, i: Any, x: Floats) -> Four:
+    part = load(x, i)
     return (
-        sums[0] + factor[rows[0] + i] * x,
-        sums[1] + factor[rows[1] + i] * x,
-        sums[2] + factor[rows[2] + i] * x,
-        sums[3] + factor[rows[3] + i] * x,
+        sums[0] + load(factor, rows[0] + i) * part,
+        sums[1] + load(factor, rows[1] + i) * part,
+        sums[2] + load(factor, rows[2] + i) * part,
+        sums[3] + load(factor, rows[3] + i) * part,
     )
-
-
-@inlined
-def _keep(sums: Four, j: int, z: Floats, variances: Floats) -> float:
-    """Write four entries of z, and return their part of zᵀDz."""
-    z[j], z[j + 1], z[j + 2], z[j + 3] = a, b, c, d = sums
-    first = a * a * variances[j] + b * b * variances[j + 1]
-    return first + (c * c * variances[j + 2] + d * d * variances[j + 3])
-
-
-def new_tile(size: int) -> Floats:
-    """Return the scratch space of ``project_rows``."""
-    return np.zeros((_SUMS + size) * _LANES if size else 0)
-
-
-@inlined
-def project_rows(state: State, contexts: Floats, run: int) -> None:
-    """With one model, set ``_squares`` and predict for each arm's row, many arms at a time."""
-    tile, n_features, weights = state._tile, state.n_features, state.weights[run, 0]
-    for start in range(0, state.n_arms, _LANES):
-        n = min(_LANES, state.n_arms - start)
-        for k in range(n):
-            first = np.uint64((start + k) * n_features)
-            for i in range(n_features):
-                tile[np.uint64((_SUMS + i) * _LANES + k)] = contexts[first + np.uint64(i), run]
-        n_lanes = (n + 7) & -8  # a whole number of vectors
-        for k in range(n_lanes):
-            tile[_at(4, k)] = tile[_at(5, k)] = 0.0
-        for k in range(n_lanes if state.intercept else 0):
-            tile[_at(_SUMS + n_features, k)] = 1.0
-        for i in range(len(weights)):
-            weight = weights[i]
-            for k in range(n_lanes):
-                tile[_at(5, k)] += weight * tile[_at(_SUMS + i, k)]
-        for j in range(0, state._z.shape[2], 4):
-            _project_four(tile, n_lanes, state.factors[run, 0], state.variances[run, 0], j)
-        for k in range(n):
-            state._squares[start + k, run] = tile[_at(4, k)]
-            state.predictions[start + k, run] = tile[_at(5, k)]
-
-
-@inlined
-def _at(line: int, lane: int) -> Any:
-    return np.uint64(line * _LANES + lane)
-
-
-@inlined
-def _project_four(tile: Floats, n_lanes: int, factor: Floats, variances: Floats, j: int) -> None:
-    """Work out four entries of z = Tx in every lane, and add their part of zᵀDz."""
-    rows = _four_rows(j)
-    for k in range(n_lanes):
-        tile[_at(0, k)] = tile[_at(1, k)] = tile[_at(2, k)] = tile[_at(3, k)] = 0.0
-    for i in range(0, j + 4, 4):
-        a, b = _four(factor, rows[0] + np.uint64(i)), _four(factor, rows[1] + np.uint64(i))
-        c, d = _four(factor, rows[2] + np.uint64(i)), _four(factor, rows[3] + np.uint64(i))
-        for k in range(n_lanes):
-            x = _four(tile, _at(_SUMS + i, k), _LANES)
-            tile[_at(0, k)] += _dot(a, x)
-            tile[_at(1, k)] += _dot(b, x)
-            tile[_at(2, k)] += _dot(c, x)
-            tile[_at(3, k)] += _dot(d, x)
-    own = _four(variances, np.uint64(j))
-    for k in range(n_lanes):
-        z = _four(tile, _at(0, k), _LANES)
-        tile[_at(4, k)] += _dot(own, (z[0] * z[0], z[1] * z[1], z[2] * z[2], z[3] * z[3]))
-
-
-@inlined
-def _four(values: Floats, at: Any, step: int = 1) -> Four:
-    one = np.uint64(step)
-    return values[at], values[at + one], values[at + one + one], values[at + one + one + one]
-
-
-@inlined
-def _dot(a: Four, b: Four) -> float:
-    return (a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3])
 
 
 @inlined
@@ -166,31 +113,34 @@ def draw_deviation(factor: Floats, variances: Floats, key: int, drawn: Floats) -
 
 
 @inlined
-def add_row(factor: Floats, variances: Floats, z: Floats, weight: float, work: Floats) -> None:
-    """Add weight·xxᵀ to A, given z = Tx. This leaves the earlier A⁻¹x in ``work[0]``."""
-    gain, steps, scaled, total = work[0], work[1], work[2], 1 / max(weight, 1e-200)
-    for j in range(len(z)):
-        gain[j], scaled[j], steps[j] = 0.0, variances[j] * z[j], total
-        total += scaled[j] * z[j]
-    for j in range(len(z)):
-        variances[j] *= steps[j] / (steps[j] + scaled[j] * z[j])
-        steps[j] = z[j] / steps[j]
-    for block in range(len(z) >> 2):
-        j = 4 * block
-        row_0, row_1, row_2, row_3 = _four_rows(j)
-        k_0, k_1, k_2, k_3 = steps[j], steps[j + 1], steps[j + 2], steps[j + 3]
-        v_0, v_1, v_2, v_3 = scaled[j], scaled[j + 1], scaled[j + 2], scaled[j + 3]
-        for column in range(j + 4):
-            i = np.uint64(column)
-            so_far = _update(factor, row_0 + i, k_0, v_0, gain[i])
-            so_far = _update(factor, row_1 + i, k_1, v_1, so_far)
-            so_far = _update(factor, row_2 + i, k_2, v_2, so_far)
-            gain[i] = _update(factor, row_3 + i, k_3, v_3, so_far)
+def add_row(state: State, run: Any, model: Any, step: float, weight: float, n_quads: int) -> None:
+    """Add step·A⁻¹x to a model's weights, and then weight·xxᵀ to its A, given its ``_z`` = Tx."""
+    factor, variances = state.factors[run, model], state.variances[run, model]
+    weights, z, gain = state.weights[run, model], state._z[run, model], state._gain
+    so_far = 1 / max(weight, 1e-200)
+    for block in range(n_quads):
+        j, rows = 4 * block, _four_rows(4 * block)
+        own, spreads = load(z, j), load(variances, j)
+        scaled = spreads * own
+        terms = scaled * own
+        second = so_far + terms[0]
+        before = quad(so_far, second, second + terms[1], second + terms[1] + terms[2])
+        so_far, steps = before[3] + terms[3], own / before
+        store(variances, j, spreads * (before / (before + terms)))
+        store(gain, j, zeros())
+        for column in range(block + 1):
+            i = np.uint64(4 * column)
+            part = _update(factor, rows[0] + i, steps[0], scaled[0], load(gain, i))
+            part = _update(factor, rows[1] + i, steps[1], scaled[1], part)
+            part = _update(factor, rows[2] + i, steps[2], scaled[2], part)
+            store(gain, i, _update(factor, rows[3] + i, steps[3], scaled[3], part))
+    for block in range(n_quads):
+        store(weights, 4 * block, load(weights, 4 * block) + step * load(gain, 4 * block))
 
 
 @inlined
-def _update(factor: Floats, at: Any, step: float, scaled: float, gain: float) -> float:
-    """Update an entry of T by the gain of the rows above it, and return the gain with its own."""
-    entry = factor[at]
-    factor[at] = entry - step * gain
-    return gain + scaled * entry
+def _update(factor: Floats, at: Any, step: float, scaled: float, gain: Quad) -> Quad:
+    """Update entries of T by the gain of the rows above them, and add their own to that gain."""
+    entries = load(factor, at)
+    store(factor, at, entries - step * gain)
+    return gain + scaled * entries

@@ -135,6 +135,9 @@ def _from_version_3(saved: dict[str, Any]) -> dict[str, Any]:
     state, parameters = dict(saved["state"]), dict(saved["parameters"])
     if {"within", "overall", "total"} <= state.keys():
         parameters.setdefault("noise", "equal")
+    if {"factors", "weights", "variances"} <= state.keys():  # its weights had no padding
+        weights, state["weights"] = state["weights"], np.zeros(np.shape(state["variances"]))
+        state["weights"][..., : np.shape(weights)[-1]] = weights
     state.setdefault("recorded", [[0] * (saved["n_runs"] or 1)])
     if parameters.get("discount") is not None:  # a late conversion could round a sum past its count
         counts, sums = (np.array(state[name], dtype=float) for name in ("counts", "sums"))

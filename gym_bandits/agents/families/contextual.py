@@ -294,4 +294,4 @@ class ContextualAgent(Remembering):
 @inlined
 def model_of(state: State, arm: Any) -> Any:
     """Return the number of the model that serves an arm."""
-    return np.int64(0) if state.is_shared else np.int64(arm)
+    return np.uint32(0) if state.is_shared else np.uint32(arm)

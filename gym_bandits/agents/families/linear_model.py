@@ -1,32 +1,39 @@
 """A ridge regression for each arm, or one for all."""
 
-import math
 from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
 
-from gym_bandits.agents.base.memory import end_step, slot_of
-from gym_bandits.agents.families.contextual import ContextualAgent, model_of
+from gym_bandits.agents.base.memory import end_step
+from gym_bandits.agents.families.contextual import ContextualAgent
 from gym_bandits.agents.families.index import IndexAgent
+from gym_bandits.agents.families.linear_steps import add_outcomes, solve
 from gym_bandits.core.arrays import Floats
-from gym_bandits.core.helpers import inlined
 from gym_bandits.core.problem import Problem
 from gym_bandits.kernels import Actions, Array, Cache, Flag, Number, Outcomes, State, View
-from gym_bandits.stats.factors import add_row, new_tile, packed, padded, project, project_rows
+from gym_bandits.stats.factors import packed, padded
 
 MAX_MODEL = 2 * 10**7  # models × features²
 _BY_RUN: dict[str, Any] = {"run_first": True, "low": -1e300, "high": 1e300}
 
 
 def _first_weights(agent: "LinearAgent") -> Floats:
-    return agent.prior_intercept * (np.arange(agent.n_weights) == agent.n_features)
+    return agent.prior_intercept * (np.arange(agent._size) == agent.n_features) * agent.intercept
+
+
+def _no_context(agent: "LinearAgent") -> Floats:
+    x = np.zeros(agent._size)
+    x[0], x[agent.n_features : agent.n_weights] = np.nan, 1.0
+    return x
 
 
 class _Weights(Array):
     def __get__(self, instance: Any, owner: type) -> Any:
-        weights = super().__get__(instance, owner)
-        return weights[..., 0, :] if instance is not None and instance.shared else weights
+        if instance is None:
+            return self
+        weights = super().__get__(instance, owner)[..., : instance.n_weights]
+        return weights[..., 0, :] if instance.shared else weights
 
 
 class LinearAgent(ContextualAgent, IndexAgent):
@@ -49,7 +56,7 @@ class LinearAgent(ContextualAgent, IndexAgent):
     ridge: Number = Number(1.0, 1e-9)
     intercept: Flag = Flag(True)
     prior_intercept: Number = Number(0.0, units="reward")
-    weights = _Weights("n_models", "n_weights", start=_first_weights, **_BY_RUN)
+    weights = _Weights("n_models", "_size", start=_first_weights, **_BY_RUN)
     factors = Array(
         "n_models", "_n_entries", start=lambda a: packed(np.eye(a.n_weights)), **_BY_RUN
     )
@@ -59,7 +66,7 @@ class LinearAgent(ContextualAgent, IndexAgent):
     predictions = Cache("n_arms")
     widths = Cache("n_arms")
     # The context for which all models were last solved, or NaN, and what that gave.
-    _solved = Cache("n_features", start=math.nan, run_first=True)
+    _solved = Cache("_size", start=_no_context, run_first=True)
     _z = Cache("n_models", "_size", run_first=True)
     _squares = Cache("n_arms")
 
@@ -98,12 +105,9 @@ class LinearAgent(ContextualAgent, IndexAgent):
         return {}
 
     def _base_fields(self) -> dict[str, Any]:
-        size = self._size + 1
-        sparse = {"_places": np.zeros(size, np.uint32), "_ends": np.zeros(size, np.uint32)}
-        work = {"_values": np.zeros(size), "_work": np.zeros((3, self._size))}
-        return (
-            super()._base_fields() | sparse | work | {"_tile": new_tile(self._size * self.shared)}
-        )
+        lists = {"_places": np.zeros(self._size // 4 + 1, np.uint32)}
+        rows = _no_context(self)[None].repeat(self.n_arms * self.shared, axis=0)
+        return super()._base_fields() | lists | {"_gain": np.zeros(self._size), "_rows": rows}
 
     def indices(self, obs: Any = None) -> Floats:
         """Return each arm's index for an observation."""
@@ -128,28 +132,20 @@ class LinearAgent(ContextualAgent, IndexAgent):
     @staticmethod
     def choose(state: State, view: View, actions: Actions) -> None:
         """Choose by the index for each run's context."""
-        state.rules.solve(state, view)
+        state.rules.draw(state, view)
+        solve(state, view, not state._is_users)
         IndexAgent.choose(state, view, actions)
 
     @staticmethod
     def fill_indices(state: State, view: View, actions: Actions) -> None:
         """Put every index for the context in ``actions.split``."""
-        state.rules.solve(state, view)
+        state.rules.draw(state, view)
+        solve(state, view, False)
         IndexAgent.fill_indices(state, view, actions)
 
     @staticmethod
-    def solve(state: State, view: View) -> None:
-        """Work out every arm's prediction and width."""
-        for run in range(state.n_runs):
-            if state.is_shared:
-                project_rows(state, view.contexts, run)
-                continue
-            _take_context(state, view.contexts, run)
-            for pair in range((state.n_arms + 1) >> 1):
-                project(state, run, 2 * pair, np.uint64(min(2 * pair + 1, state.n_arms - 1)))
-        for arm in range(state.n_arms):
-            for run in range(state.n_runs):
-                state.widths[arm, run] = math.sqrt(state._squares[arm, run])
+    def draw(state: State, view: View) -> None:
+        """Draw whatever is random in the indices."""
 
     @staticmethod
     def fit(state: State, arm: int, run: int, count: float, total: float) -> tuple[float, float]:
@@ -161,32 +157,5 @@ class LinearAgent(ContextualAgent, IndexAgent):
     def learn(state: State, outcomes: Outcomes) -> None:
         """Fold each outcome and its context into the model of its arm."""
         IndexAgent.learn(state, outcomes)
-        latest = slot_of(state, 0)
-        for g in range(outcomes.n):
-            arm, run, age = model_of(state, outcomes.arms[g]), outcomes.runs[g], outcomes.ages[g]
-            contexts, is_solved = state.memory[slot_of(state, age) if age else latest], True
-            for i in range(state.n_features):
-                is_solved &= contexts[i, run] == state._solved[run, i]
-            if not is_solved:
-                _take_context(state, contexts, run)
-                project(state, run, arm, arm)
-            state._solved[run, 0] = np.nan
-            step, weight = state.rules.fit(state, arm, run, outcomes.counts[g], outcomes.sums[g])
-            factor, weights = state.factors[run, arm], state.weights[run, arm]
-            add_row(factor, state.variances[run, arm], state._z[run, arm], weight, state._work)
-            for i in range(len(weights)):
-                weights[i] += step * state._work[0, i]
+        add_outcomes(state, outcomes)
         end_step(state)
-
-
-@inlined
-def _take_context(state: State, contexts: Floats, run: int) -> None:
-    """Keep a run's context, and list its entries that are not 0."""
-    places, values, ends, n = state._places, state._values, state._ends, np.uint64(0)
-    for i in range(state.n_features):
-        x = state._solved[run, i] = contexts[i, run]
-        places[n], values[n] = i, x
-        ends[i] = n = n + np.uint64(x != 0)
-    places[n], values[n] = state.n_features, 1.0
-    for i in range(state.n_features, len(ends)):
-        ends[i] = n + np.uint64(state.intercept)

@@ -22,12 +22,13 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 
 from gym_bandits.core.bits import count_bits, lowest_bit
 from gym_bandits.core.helpers import HELPERS, IN_RANGE, Function, Kind, is_ours
+from gym_bandits.core.native.quads import load, quad, store
 from gym_bandits.core.sources import sources_of
 
 CHECKS_INDICES: ContextVar[bool] = ContextVar("checks_indices", default=False)
 """Whether the rule in hand works on what a user's code has written, so that it trusts no index."""
 
-_REGISTERED: set[Function] = {count_bits, lowest_bit}
+_REGISTERED: set[Function] = {count_bits, lowest_bit, quad, load, store}
 _COMPILED: dict[Any, Any] = {}
 _OPTIONS: dict[Kind, dict[str, Any]] = {
     "inlined": {"forceinline": True, "nrt": False},
