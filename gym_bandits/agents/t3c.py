@@ -5,7 +5,9 @@ import math
 from gym_bandits.agents.base.rules import draw_number, is_allowed
 from gym_bandits.agents.families.top_two import TopTwoAgent
 from gym_bandits.core.helpers import inlined
-from gym_bandits.kernels import Actions, Cache, State, View, beta, derive, normal
+from gym_bandits.core.samplers import fill_beta_odds, gamma_constants
+from gym_bandits.core.streams import fill_normals
+from gym_bandits.kernels import Actions, Cache, State, View
 from gym_bandits.stats.chance_best import PYTHON_SECONDS_PER_CHANCE, fill_chances
 
 
@@ -20,13 +22,32 @@ class T3C(TopTwoAgent, name="t3c"):
 
     _posteriors = Cache(2, "n_arms")
     _chances = Cache("n_arms")
+    _draws = Cache("n_arms")
+    _shapes = Cache(4)
+    _tries = Cache(4)
+
+    @staticmethod
+    def prepare(state: State) -> None:
+        """Draw every arm's mean from its posterior, or its odds, which rank the arms alike."""
+        a, b, c_a, c_b = state._shapes[0], state._shapes[1], state._shapes[2], state._shapes[3]
+        for arm in range(state.n_arms):
+            number, draws = draw_number(state) * state.n_arms + arm, state._draws[arm]
+            for run in range(state.n_runs):
+                a[run], b[run] = _posterior(state, arm, run)
+            if state.is_normal:
+                fill_normals(state._sample_keys, number, draws)
+                for run in range(state.n_runs):
+                    draws[run] = a[run] + b[run] * draws[run]
+            else:
+                for run in range(state.n_runs):
+                    c_a[run], c_b[run] = gamma_constants(a[run])[1], gamma_constants(b[run])[1]
+                fill_beta_odds(state._sample_keys, number, a, b, c_a, c_b, state._tries, draws)
+        TopTwoAgent.prepare(state)
 
     @staticmethod
     def score(state: State, arm: int, run: int) -> float:
-        """Draw the arm's mean from its posterior."""
-        key = derive(state._sample_keys[run], draw_number(state) * state.n_arms + arm)
-        first, second = _posterior(state, arm, run)
-        return first + second * normal(key) if state.is_normal else beta(key, first, second)
+        """Return the arm's draw."""
+        return state._draws[arm, run]
 
     @staticmethod
     def cost(state: State, evidence: float, arm: int, run: int) -> float:

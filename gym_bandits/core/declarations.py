@@ -216,7 +216,8 @@ class Array(Declaration):
         shape = [getattr(owner, axis) or 0 if isinstance(axis, str) else axis for axis in self.axes]
         checks.fits(f"the size of {self.name}", *shape, n_runs)
         shape = [n_runs, *shape] if self.run_first else [*shape, n_runs]
-        return np.full(shape, self.start(owner), self.dtype)
+        (values := np.empty(shape, self.dtype))[...] = self.start(owner)
+        return values
 
     def restart(self, owner: Any, runs: Any) -> None:
         """Give some runs their first values again."""

@@ -31,6 +31,7 @@ IS_TRIAL: ContextVar[bool] = ContextVar("is_trial", default=False)
 """Whether a user's rules are being tried, as Python."""
 
 _COLLECTED: ContextVar[list["Rule"] | None] = ContextVar("collected", default=None)
+_IS_CHECKED: ContextVar[bool] = ContextVar("is_checked", default=False)
 _RULES: dict[Any, "Rule"] = {}
 _LOCK = threading.RLock()
 
@@ -139,6 +140,8 @@ def rule_for(function: Function, kinds: tuple[Kind, ...], releases_gil: bool = F
 
 def drop_stale_code() -> None:
     """Have each rule whose source has changed compiled anew, before it is next used."""
+    if _IS_CHECKED.get():
+        return
     with _LOCK:
         if not forget_if_changed() or "gym_bandits.core.native" not in sys.modules:
             return
@@ -152,6 +155,16 @@ def drop_stale_code() -> None:
         for function in dict.fromkeys(reversed(jitted)):  # those that others call come first
             with suppress(Exception):  # the rule that needs it will say what is wrong
                 function.recompile()
+
+
+@contextmanager
+def same_code() -> Iterator[None]:
+    """Spare new agents and worlds the search for changes, where one has just been made."""
+    token = _IS_CHECKED.set(True)
+    try:
+        yield
+    finally:
+        _IS_CHECKED.reset(token)
 
 
 def rule_of(function: Function, state: Struct, *others: Any) -> Rule:

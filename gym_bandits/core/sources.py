@@ -122,7 +122,10 @@ def _readers(value: Any, names: tuple[str, ...]) -> Iterator[tuple[Any, str, Rea
         members = (pair for base in value.__mro__ for pair in vars(base).items())
         attributes = sorted({name for name, member in members if _is_for_rules(name, member)})
     elif _is_plain(value):
-        attributes = "__code__", "__defaults__"
+        attributes = [
+            "__code__",
+            *["__defaults__"] * bool(value.__defaults__ or not is_ours(value)),
+        ]
         yield from _variables(value)
     for name in attributes:
         yield value, name, partial(getattr, value, name, None)

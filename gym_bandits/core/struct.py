@@ -53,19 +53,18 @@ class Struct:
     """
 
     def __init__(self, rules: type | None = None, **fields: Any) -> None:
-        kinds = tuple(zip(fields, map(kind_of, fields.values()), strict=True))
-        words = array("q", [word for value in fields.values() for word in _words(value)])
-        variables = {name: fields.pop(name) for name, kind in kinds if kind[::2] == ("array", 0)}
-        for name in variables.keys() - vars(Struct).keys():
-            setattr(Struct, name, _Variable(name))
-        vars(self).update(
-            zip(fields, map(_held, fields.values()), strict=True),
-            rules=rules,
-            layout=(rules, kinds),
-            address=words.buffer_info()[0],
-            _words=words,
-            _variables=variables,
-        )
+        kinds, words, held, variables = [], array("q"), vars(self), {}
+        for name, value in fields.items():
+            kinds.append((name, kind := kind_of(value)))
+            words.extend(_words(value))
+            if kind[-1] == 0 and kind[0] == "array":
+                variables[name] = value
+                if name not in vars(Struct):
+                    setattr(Struct, name, _Variable(name))
+            else:
+                held[name] = _held(value) if kind[0] == "number" else value
+        held.update(rules=rules, layout=(rules, tuple(kinds)), address=words.buffer_info()[0])
+        held.update(_words=words, _variables=variables)
 
     if TYPE_CHECKING:  # at run time, this method would slow every other attribute down
 
@@ -153,17 +152,22 @@ def _held(value: Any) -> Any:
 
 def kind_of(value: Any) -> Kind:
     """Return a value's kind, or raise TypeError if compiled code cannot take it."""
-    if isinstance(value, np.ndarray) and value.flags.c_contiguous and value.flags.writeable:
-        return "array", value.dtype.str, value.ndim
+    if isinstance(value, np.ndarray) and (flags := value.flags).c_contiguous and flags.writeable:
+        return "array", _name_of(value.dtype), value.ndim
     if isinstance(value, Struct):
         return "struct", value.layout
     if isinstance(value, Constant):
         return "constant", int(value)
-    if isinstance(value, float | int):
+    if isinstance(value, (float, int)):
         return "number", "f8" if isinstance(value, float) else "i8"
     raise TypeError(
         f"a field must be a number or a writable, C-contiguous array, got {type(value).__name__}"
     )
+
+
+@cache
+def _name_of(dtype: np.dtype[Any]) -> str:
+    return dtype.str
 
 
 @cache

@@ -167,6 +167,9 @@ def _text_file(path: Path, encoding: str, separator: str | None, header_row: int
     )
     cells.index += max(row, 1)
     for _, column in cells.items():  # a cell of several lines with enough separators to be a row
+        chunks = pa.chunked_array(pa.array(column)).chunks
+        if not any(b"\n" in chunk.buffers()[2].to_pybytes() for chunk in chunks):
+            continue  # which its bytes show ten times as quickly as its cells
         lines = column[column.str.contains("\n", regex=False)].astype(object)
         marks = lines.str.count(separator if separator == _SPACES else re.escape(separator))
         if (swallows := marks >= len(titles) - 1).any():

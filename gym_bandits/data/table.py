@@ -10,6 +10,7 @@ import pandas as pd
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Bools
+from gym_bandits.data.ids import factorize
 from gym_bandits.data.text import as_text, folded, listing
 
 ORIGIN = -1  # the column that names each row's file or sheet, where there are several
@@ -82,7 +83,7 @@ class Cells:
         """Return each row's place among a column's distinct cells, and those cells."""
         if column not in self._distinct:
             try:
-                self._distinct[column] = pd.factorize(self.frame[column], use_na_sentinel=False)
+                self._distinct[column] = factorize(self.frame[column])
             except TypeError:  # a list, an array or a dict
                 cells = self.frame[column].map(
                     lambda x: str(x.tolist() if hasattr(x, "tolist") else x)

@@ -21,6 +21,7 @@ from gym_bandits.worlds import World
 from gym_bandits.worlds.observations import ArmStatistics, observe
 
 METADATA: dict[str, Any] = {"render_modes": ["rgb_array", "ansi"], "render_fps": 30}
+ENV_ARGUMENTS = ("observation", "render_mode")  # that every env takes, besides its world's
 _PICKS = ("instance", "means", "weights", "schedule", "success_rates")  # each fixes the bandit
 
 
@@ -34,7 +35,7 @@ def world_class(world: str | type[World]) -> type[World]:
 
 def parameters_of(world: str | type[World]) -> tuple[str, ...]:
     """Return the keyword arguments that users may give the envs of a world."""
-    return *world_class(world).arguments(), "observation", "render_mode"
+    return *world_class(world).arguments(), *ENV_ARGUMENTS
 
 
 def redrawing(env_id: str, kwargs: Mapping[str, Any]) -> dict[str, Any]:

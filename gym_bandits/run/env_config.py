@@ -14,7 +14,7 @@ from gym_bandits.core.helpers import is_ours
 from gym_bandits.core.problem import Problem, observation_width
 from gym_bandits.core.scale import Rewards, Scale
 from gym_bandits.core.sources import sources_of
-from gym_bandits.envs.episodes import Episodes, parameters_of, redrawing, world_class
+from gym_bandits.envs.episodes import ENV_ARGUMENTS, Episodes, parameters_of, redrawing, world_class
 from gym_bandits.run.identity import version_of
 from gym_bandits.run.pilot import Pilot, run_pilot
 from gym_bandits.run.results import MEASURES
@@ -145,7 +145,9 @@ class EnvConfig:
 
     def new_world(self, instances: Ints) -> World:
         """Return the world of the runs with these instances."""
-        return Episodes(len(instances), **self.kwargs(instances)).world
+        kwargs = self.kwargs(instances)
+        own = {name: kwargs[name] for name in kwargs if name not in ("world", *ENV_ARGUMENTS)}
+        return kwargs["world"](len(instances), **own)
 
 
 def is_drawn(world: World) -> bool:

@@ -119,9 +119,10 @@ class Tally(Declared):
         """Return the block that a world has finished, with further arrays for ``per_run``."""
         regret, optimal, reward = self.state.totals
         pulls = world.pulls_after(self.state.marks[:-1])
-        between = np.diff(pulls, prepend=0).astype(float)[:, None, None].clip(min=1)
-        moments = self.state.moments.copy()
-        moments[:, :3] /= between ** np.array([1, 2])
+        moments, between = self.state.moments.copy(), pulls.astype(float)
+        between[1:] -= pulls[:-1]
+        if between.max() > 1:
+            moments[:, :3] /= between.clip(min=1)[:, None, None] ** np.array([1, 2])
         per_run = {
             "total_regret": regret,
             "total_reward": reward,

@@ -93,22 +93,27 @@ def find_best(state: State, view: View, keys: Ints, arms: Indices) -> None:
         for run in range(state.n_runs):
             tops[run], leaders[run] = (tops[run], _EARLIER) if start else (-np.inf, 0)
         for bit in range(0, size, 5):
-            _sweep(state, view, start, bit, size - 1)
+            if size - bit > 2:
+                _sweep(state, view, start, bit, size - 1, True)
+            else:
+                _sweep(state, view, start, bit, size - 1, False)
         _settle(leaders, start, keys, draw_number(state), state._n_tied, arms)
 
 
 @inlined
 @in_range
-def _sweep(state: State, view: View, start: int, bit: int, last: int) -> None:
-    """Meet five more arms, which fill the registers. Meeting the last again changes nothing."""
+def _sweep(state: State, view: View, start: int, bit: int, last: int, takes_five: bool) -> None:
+    """Meet two more arms, or five, which fill the registers. The last may be met again."""
     tops, leaders, any_nan = state._tops, state._leaders, False
     for run in range(state.n_runs):
         # Spelt out, since an inner loop would stop this one from vectorising.
         best = _meet(state, view, run, start, bit, (tops[run], leaders[run], any_nan))
         best = _meet(state, view, run, start, min(bit + 1, last), best)
-        best = _meet(state, view, run, start, min(bit + 2, last), best)
-        best = _meet(state, view, run, start, min(bit + 3, last), best)
-        tops[run], leaders[run], any_nan = _meet(state, view, run, start, min(bit + 4, last), best)
+        if takes_five:
+            best = _meet(state, view, run, start, min(bit + 2, last), best)
+            best = _meet(state, view, run, start, min(bit + 3, last), best)
+            best = _meet(state, view, run, start, min(bit + 4, last), best)
+        tops[run], leaders[run], any_nan = best
     if any_nan:
         raise ValueError("an arm's index is NaN")
 

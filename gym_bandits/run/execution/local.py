@@ -4,13 +4,13 @@ import queue
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from typing import Literal
 
 from gym_bandits.core import checks
 from gym_bandits.core.compiling import compile_all
 from gym_bandits.core.progress import Advance
-from gym_bandits.core.rules import Rule
+from gym_bandits.core.rules import Rule, same_code
 from gym_bandits.run.execution.workers import Finished, Task, play_in_processes
 from gym_bandits.run.jobs import Job
 from gym_bandits.run.loop import python_seconds
@@ -68,7 +68,7 @@ class LocalPlan:
         if n_workers > 1 and (n_workers := min(n_workers, self._n_cores())) > 1:
             play = play_on_threads if is_compiled else play_in_processes
             return play(tasks, n_workers, advance)
-        return ((i, job.play(runs, advance)) for i, (job, runs) in enumerate(tasks))
+        return ((i, _play_here(job, runs, advance)) for i, (job, runs) in enumerate(tasks))
 
     def _n_cores(self) -> int:
         if isinstance(self._n_jobs, int) and self._n_jobs > 0:
@@ -89,6 +89,12 @@ def _rules_of(job: Job) -> list[Rule]:
     return known
 
 
+def _play_here(job: Job, runs: range, advance: Advance) -> Result:
+    """Making a compiled job has looked for changed rules, and no Python of a user's plays in it."""
+    with same_code() if job.is_compiled else nullcontext():
+        return job.play(runs, advance)
+
+
 def play_on_threads(tasks: Sequence[Task], n_threads: int, advance: Advance) -> Finished:
     """Play tasks on threads, which need no start-up and no copies. Closing it stops the threads."""
     finished: queue.SimpleQueue[Future[tuple[int, Result]]] = queue.SimpleQueue()
@@ -101,7 +107,7 @@ def play_on_threads(tasks: Sequence[Task], n_threads: int, advance: Advance) -> 
 
     def play(position: int) -> tuple[int, Result]:
         job, runs = tasks[position]
-        return position, job.play(runs, advance_or_stop)
+        return position, _play_here(job, runs, advance_or_stop)
 
     pool = ThreadPoolExecutor(n_threads, "gym-bandits")
     try:
