@@ -21,7 +21,7 @@ from contextualbandits.online import EpsilonGreedy
 from mabwiser.mab import MAB, LearningPolicy, NeighborhoodPolicy
 from sklearn.kernel_ridge import KernelRidge
 from threadpoolctl import threadpool_limits
-from timing import Scoreboard, best_times
+from timing import Scoreboard, Work, best_times
 
 from gym_bandits.agents import SquareCB
 from gym_bandits.agents.square_cb import fits_around
@@ -31,7 +31,6 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "examples"))
 
 import products  # noqa: F401  (registers Products-v0)
 
-Work = tuple[Callable[[], object], int]
 STEPS, RUNS = 200, 10
 
 

@@ -1,18 +1,16 @@
 """Identifying the best arm, beside pymab's elimination, and what stopped runs cost."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pymab
 from pymab import policies
-from timing import Scoreboard, best_times
+from timing import Scoreboard, Work, best_times
 
 from gym_bandits.experiments import identify
 
 RATES = [0.3, 0.21, 0.2, 0.19, 0.18]
-Work = tuple[Callable[[], object], int]
 
 
 def ours(spec: str, env_kwargs: dict[str, Any], **options: Any) -> Work:

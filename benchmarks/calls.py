@@ -1,12 +1,11 @@
 """Calls from Python against an earlier commit, on one core: python benchmarks/calls.py COMMIT."""
 
-import os
 import sys
 import tempfile
 from pathlib import Path
 
 from release import ROOT, checked_out, run, write_visitors
-from timing import Scoreboard
+from timing import Scoreboard, on_each_processor
 
 ROUNDS = 2
 SET_UP = """
@@ -49,7 +48,6 @@ CALLS = {  # the statement, its repeats and its target
 
 def main(commit: str) -> None:
     """Print the least of each time, for both versions."""
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     code = SET_UP.format([call[:2] for call in CALLS.values()])
     with checked_out(commit) as earlier, tempfile.TemporaryDirectory() as cache:
         write_visitors(table := earlier / "visitors.csv", 5_000_000)
@@ -69,4 +67,4 @@ def main(commit: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    on_each_processor(main, sys.argv[1])

@@ -1,21 +1,19 @@
 """Contextual, forgetting and optimal agents, beside pymab's Rust backend in one run."""
 
 import time
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pymab
 from pymab import policies
-from timing import Scoreboard, best_times
+from timing import Scoreboard, Work, best_times
 
 from gym_bandits.agents import BayesOptimal, FiniteHorizon, Gittins
 from gym_bandits.core.rules import forced
 from gym_bandits.experiments import compare
 
 HORIZON = 1000
-Work = tuple[Callable[[], object], int]
 
 
 def ours(env_id: str, spec: str, n_runs: int, **arguments: Any) -> Work:

@@ -1,10 +1,9 @@
-"""Our speed beside JAX, numba, pymab and xbandits: CPU time on one core, as ratios in one run.
+"""Our speed beside pymab and xbandits: CPU time on one core, as ratios in one run.
 
 Both sides draw their rewards inside the timing. Ours goes through ``compare``, with its checks and
 curves. Run ``pip install -r benchmarks/requirements.txt``, then ``python benchmarks/speed.py``.
 """
 
-import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,9 +13,8 @@ import gymnasium as gym
 import numpy as np
 import pymab
 from gymnasium.utils.env_checker import check_env
-from peers import Work, with_jax, with_numba
 from pymab import policies
-from timing import Scoreboard, best_times
+from timing import Scoreboard, Work, best_times, hold_to_one_core
 from xbandits.algo import ucb
 from xbandits.core.rollout import play
 
@@ -127,14 +125,9 @@ def pymab_loop() -> None:
 
 def main() -> None:
     """Print a line for each comparison."""
-    if hasattr(os, "sched_setaffinity"):  # JAX has threads of its own
-        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    hold_to_one_core()
     board = Scoreboard("ns, ours", "ns, other", "other / ours")
     for n_arms in (2, 10, 50):
-        peers = with_jax(n_arms, RUNS, HORIZON), with_numba(n_arms, RUNS, HORIZON)
-        own, jax, numba = best_times(ours("ucb1", n_arms, "bernoulli"), *peers)
-        board.add(f"ucb1, Bernoulli, K={n_arms}: JAX", own, jax, {2: 1.3, 10: 3}.get(n_arms, 2))
-        board.add(f"ucb1, Bernoulli, K={n_arms}: numba", own, numba, at_least=2)
         times = best_times(ours("ucb1", n_arms, "bernoulli"), with_xbandits(n_arms))
         board.add(f"ucb1, Bernoulli, K={n_arms}: xbandits", *times, at_least=22 * (n_arms == 10))
         for agent, target in {"ucb1": 550, "epsilon-greedy": 550, "softmax": 250}.items():

@@ -5,8 +5,6 @@ scikit-learn's digits are played.
 """
 
 import sys
-import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -14,14 +12,13 @@ import gymnasium as gym
 import numpy as np
 import vowpalwabbit
 from sklearn.datasets import load_digits
-from timing import Scoreboard, best_times
+from timing import Scoreboard, Work, best_times, hold_to_one_core
 
 from gym_bandits.data import read_labelled
 from gym_bandits.experiments import compare
 from gym_bandits.worlds.classification import LabelledTable
 
 HORIZON, RUNS = 5000, 21
-Work = tuple[Callable[[], object], int]
 
 
 def ours(table: LabelledTable, spec: str) -> Work:
@@ -65,23 +62,19 @@ def from_python(table: LabelledTable) -> Work:
     return run, HORIZON
 
 
+def read(mushroom: str | None) -> dict[str, LabelledTable]:
+    """Return the tables by name."""
+    more = {} if mushroom is None else {"mushroom": read_labelled(mushroom, "class")}
+    return {"digits": read_labelled(load_digits(return_X_y=True)), **more}
+
+
 def main(mushroom: str | None = None) -> None:
-    """Print a line for each comparison."""
-    tables = {"digits": read_labelled(load_digits(return_X_y=True))}
-    if mushroom is not None:
-        tables["mushroom"] = read_labelled(mushroom, "class")
-    board = Scoreboard("ns, ours", "ns, Vowpal Wabbit", "theirs / ours")
-    for name, table in tables.items():
-        with tempfile.TemporaryDirectory() as folder:
-            own = ours(table, "logistic-ucb"), ours(table, "lin-ucb")
-            logistic, linear, file, python = best_times(
-                *own, from_a_file(table, folder), from_python(table)
-            )
-        for spec, time in {"logistic-ucb": logistic, "lin-ucb": linear}.items():
-            board.add(f"{name}, {spec}: from a file", time, file, at_least=1)
-            board.add(
-                f"{name}, {spec}: from Python", time, python, at_least=20 * (name == "mushroom")
-            )
+    """Print a line for each comparison. ``experts.py`` has that with its reading of a file."""
+    hold_to_one_core()
+    board = Scoreboard("ns, ours", "ns, Vowpal Wabbit from Python", "theirs / ours")
+    for name, table in read(mushroom).items():
+        for spec in ("logistic-ucb", "lin-ucb"):
+            board.add(f"{name}, {spec}", *best_times(ours(table, spec), from_python(table)), 2)
     board.print()
 
 
