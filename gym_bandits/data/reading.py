@@ -95,6 +95,9 @@ def _rows_of(cells: pd.DataFrame, texts: Mapping[int, str]) -> Bools:
     """Return which rows hold just these folded texts. Columns with few values narrow them first."""
     found = np.ones(len(cells), dtype=bool)
     for i in sorted(texts, key=lambda i: len(set(map(str, cells[i].head(SAMPLE))))):
+        if cells[i].dtype.kind in "iuf":  # numbers are slow to turn into text
+            number = pd.to_numeric(texts[i], errors="coerce")
+            found &= (cells[i].isin([number]) if texts[i] else cells[i].isna()).to_numpy()
         if not found.any():
             break
         rows = Cells(cells[[i]], {}, {}, []).only(found)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import KW_ONLY
 from functools import cached_property, partial
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -24,6 +24,12 @@ from gym_bandits.kernels import Actions, Array, Flag, Integer, Outcomes, State, 
 
 MAX_FEATURES = 2000
 _UNSEEN, _SHOWN, _ACTED_ON = range(3)  # what has been done with the present step's context
+
+
+class _Rows(NamedTuple):
+    """Candidates that have been checked, as ``[run, candidate, feature]``."""
+
+    values: Floats
 
 
 class ContextualAgent(Remembering):
@@ -110,7 +116,7 @@ class ContextualAgent(Remembering):
         with self._lock:
             rows, kept = self._shown[0], self.state.memory[slot_of(self.state, 0)]
             arms = self._numbers(arm, checks.MAX_ARMS if rows is None else rows.shape[1])
-            if self.state.context_use[0] != _UNSEEN and np.any(arms != kept[-1]):
+            if self.state.context_use[0] != _UNSEEN and arms.tolist() != kept[-1].tolist():
                 if rows is None:
                     raise ValueError("the agent was saved after act, and kept only the chosen row")
                 kept[:-1], kept[-1] = rows[np.arange(len(rows)), arms].T, arms
@@ -166,8 +172,10 @@ class ContextualAgent(Remembering):
 
     def _rows(self, obs: Any) -> Floats:
         """Return checked candidates as ``[run, candidate, feature]``."""
+        if type(obs) is _Rows:
+            return obs.values
         runs = () if self._n_runs is None else (self._n_runs,)
-        shape = np.shape(obs)
+        shape = (given := np.asarray(obs)).shape
         if len(shape) != len(runs) + 2 or (*shape[:-2], shape[-1]) != (*runs, self.n_features):
             wanted = ", ".join(map(str, [*runs, "candidates", self.n_features]))
             raise ValueError(
@@ -177,7 +185,7 @@ class ContextualAgent(Remembering):
         n = checks.whole("the number of candidates", shape[-2], 1, checks.MAX_ARMS)
         if self.names and n != self.n_arms:
             raise ValueError(f"the agent has {self.n_arms} names, so it needs a row for each")
-        flat = context_array(np.reshape(obs, (*runs, -1)), n * self.n_features, self._n_runs)
+        flat = context_array(given.reshape(*runs, -1), n * self.n_features, self._n_runs)
         return flat.T.reshape(-1, n, self.n_features).copy()
 
     def _among(self, obs: Any, action_mask: Any, method: Callable[..., Any]) -> Any:
@@ -186,7 +194,7 @@ class ContextualAgent(Remembering):
             return method(self, obs, action_mask)
         rows = self._rows(obs)
         if (n := rows.shape[1]) == self.n_arms:
-            found = method(self, obs, action_mask)
+            found = method(self, _Rows(rows) if method is Agent.act else obs, action_mask)
         else:
             twin = self._twin(1 << max(n - 1, 1).bit_length())
             allowed = np.zeros((twin.n_arms, len(rows)), dtype=bool)

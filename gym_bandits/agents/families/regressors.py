@@ -111,7 +111,9 @@ class Fitted:
     def _fitted(self, contexts: Floats, targets: Floats) -> Any:
         from sklearn.base import clone
 
-        model = _usual_model(*contexts.shape) if self._model is None else clone(self._model)
+        if self._model is None:
+            return _UsualModel(contexts, targets, self._seed)
+        model = clone(self._model)
         parameters = model.get_params().items()
         unseeded = (
             key for key, value in parameters if key.endswith("random_state") and value is None
@@ -121,11 +123,26 @@ class Fitted:
         return model
 
 
-def _usual_model(n_rows: int, n_features: int) -> Any:
-    from sklearn.kernel_approximation import Nystroem
-    from sklearn.linear_model import Ridge
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
+class _UsualModel:
+    """Kernel ridge regression on standardised contexts, by Nyström's approximation.
 
-    kernel = Nystroem(gamma=1 / n_features, n_components=min(n_rows, 100))
-    return make_pipeline(StandardScaler(), kernel, Ridge())
+    scikit-learn fits it. It predicts by itself, which for one context is fifty times as quick.
+    """
+
+    def __init__(self, contexts: Floats, targets: Floats, seed: int) -> None:
+        from sklearn.kernel_approximation import Nystroem
+        from sklearn.linear_model import Ridge
+        from sklearn.preprocessing import StandardScaler
+
+        scaler, (n_rows, n_features) = StandardScaler(), contexts.shape
+        kernel = Nystroem(gamma=1 / n_features, n_components=min(n_rows, 100), random_state=seed)
+        ridge = Ridge().fit(kernel.fit_transform(scaler.fit_transform(contexts)), targets)
+        self._mean, self._scale = scaler.mean_, scaler.scale_ * n_features**0.5
+        self._centres = kernel.components_ / n_features**0.5
+        self._lengths = (self._centres**2).sum(axis=1)
+        self._weights, self._constant = kernel.normalization_.T @ ridge.coef_, ridge.intercept_
+
+    def predict(self, contexts: Floats) -> Floats:
+        x = (contexts - self._mean) / self._scale
+        distances = (x * x).sum(axis=1)[:, None] - 2 * x @ self._centres.T + self._lengths
+        return np.exp(-np.maximum(distances, 0)) @ self._weights + self._constant
