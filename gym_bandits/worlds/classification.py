@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sized
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,21 @@ from gym_bandits.core.problem import Problem
 from gym_bandits.core.scale import Scale
 from gym_bandits.kernels import Cache, Parameter, State, uniform
 from gym_bandits.worlds.rows import EncodedTable, TableWorld, drawn_unit, write_row
+
+
+class _Payments(NamedTuple):
+    """Whether all outcomes are 0 or 1, their range, the means' range, and one arm's widest."""
+
+    binary: bool
+    outcomes: tuple[float, float]
+    means: tuple[float, float]
+    widest: float
+
+    @classmethod
+    def of(cls, outcomes: Floats, means: Floats) -> "_Payments":
+        ranges = ((float(values.min()), float(values.max())) for values in (outcomes, means))
+        binary = bool(np.all((outcomes == 0) | (outcomes == 1)))
+        return cls(binary, next(ranges), next(ranges), float(np.ptp(means, axis=0).max()))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +43,11 @@ class LabelledTable(EncodedTable):
     classes: tuple[str, ...]
     labels: Indices
     rewards: Floats | None = None
+
+    @cached_property
+    def payments(self) -> "_Payments":
+        """What its own rewards are like. Every block of runs asks, and there may be millions."""
+        return _Payments.of(np.asarray(self.rewards), np.asarray(self.rewards))
 
 
 def is_features_and_labels(table: Any) -> bool:
@@ -53,7 +74,12 @@ class Classification(TableWorld):
         table: LabelledTable = self.table
         fields = self._by_class() if table.rewards is None else self._by_row(table.rewards)
         self.n_arms = len(self.names)
-        self.binary = bool(np.all((fields["outcomes"] == 0) | (fields["outcomes"] == 1)))
+        self._payments = (
+            _Payments.of(fields["outcomes"], fields["class_means"])
+            if table.rewards is None
+            else table.payments
+        )
+        self.binary = self._payments.binary
         return super().configure() | fields | {"labels": table.labels}
 
     def _by_class(self) -> dict[str, Any]:
@@ -83,12 +109,12 @@ class Classification(TableWorld):
             problem = replace(problem, note=problem.note.replace("Its arms", "Its classes", 1))
         if self.binary:
             return problem
-        means, outcomes = self.state.class_means, self.state.outcomes
+        payments = self._payments
         return replace(
             problem,
-            reward_range=(float(outcomes.min()), float(outcomes.max())),
-            scale=Scale.of(float(means.min()), float(means.max()), float(self._noise)),
-            noise=float(max(self._noise, np.ptp(means, axis=0).max() / 2)),
+            reward_range=payments.outcomes,
+            scale=Scale.of(*payments.means, float(self._noise)),
+            noise=float(max(self._noise, payments.widest / 2)),
         )
 
     @staticmethod

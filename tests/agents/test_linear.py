@@ -8,8 +8,10 @@ from helpers import has_shares, near, real_data
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gym_bandits.agents import Agent, LinEpsilonGreedy, LinThompson, LinUCB
+from gym_bandits.agents import Agent, LinEpsilonGreedy, LinThompson, LinUCB, LogisticUCB
+from gym_bandits.core.rules import forced
 from gym_bandits.experiments import compare
+from gym_bandits.stats.factors import trace
 
 LINEAR = "Bandit-Linear-v0"
 SINES = np.sin(np.outer(np.arange(1, 11), np.arange(1, 11)))
@@ -22,7 +24,7 @@ def ridge(rows, rewards, x, penalty=1.0):
     return solved @ rows.T @ rewards, np.sqrt(solved @ x)
 
 
-@given(st.integers(0, 10**6), st.integers(1, 6), st.floats(0.01, 100))
+@given(st.integers(0, 10**6), st.integers(1, 22), st.floats(0.01, 100))
 def test_the_model_is_a_ridge_regression(seed, d, penalty):
     rng, agent = np.random.default_rng(seed), LinUCB(2, d, alpha=2, ridge=penalty, intercept=False)
     rows, rewards, x = rng.normal(size=(9, d)), rng.normal(size=9), rng.normal(size=d)
@@ -30,6 +32,53 @@ def test_the_model_is_a_ridge_regression(seed, d, penalty):
         agent.record(1, reward, row)
     mean, width = ridge(rows, rewards, x, penalty)
     assert agent.indices(x) == pytest.approx([2 * np.sqrt(x @ x / penalty), mean + 2 * width])
+
+
+@pytest.mark.parametrize("cls", [LinUCB, LinThompson, LinEpsilonGreedy, LogisticUCB])
+@pytest.mark.parametrize(("d", "shared"), [(14, False), (14, True), (3, True)])
+def test_skipping_widths_changes_no_choice_and_no_model(cls, d, shared):
+    """A weak ridge makes widths matter, and a strong signal lets many be skipped."""
+    rng, options = np.random.default_rng(0), {"shared": shared, "ridge": 0.5, "seed": 0}
+    options |= {"epsilon": 0} if cls is LinEpsilonGreedy else {}
+    agent, twin, n_skipped = cls(5, d, **options), cls(5, d, **options), 0
+    truth = rng.normal(size=(1 if shared else 5, d))
+    for t in range(70):
+        x = rng.normal(size=(5, d) if shared else d) * (rng.random(d) < 0.4) / 3
+        mask = np.arange(5) != rng.integers(5)
+        best, widths = np.where(mask, agent.indices(x), -np.inf), agent.predict(x)[1]
+        assert best[agent.act(x, mask)] == best.max()
+        n_skipped += np.sum(agent.state.widths[mask] == 0)
+        if t % 2:
+            assert np.array_equal(agent.widths, widths)
+        arm = rng.integers(5)  # often one that was skipped
+        mean = (truth * x).sum(axis=1)[arm]
+        reward = 1.0 * (mean > 0) if agent.bounded else 10 * mean
+        agent.update(arm, reward, {})
+        twin.record(arm, reward, x)
+    assert np.array_equal(agent.weights, twin.weights)
+    assert n_skipped > 10 or agent.bounded
+
+
+@given(st.integers(0, 10**6), st.integers(1, 9))
+def test_the_trace_is_that_of_the_covariance(seed, d):
+    agent, rows = LinUCB(2, d, intercept=False), np.random.default_rng(seed).normal(size=(6, d))
+    for row in rows:
+        agent.record(0, 1.0, row)
+    found = trace(agent.state.factors[0, 0], agent.state.variances[0, 0], d)
+    assert found == pytest.approx(np.trace(np.linalg.inv(np.eye(d) + rows.T @ rows)))
+
+
+@pytest.mark.parametrize("d", [3, 7, 12, 21])
+def test_each_size_has_the_same_bits_in_both_tiers(d):
+    def play(tier):
+        with forced(tier):
+            agent, rng = LinUCB(3, d, n_runs=2, seed=0, intercept=False), np.random.default_rng(0)
+            for _ in range(12):
+                x = rng.normal(size=(2, d)) * (rng.random(d) < 0.5)
+                agent.update(agent.act(x), x.sum(axis=1), {})
+            return agent.weights, agent.factors, agent.indices(x)
+
+    assert all(map(np.array_equal, play("python"), play("compiled")))
 
 
 def test_a_context_that_was_acted_on_can_be_learnt_several_times():

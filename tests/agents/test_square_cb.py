@@ -28,6 +28,23 @@ from sklearn.pipeline import make_pipeline
 RNG = np.random.default_rng(0)
 
 
+def test_the_default_model_predicts_as_scikit_learn_does():
+    from sklearn.kernel_approximation import Nystroem
+    from sklearn.linear_model import Ridge
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    from gym_bandits.agents.families.regressors import Fitted
+
+    rng = np.random.default_rng(0)
+    x = rng.normal([1.7e9, 0, 5], [1e5, 1, 0], (330, 3))
+    y = np.sin(x[:300, 1]) + rng.normal(size=300)
+    kernel = Nystroem(gamma=1 / 3, n_components=100, random_state=7)
+    model = make_pipeline(StandardScaler(), kernel, Ridge()).fit(x[:300], (y - y.mean()) / y.std())
+    ours = Fitted(None, np.column_stack([x[:300], np.zeros(300), y]), False, 7)
+    assert ours.predict(x[300:], 2)[:, 0] == pytest.approx(model.predict(x[300:]), abs=1e-7)
+
+
 class First(BaseEstimator):
     """Predicts the first feature, and notes its calls."""
 

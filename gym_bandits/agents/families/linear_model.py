@@ -8,7 +8,7 @@ import numpy as np
 from gym_bandits.agents.base.memory import end_step
 from gym_bandits.agents.families.contextual import ContextualAgent
 from gym_bandits.agents.families.index import IndexAgent
-from gym_bandits.agents.families.linear_steps import add_outcomes, solve
+from gym_bandits.agents.families.linear_steps import SKIPPED, add_outcomes, solve
 from gym_bandits.core.arrays import Floats
 from gym_bandits.core.problem import Problem
 from gym_bandits.kernels import Actions, Array, Cache, Flag, Number, Outcomes, State, View
@@ -34,6 +34,13 @@ class _Weights(Array):
             return self
         weights = super().__get__(instance, owner)[..., : instance.n_weights]
         return weights[..., 0, :] if instance.shared else weights
+
+
+class _Widths(Cache):
+    def __get__(self, instance: Any, owner: type) -> Any:
+        if instance is not None and instance.state._squares.min() == SKIPPED:
+            IndexAgent.indices(instance)  # which skips none
+        return super().__get__(instance, owner)
 
 
 class LinearAgent(ContextualAgent, IndexAgent):
@@ -64,7 +71,7 @@ class LinearAgent(ContextualAgent, IndexAgent):
         "n_models", "_size", start=lambda a: 1 / a.ridge, run_first=True, low=0, high=1e9
     )
     predictions = Cache("n_arms")
-    widths = Cache("n_arms")
+    widths = _Widths("n_arms")
     # The context for which all models were last solved, or NaN, and what that gave.
     _solved = Cache("_size", start=_no_context, run_first=True)
     _z = Cache("n_models", "_size", run_first=True)

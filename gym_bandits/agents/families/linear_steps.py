@@ -17,7 +17,7 @@ from gym_bandits.core.helpers import inlined
 from gym_bandits.kernels import Outcomes, State, View
 from gym_bandits.stats.factors import SMALL, add_row, dot, list_quads, project, trace
 
-_SKIPPED = -1.0  # in `_squares`, for an arm that could not have the highest index
+SKIPPED = -1.0  # in `_squares`, for an arm that could not have the highest index
 _MARGIN = 1 + 1e-6  # on the bound of a square, for its rounding
 
 
@@ -52,7 +52,7 @@ def _solve(state: State, view: View, n_quads: int, may_skip: bool) -> None:
         for arm in range(state.n_arms):
             x = state._rows[arm] if state.is_shared else state._solved[run]
             if may_skip and state._squares[arm, run] < least:
-                state._squares[arm, run] = _SKIPPED
+                state._squares[arm, run] = SKIPPED
                 continue
             if state.is_shared:
                 list_quads(state._places, x, n_quads)
@@ -117,7 +117,7 @@ def _add_outcomes(state: State, outcomes: Outcomes, n_quads: int) -> None:
     for g in range(outcomes.n):
         arm, run, age = model_of(state, outcomes.arms[g]), outcomes.runs[g], outcomes.ages[g]
         contexts, x = state.memory[slot_of(state, age) if age else latest], state._solved[run]
-        is_solved = state._squares[arm, run] != _SKIPPED
+        is_solved = state._squares[arm, run] != SKIPPED
         for i in range(state.n_features):
             is_solved &= contexts[i, run] == x[i]
         if not is_solved:
