@@ -173,7 +173,10 @@ def _text_file(path: Path, encoding: str, separator: str | None, header_row: int
         lines = column[column.str.contains("\n", regex=False)].astype(object)
         marks = lines.str.count(separator if separator == _SPACES else re.escape(separator))
         if (swallows := marks >= len(titles) - 1).any():
-            raise ValueError(f'row {swallows.idxmax()} opens a quote (") that it does not close')
+            raise ValueError(
+                f'row {swallows.idxmax()} opens a quote (") that takes in what looks like further '
+                "rows: close it, or if that is one cell, take its line breaks out"
+            )
     for column in {max(i for i, title in enumerate(titles) if title) + 1, len(titles)}:
         if (extra := cells[column].str.strip("\0\x1a ") != "").any():
             raise ValueError(f"row {extra.idxmax()} {_TOO_LONG}")

@@ -91,7 +91,7 @@ def _note_repeats(table: Cells, columns: Columns, people: Ints, variants: Ints) 
         )
     note = (
         f"Visitors with several rows: {(np.bincount(people) > 1).sum():,}. Each counts once, under "
-        "the variant and the period of their earliest row."
+        "the variant and the period of their earliest row; a hash settles ties in time."
     )
     if is_crossed.any():
         note += (

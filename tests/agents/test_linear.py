@@ -39,11 +39,12 @@ def test_the_model_is_a_ridge_regression(seed, d, penalty):
 def test_skipping_widths_changes_no_choice_and_no_model(cls, d, shared):
     """A weak ridge makes widths matter, and a strong signal lets many be skipped."""
     rng, options = np.random.default_rng(0), {"shared": shared, "ridge": 0.5, "seed": 0}
-    options |= {"epsilon": 0} if cls is LinEpsilonGreedy else {}
+    options |= {LinEpsilonGreedy: {"epsilon": 0}, LinThompson: {"scale": 2}}.get(cls, {})
     agent, twin, n_skipped = cls(5, d, **options), cls(5, d, **options), 0
     truth = rng.normal(size=(1 if shared else 5, d))
     for t in range(70):
         x = rng.normal(size=(5, d) if shared else d) * (rng.random(d) < 0.4) / 3
+        x *= rng.choice([0.1, 1, 3], (5, 1)) if shared else 1
         mask = np.arange(5) != rng.integers(5)
         best, widths = np.where(mask, agent.indices(x), -np.inf), agent.predict(x)[1]
         assert best[agent.act(x, mask)] == best.max()
