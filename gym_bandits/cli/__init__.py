@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.command()(bandits.paper)
 app.command()(bandits.compare)
+app.command()(bandits.suite)
 app.command()(bandits.tune)
 app.command()(bandits.identify)
 app.command()(trial.trial)

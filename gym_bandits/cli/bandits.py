@@ -12,6 +12,7 @@ from gym_bandits.cli.common import (
     Specs,
     env_kwargs,
     given,
+    items,
     simulation,
     values,
 )
@@ -82,6 +83,23 @@ def compare(
         common.deliver(partial(experiments.sweep, env, agent or None, parse_grid(sweep), **options))
     else:
         common.deliver(partial(experiments.compare, env, agent or None, **options, **curves))
+
+
+@simulation(runs=200)
+def suite(
+    common: Common,
+    agent: Specs = None,
+    task: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Play only this task; repeatable.")
+    ] = None,
+) -> None:
+    """Score agents on the standard tasks, from 0 for uniform play to 1 for the oracle.
+
+    Without --agent, it takes six built-in agents. Slow kinds of agent get a share of --runs.
+    """
+    from gym_bandits.experiments import run_suite
+
+    common.deliver(partial(run_suite, agent or None, items(task) or None))
 
 
 @simulation(runs=None)

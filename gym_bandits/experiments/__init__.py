@@ -10,6 +10,7 @@ from gym_bandits.experiments.design.jobs import Scenario
 from gym_bandits.experiments.design.study import DesignStudy, compare_designs, simulate_design
 from gym_bandits.experiments.logs.study import Evaluation, evaluate
 from gym_bandits.experiments.paper.study import PaperStudy, reproduce_paper
+from gym_bandits.experiments.standard.study import Suite, run_suite
 from gym_bandits.experiments.study import Study, load, save
 from gym_bandits.experiments.sweeps.study import Sweep, sweep
 from gym_bandits.experiments.trial.study import TrialStudy, simulate_trial
@@ -35,6 +36,7 @@ __all__ = [
     "Result",
     "Scenario",
     "Study",
+    "Suite",
     "Sweep",
     "TrialAnalysis",
     "TrialStudy",
@@ -50,6 +52,7 @@ __all__ = [
     "reproduce_blog",
     "reproduce_paper",
     "run_seeds",
+    "run_suite",
     "save",
     "simulate_design",
     "simulate_trial",

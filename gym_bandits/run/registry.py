@@ -215,8 +215,8 @@ def resolve(label: str, agent: str | Factory, env: EnvConfig) -> AgentSpec:
             probe = spec.factory(n_arms=problem.n_arms, seed=0)
         except ValueError as error:
             raise ValueError(f"{spec.name}: {error}") from error
+        probe.expect(problem)
         if cls is not None:
-            probe.expect(problem)
             if probe.observation == "context" and probe.context_width != width:
                 raise ValueError(
                     f"{spec.name} was trained on observations of {probe.n_features} numbers, and "

@@ -120,18 +120,21 @@ class OnlineAgent:
         self._reward_scale = rewards.scale.low, rewards.scale.width
         return {"reward_scale": self._reward_scale}
 
-    def play(self, env: gym.Env[Any, Any]) -> None:
-        """Learn until the horizon, and take no step after it."""
-        problem: Problem = env.get_wrapper_attr("world").problem
+    def expect(self, problem: Problem) -> None:
+        """Refuse an env that the algorithm cannot play."""
         if problem.has_masks and not self._takes_masks:
             raise ValueError(
                 f"{self._algorithm.__name__} ignores action masks, so it would pull arms that are "
                 "not offered: use maskable-ppo"
             )
+        if self._reward == "estimate" and (not problem.delay or problem.is_batched):
+            raise ValueError("reward=estimate is for single arms whose outcomes come late")
+
+    def play(self, env: gym.Env[Any, Any]) -> None:
+        """Learn until the horizon, and take no step after it."""
+        self.expect(problem := env.get_wrapper_attr("world").problem)
         delayed = problem.delay > 0
         can_estimate = delayed and not problem.is_batched
-        if self._reward == "estimate" and not can_estimate:
-            raise ValueError("reward=estimate is for single arms whose outcomes come late")
         if self._reward == "estimate" or (self._reward is None and can_estimate and self._family):
             env, delayed = _EstimateAsReward(env), False
         if self._reward_scale is not None:

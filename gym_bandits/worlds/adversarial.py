@@ -47,16 +47,9 @@ class Adversary(DealtWorld):
     rewards: Any = Parameter()
     horizon = Integer(None, 1, checks.MAX_HORIZON)
 
-    @property
-    def is_given(self) -> bool:
-        """The table is the bandit, unless its columns are dealt."""
-        return not self.shuffle
-
     def configure(self) -> dict[str, Any]:
         """Take the arms and the steps from the table."""
-        if self.is_given and self.instance is not None:
-            raise ValueError("instance picks an order of the arms: add shuffle=True")
-        self.check_one_pick()
+        self.check_deal()
         table = self.rewards or tides(self.horizon or _USUAL_STEPS)
         n_rows, self.n_arms = table.values.shape
         self.horizon = checks.whole("horizon, the rows to play,", self.horizon or n_rows, 1, n_rows)

@@ -116,8 +116,6 @@ class Bandit(DealtWorld, NoisyArms, Identifiable):
     def _checked_means(self) -> Floats | None:
         if self.shuffle and self.means is None:
             raise ValueError("shuffle deals the means that you give; drawn ones have no order")
-        if self.shuffle and np.ndim(self.availability):
-            raise ValueError("under shuffle, availability must be one chance for all arms")
         if self.means is not None:
             if self.offset:
                 raise ValueError("offset moves drawn means, so it does not go with means")

@@ -15,7 +15,7 @@ from gym_bandits.core.scale import Scale
 from gym_bandits.core.streams import Purpose, fill_normals, keys_for, normal_table
 from gym_bandits.kernels import Cache, Integer, Number, Parameter, State, derive, uniform
 from gym_bandits.worlds.arms import NoisyArms
-from gym_bandits.worlds.drawn import DrawnWorld
+from gym_bandits.worlds.drawn import DealtWorld, DrawnWorld
 from gym_bandits.worlds.rewards import bernoulli
 
 MAX_FEATURES = 1000
@@ -167,7 +167,7 @@ class Logistic(_Weighted):
         return bernoulli(key, mean)
 
 
-class Wheel(NoisyArms):
+class Wheel(DealtWorld, NoisyArms):
     """The wheel of Riquelme, Tucker and Snoek (2018), where large rewards are rare and not linear.
 
     The context is drawn from the unit disc. Arm 0 pays 1.2, and the other four pay 1. Beyond
@@ -176,6 +176,9 @@ class Wheel(NoisyArms):
 
     Args:
         radius: The larger it is, the rarer the large rewards.
+        shuffle: Whether those five parts are dealt to the arms at random.
+        instance: Which deal that is: 0 unless given.
+        redraw: Whether each episode has a new deal.
         sigma: The rewards' standard deviation: 0.01 unless given.
         horizon: The pulls in an episode.
         distribution: As for the other bandits, but not bernoulli.
@@ -192,10 +195,19 @@ class Wheel(NoisyArms):
     radius = Number(0.5, 0, 1)
 
     def configure(self) -> dict[str, Any]:
-        """Refuse rewards of 0 or 1."""
+        """Refuse rewards of 0 or 1, and deal the arms."""
+        self.check_deal()
+        if self.redraw and not self.shuffle:
+            raise ValueError("redraw deals the wheel's arms anew: add shuffle=True")
         if self.distribution == "bernoulli":
             raise ValueError("bernoulli rewards cannot have the wheel's means")
-        return super().configure()
+        dealt = {"_dealt": self.deal(self.instance_keys())} if self.shuffle else {}
+        return super().configure() | dealt
+
+    def start(self, keys: Ints) -> None:
+        """Under ``redraw``, deal the arms again."""
+        if self.redraw:
+            self.state._dealt = self.deal(self.bandit_keys())
 
     @staticmethod
     def update_means(state: State, t: int) -> None:
@@ -204,10 +216,11 @@ class Wheel(NoisyArms):
             length = math.sqrt(uniform(derive(state.keys[run], 2 * t)))
             x, y = circle_point(uniform(derive(state.keys[run], 2 * t + 1)) - 0.5)
             state.contexts[0, run], state.contexts[1, run] = length * x, length * y
+            quadrant = (1 if x > 0 else 2) if y > 0 else (4 if x > 0 else 3)
             for arm in range(state.n_arms):
-                state.means[arm, run] = 1.0 if arm else 1.2
-            if length > state.radius:
-                state.means[(1 if x > 0 else 2) if y > 0 else (4 if x > 0 else 3), run] = 50.0
+                part = np.int64(state._dealt[arm, run]) if len(state._dealt) else arm
+                is_large = part == quadrant and length > state.radius
+                state.means[arm, run] = 50.0 if is_large else 1.0 if part else 1.2
 
     def context_limits(self) -> tuple[Any, Any]:
         """The disc lies in a square, unless a subclass draws the contexts."""

@@ -49,10 +49,23 @@ class DealtWorld(DrawnWorld):
 
     shuffle = Flag(False)
 
+    @property
+    def is_given(self) -> bool:
+        """Whether the arguments spell the bandit out."""
+        return not self.shuffle
+
+    def check_deal(self) -> None:
+        """Refuse an ``instance`` where all that it could pick is a deal, and there is none."""
+        if self.is_given and self.instance is not None:
+            raise ValueError("instance picks an order of the arms: add shuffle=True")
+        self.check_one_pick()
+
     def deal(self, keys: Ints) -> Indices:
         """Return which of the given arms each arm is, as ``[arm, run]``."""
         if not self.shuffle:
             return np.arange(self.n_arms, dtype=np.uint32)[:, None].repeat(self.n_runs, axis=1)
+        if np.ndim(self.availability):
+            raise ValueError("under shuffle, availability must be one chance for all arms")
         return np.argsort(uniform_table(keys, self.n_arms), axis=0).astype(np.uint32, order="C")
 
 

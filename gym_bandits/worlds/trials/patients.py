@@ -11,8 +11,9 @@ from gym_bandits.core.arrays import Floats, Ints
 from gym_bandits.core.problem import Problem
 from gym_bandits.core.rules import run_kernel
 from gym_bandits.core.streams import derive_all, uniform_table
-from gym_bandits.kernels import Flag, Integer, Number, Parameter, State, log
+from gym_bandits.kernels import Integer, Number, Parameter, State, log
 from gym_bandits.worlds.delay import count_known
+from gym_bandits.worlds.drawn import DealtWorld
 from gym_bandits.worlds.rewards import bernoulli, draw_means
 from gym_bandits.worlds.stopping import Identifiable
 from gym_bandits.worlds.trials import detox
@@ -32,7 +33,7 @@ def _checked_records(name: str, records: Any) -> Cohort:
     return records
 
 
-class Trial(DelayedTrial, Identifiable):
+class Trial(DelayedTrial, DealtWorld, Identifiable):
     """Patients arrive at random, each is assigned an arm, and outcomes come ``delay_days`` later.
 
     The action is the arriving patient's arm. The reward is the successes that become known before
@@ -50,6 +51,9 @@ class Trial(DelayedTrial, Identifiable):
         records: Your own, from ``gym_bandits.data.read_records``.
         drift: How far all rates move together, linearly from the first patient to the last.
         redraw: Whether each episode has new rates, uniform over all that the drift allows.
+        shuffle: Whether the rates are dealt to the arms at random, which then have no names or
+            records.
+        instance: Which deal that is: 0 unless given.
         delta: Ends an episode once the best arm is identified with this chance of error.
         threshold: That rule's threshold: "proved" or "heuristic".
         default_records: The id's cohort.
@@ -67,7 +71,6 @@ class Trial(DelayedTrial, Identifiable):
     success_rates: Any = Parameter(None, partial(checks.per_arm, low=0, high=1))
     records: Any = Parameter(None, _checked_records)
     drift = Number(0.0, -1, 1)
-    redraw = Flag(False)
     default_records: Any = Parameter("inpatient")
 
     def configure(self) -> dict[str, Any]:
@@ -75,6 +78,9 @@ class Trial(DelayedTrial, Identifiable):
         records, given = self.records, self.success_rates
         if records is not None and self.delay_days is None:
             raise ValueError("your own records need delay_days: the days until an outcome is known")
+        self.check_deal()
+        if self.redraw and self.shuffle:
+            raise ValueError("shuffle deals the given rates, and redraw draws new ones: give one")
         if self.redraw and given is not None:
             raise ValueError("success_rates and redraw each set the rates: give only one")
         cohort = records or detox.reconstructed_cohort(self.default_records)
@@ -87,11 +93,11 @@ class Trial(DelayedTrial, Identifiable):
         checks.fits("patients × runs", self.n_patients, self.n_runs)
         if self.delay_days is None:
             self.delay_days = detox.DELAY_DAYS
-        self.records = cohort if len(cohort.names) == self.n_arms else None
+        self.records = cohort if len(cohort.names) == self.n_arms and not self.shuffle else None
         if self.records is not None:
             self.names = cohort.names
         self._check_range(rates)
-        first_rates = np.repeat(rates[:, None], self.n_runs, axis=1)
+        first_rates = rates[self.deal(self.instance_keys())]
         return {"first_rates": first_rates, "means": first_rates.copy()}
 
     @property
@@ -101,7 +107,7 @@ class Trial(DelayedTrial, Identifiable):
 
     def describe(self) -> Problem:
         """The rates change only if they drift. The records' note holds for their own rates."""
-        has_own_rates = self.success_rates is None and not self.redraw
+        has_own_rates = self.success_rates is None and not (self.redraw or self.shuffle)
         return replace(
             super().describe(),
             changing=bool(self.drift) or type(self).update_means is not Trial.update_means,
