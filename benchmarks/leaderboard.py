@@ -30,7 +30,7 @@ def table(study: Suite) -> str:
             for score, top in zip(scores[label], scores.max(axis=1), strict=True)
         ]
         rows.append(
-            [f"`{label}`", study.score(label).text(2), *cells, f"{errors[label].max():.2f}"]
+            [f"`{label}`", study.score(label).text(3), *cells, f"{errors[label].max():.2f}"]
         )
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 

@@ -95,7 +95,7 @@ def suite(
 ) -> None:
     """Score agents on the standard tasks, from 0 for uniform play to 1 for the oracle.
 
-    Without --agent, it takes six built-in agents. Slow kinds of agent get a share of --runs.
+    Without --agent, it takes five built-in agents. Slow kinds of agent get a share of --runs.
     """
     from gym_bandits.experiments import run_suite
 

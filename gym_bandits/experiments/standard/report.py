@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 BEST = Path(__file__).with_name("best.csv")  # which benchmarks/leaderboard.py writes
-_TASK, _SCORE = Column("task", "Task"), Column("score", "Score", 2)
+_TASK, _SCORE = Column("task", "Task"), Column("score", "Score", 3)
 _METHOD = (
     "A score is 1 − the agent's mean regret / that of uniform play on the same runs. So 0 is "
     "uniform play, and 1 always pulls the best arm; against the adversary, the best fixed arm. "
@@ -50,7 +50,7 @@ def suite_report(study: Suite) -> Report:
 
     grid = [[task, *(cell(label, task) for label in labels)] for task in config.tasks]
     grid.append(["overall", *map(study.score, labels)])
-    columns = [_TASK, *(Column(f"{label} score", label, 2) for label in labels)]
+    columns = [_TASK, *(Column(f"{label} score", label, 3) for label in labels)]
     tidy = [
         [task, label, score, score.n, study.reasons.get(label, {}).get(task)]
         for task in config.tasks
@@ -83,13 +83,13 @@ def _best(version: int) -> dict[str, dict[str, str]]:
 def _verdict(study: Suite, label: str, best: dict[str, dict[str, str]]) -> str:
     played, overall, n_tasks = study.played(label), study.score(label), len(study.parts)
     task = min(played, key=lambda task: study.score(label, task).mean)
-    text = f"{label} scores {overall.text(2)} overall, and plays {len(played)} of "
+    text = f"{label} scores {overall.text(3)} overall, and plays {len(played)} of "
     text += f"{counted(n_tasks, 'task')}. "
     if overall.n < study.config.n_runs:
         text += (
             f"As a slow kind of agent, it has {overall.n:,} of the {study.config.n_runs:,} runs. "
         )
-    text += f"Its weakest is {task}, with {study.score(label, task).text(2)}"
+    text += f"Its weakest is {task}, with {study.score(label, task).text(3)}"
     if task not in best:
         return f"{text}."
     agent, score = best[task]["agent"], float(best[task]["score"])
@@ -119,7 +119,7 @@ def _heat_map(study: Suite, axes: "Axes") -> None:
         text = "–" if np.isnan(score) else f"{score:z.2f}".replace("-", "−")
         style = {"color": "white" if score > 0.65 else "black", "ha": "center", "va": "center"}
         axes.text(column, row, text, style, fontweight="normal" if rows[row] else "bold")
-    slant: dict[str, Any] = {"rotation": 30, "ha": "left", "rotation_mode": "anchor"}
+    slant: dict[str, Any] = {"rotation": -25, "ha": "right", "rotation_mode": "anchor"}
     axes.xaxis.tick_top()
     axes.set_xticks(range(len(labels)), map(label_text, labels), parse_math=False, **slant)
     axes.set_yticks(range(len(rows)), [task or "overall" for task in rows])

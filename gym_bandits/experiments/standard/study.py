@@ -20,7 +20,7 @@ from gym_bandits.stats.estimate import Estimate
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-USUAL_AGENTS = ("adaptive-moss", "thompson", "ucb1", "glr-kl-ucb", "tsallis-inf", "lin-ucb")
+USUAL_AGENTS = ("adaptive-moss", "thompson", "ucb1", "tsallis-inf", "lin-ucb")
 
 
 class SuiteConfig(StudyConfig, frozen=True, kw_only=True):
@@ -114,7 +114,7 @@ def run_suite(
     A score is 1 − the agent's regret / that of uniform play on the same runs.
 
     Args:
-        agents: As for ``compare``. By default they are six built-in agents of different kinds.
+        agents: As for ``compare``. By default they are five built-in agents of different kinds.
         tasks: The names of the tasks; by default all.
         n_runs: The number of runs. A plain class gets a quarter of them, and a Stable-Baselines3
             model or SquareCB a twentieth, though never under ten.
