@@ -35,9 +35,9 @@ plugins:
             docstring_options: {warnings: false}
 nav:
   - Home: index.md
-  - Start: [getting-started.md, choosing.md]
+  - Start: [getting-started.md, choosing.md, suite.md, leaderboard.md]
   - Bandits: [environments.md, agents.md, experiments.md, own-agents.md, best-arm.md, extending.md]
   - Deep RL: [sb3.md, meta-rl.md, libraries.md]
   - Experiments on users: [ab-tests.md, always-on.md, logs.md]
   - Clinical trials: [designs.md, trial.md, analysis.md]
-  - More: [tables.md, promises.md, command.md, performance.md, reproduction.md, CHANGELOG.md, CONTRIBUTING.md]
+  - More: [tables.md, methods.md, promises.md, command.md, performance.md, reproduction.md, CHANGELOG.md, CONTRIBUTING.md]

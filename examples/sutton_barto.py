@@ -20,14 +20,15 @@ def gradient(alpha, baseline=True):
     return f"gradient:alpha={alpha},baseline={baseline}"
 
 
-figure = Figure(figsize=(12, 14), layout="constrained")
+figure = Figure(figsize=(12, 16), layout="constrained")
 panels = iter(figure.subplots(4, 2).flat)
 
 
 def show(title, agents, curves, env=TESTBED, n_runs=RUNS, **arguments):
     results = compare(env, agents, arguments, n_runs)
     for curve in curves:
-        results.plot(curve, next(panels)).set_title(title)
+        (axes := results.plot(curve, next(panels))).set_title(title)
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=2, frameon=False)
     print(title, results, sep="\n")
 
 
@@ -55,5 +56,5 @@ for label, spec, exponents in [
     axes.plot(values, [r.total_reward.mean() / 1000 for r in results.values()], label=label)
 axes.set_xscale("log", base=2)
 axes.set(title="Figure 2.6", xlabel="Parameter", ylabel="Average reward over 1000 steps")
-axes.legend()
+axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, frameon=False)
 figure.savefig("sutton_barto.png")

@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from helpers import ROOT, python
+from helpers import ROOT, python, snippets
 
 pytestmark = pytest.mark.slow
 OFFLINE = ["--quiet", "--no-deps", "--no-build-isolation"]
@@ -33,6 +33,11 @@ def test_a_wheel_runs_with_no_writable_cache(tmp_path):
     blocked = str(tmp_path / "__pycache__")
     homeless = {"HOME": blocked, "XDG_CACHE_HOME": blocked, "NUMBA_CACHE_DIR": ""}
     assert len(run_installed(site, tmp_path, "paper", **homeless)["benchmark"]) == 72
+    (tmp_path / "mine.py").write_text(
+        snippets(ROOT / "docs/own-agents.md")[0].partition("results")[0]
+    )
+    mine = "suite", "--agent", "mine.Greedy", "--task", "plain", "--overwrite"
+    assert run_installed(site, tmp_path, *mine, **homeless)["scores"][0]["score"] > 0.5
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")

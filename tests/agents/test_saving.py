@@ -115,6 +115,27 @@ def test_agents_of_format_3_go_on_as_they_did_and_give_each_key_its_arm(file, ol
         agent.update(arm, old["scale"] * ((t * 7 + arm * 3) % 5 < 2 + arm), {})
 
 
+@pytest.mark.parametrize(("file", "old"), stored("next_actions-4.json").items())
+def test_agents_of_format_4_go_on_as_they_did_and_give_each_key_its_arm(file, old):
+    assert go_on(Agent.load(ROOT / "tests/stored/agents-4" / file)) == old
+
+
+def go_on(agent, steps=range(30, 50)):
+    """The arms that some keys get, and then those of further steps."""
+
+    def obs(t):
+        shape = (agent.n_arms, 2) if getattr(agent, "shared", False) else 2
+        return np.sin(t * np.arange(1, np.prod(shape) + 1)).reshape(shape) if has_context else None
+
+    has_context, arms = agent.observation == "context", []
+    for key in range(0 if agent.unfit_for_keys else 10):
+        arms.append(agent.names.index(agent.decide(obs(key), key=key).arm))
+    for t in steps:
+        arms.append(arm := agent.act(obs(t)))
+        agent.update(arm, 1.0 * ((t * 7 + arm * 3) % 5 < 2 + arm), {})
+    return "".join(map(str, arms))
+
+
 def test_a_file_of_format_3_whose_sum_was_rounded_past_its_count_opens():
     agent = Agent.load(ROOT / "tests/stored/rounded-sums-3.json")
     assert agent.counts == pytest.approx([0.4253543, 2.715819])

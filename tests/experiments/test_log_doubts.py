@@ -134,6 +134,11 @@ def test_logs_of_format_1_open_whole(name):
         read_log(file)
 
 
+def test_decisions_of_version_0_4_open_with_their_keys_and_named_masks():
+    log = read_log(ROOT / "tests/stored/logs-1/decisions-0.4.0.jsonl")
+    assert log.digest == "8eee2f704d9584a9"
+
+
 def test_a_replay_follows_the_times_and_shuffles_a_tally():
     frame = logged([0.5, 0.5], [0.2, 0.6], 2000).assign(day=np.arange(2000) // 500)
     tally = frame.value_counts().reset_index(name="n")

@@ -165,6 +165,34 @@ def test_shuffle_deals_each_mean_with_its_sigma(how, distribution):
     assert np.array_equal(envs.means, means) == ("instance" in how)
 
 
+@pytest.mark.parametrize("how", [{"instance": range(2000)}, {"redraw": True}])
+def test_the_wheel_deals_each_part_to_one_arm(how):
+    plain, dealt = (
+        gym.make_vec("Bandit-Wheel-v0", 2000, **k) for k in ({}, how | {"shuffle": True})
+    )
+    for _ in range(2):
+        plain.reset(seed=0), dealt.reset(seed=0)
+        assert np.array_equal(np.sort(plain.means), np.sort(dealt.means))
+    steady = (dealt.means == 1.2).argmax(axis=1)
+    assert has_shares(steady, [0.2] * 5)
+    dealt.reset()
+    assert np.array_equal(steady, (dealt.means == 1.2).argmax(axis=1)) == ("instance" in how)
+
+
+def test_a_shuffled_trial_deals_its_rates_and_has_no_names():
+    envs = gym.make_vec("ClinicalTrial-Inpatient-v0", 500, shuffle=True, instance=range(500))
+    envs.reset(seed=0)
+    assert np.allclose(np.sort(envs.means), [8 / 36, 59 / 77])
+    assert has_shares(envs.means.argmax(axis=1), [0.5, 0.5])
+    assert not envs.world.names
+    for bad, cause in [
+        ({"instance": 1}, "add shuffle"),
+        ({"shuffle": True, "redraw": True}, "one"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            gym.make("ClinicalTrial-Inpatient-v0", **bad)
+
+
 def test_a_study_deals_anew_in_each_run_and_tells_no_agent_the_sigmas():
     bandit = {"means": [0, 1], "sigma": [0.1, 1], "shuffle": True, "horizon": 5}
     study = compare("Bandit-K2-v0", "imed", bandit, 400)
@@ -179,6 +207,9 @@ def test_a_study_deals_anew_in_each_run_and_tells_no_agent_the_sigmas():
         ("K2", {"shuffle": True, "means": [0, 1], "availability": [1, 0.5]}, "one chance for all"),
         ("K2", {"shuffle": True, "means": [0, 1], "sigma": [1, 2], "delta": 0.1}, "shuffle hides"),
         ("K2", {"shuffle": True, "means": [0, 1], "instance": 1, "redraw": True}, "only one"),
+        ("Wheel", {"instance": 1}, "add shuffle"),
+        ("Wheel", {"redraw": True}, "add shuffle"),
+        ("Wheel", {"shuffle": True, "availability": [1, 1, 1, 1, 0.5]}, "one chance for all"),
         ("Switching", {"schedule": np.zeros((20, 2)), "horizon": 5}, "20 rows, so a horizon of 5"),
         ("Switching", {"schedule": "rates.csv"}, "no file such as 'rates.csv'"),
     ],

@@ -1,7 +1,7 @@
 """Compares two variants within periods, so that a changing split and a shared drift cancel.
 
 At a ratio ρ of their means, a period's score is one variant's total minus its expectation given the
-total of both. The scores are summed, so periods count by their size. docs/ab-tests.md has the
+total of both. The scores are summed, so periods count by their size. docs/methods.md has the
 formulas, with the symbols that are used here.
 """
 

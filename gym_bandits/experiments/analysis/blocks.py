@@ -28,7 +28,7 @@ def block_effect(
 
     Each block's difference is weighted by the root of its effective size, after Zhang, Janson and
     Murphy (2020). The interval takes the variance at the likeliest rates for each candidate
-    difference, as Miettinen and Nurminen (1985) do. docs/analysis.md has the formulas.
+    difference, as Miettinen and Nurminen (1985) do. docs/methods.md has the formulas.
 
     Args:
         patients: Those with an outcome, as ``(..., n_blocks, 2)``.

@@ -29,9 +29,11 @@ def _shuffled(means: list[float], horizon: int, **more: Any) -> dict[str, Any]:
 
 
 def _adversary() -> dict[str, Any]:
-    """One arm always leads, while all swing for ever longer spans (Zimmert and Seldin 2021)."""
-    is_high = np.searchsorted(3 ** np.arange(1, 9), np.arange(1, 4001), "right") % 2
-    return {"rewards": 0.9 * is_high[:, None] + np.array([0.1, 0, 0, 0]), "shuffle": True}
+    """All arms swing for ever longer spans, after Zimmert and Seldin (2021). One is a lure."""
+    pulls = np.arange(1, 4001)[:, None]
+    is_high = np.searchsorted(3 ** np.arange(1, 9), pulls, "right") % 2
+    leads = np.arange(4) == np.where(pulls <= 100, 1, 0)
+    return {"rewards": 0.9 * is_high + 0.1 * leads, "shuffle": True}
 
 
 def _pinwheel() -> dict[str, Any]:
@@ -70,7 +72,7 @@ TASKS = {
         {"n_arms": 5, "sigma": 0.5, "step_sigma": 0.03, "horizon": 3000},
     ),
     "adversary": Task(
-        "4 arms pay 0 and 0.9 by turns, for spans that triple; one always pays 0.1 more",
+        "4 arms pay 0 and 0.9 by turns. One pays 0.1 more for 100 pulls, and then another does",
         "Bandit-Adversarial-v0",
         _adversary,
     ),
