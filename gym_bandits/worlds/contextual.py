@@ -178,7 +178,7 @@ class Wheel(DealtWorld, NoisyArms):
         radius: The larger it is, the rarer the large rewards.
         shuffle: Whether those five parts are dealt to the arms at random.
         instance: Which deal that is: 0 unless given.
-        redraw: Whether each episode has a new deal.
+        redraw: Whether each episode counts as a new bandit, with a new deal.
         sigma: The rewards' standard deviation: 0.01 unless given.
         horizon: The pulls in an episode.
         distribution: As for the other bandits, but not bernoulli.
@@ -197,8 +197,6 @@ class Wheel(DealtWorld, NoisyArms):
     def configure(self) -> dict[str, Any]:
         """Refuse rewards of 0 or 1, and deal the arms."""
         self.check_deal()
-        if self.redraw and not self.shuffle:
-            raise ValueError("redraw deals the wheel's arms anew: add shuffle=True")
         if self.distribution == "bernoulli":
             raise ValueError("bernoulli rewards cannot have the wheel's means")
         dealt = {"_dealt": self.deal(self.instance_keys())} if self.shuffle else {}
@@ -206,7 +204,7 @@ class Wheel(DealtWorld, NoisyArms):
 
     def start(self, keys: Ints) -> None:
         """Under ``redraw``, deal the arms again."""
-        if self.redraw:
+        if self.redraw and self.shuffle:
             self.state._dealt = self.deal(self.bandit_keys())
 
     @staticmethod

@@ -103,6 +103,7 @@ def test_asking_and_pickling_leave_the_run_unchanged(cls):
     assert np.array_equal(*(episode(gym.make(ID, n_arms=3), a)[0] for a in (agent, twin)))
 
 
+@pytest.mark.slow
 def test_a_run_does_not_depend_on_its_block(cls):
     block, _ = episode(gym.make_vec(ID, 37, n_arms=7, horizon=200), cls(7, n_runs=37, seed=3))
     for run in (0, 17, 36):

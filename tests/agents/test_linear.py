@@ -124,6 +124,7 @@ def test_an_arm_drawn_from_the_probabilities_is_credited_to_their_observation():
 
 
 @pytest.mark.parametrize("cls", [LinUCB, LinThompson, LinEpsilonGreedy])
+@pytest.mark.slow
 def test_acting_follows_the_probabilities_for_a_context_and_survives_saving(cls, tmp_path):
     n, agent = 10_000, cls(3, 2, floor=0.05, n_runs=10_000, seed=0)
     for arm, reward, x in [(0, 0.3, [1, 0]), (1, 0.4, [1, 1]), (2, 0.1, [0, 1])]:

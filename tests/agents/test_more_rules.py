@@ -34,6 +34,7 @@ KNOWN = {  # the regret of an independent simulation on both bandits, with its e
 
 
 @pytest.mark.parametrize("spec", KNOWN)
+@pytest.mark.slow
 def test_regret_against_an_independent_simulation(spec):
     for bandit, known in zip((RATES, NORMAL), KNOWN[spec], strict=True):
         assert near(

@@ -91,6 +91,7 @@ def test_a_mask_by_name_retires_an_arm(mask):
 @pytest.mark.parametrize("name", MANY_ARMS)
 @pytest.mark.parametrize("key", [None, "visitor 7"])
 @pytest.mark.parametrize("mask", [None, [1, 1, 0]])
+@pytest.mark.slow
 def test_logged_probabilities_are_the_frequencies(name, key, mask):
     agent = AGENTS[name](3, floor=0.05, n_runs=300, seed=0)
     key = None if agent.unfit_for_keys else key

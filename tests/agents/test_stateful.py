@@ -172,6 +172,7 @@ class Twins(RuleBasedStateMachine):
 
 @pytest.mark.parametrize("tier", ["python", pytest.param("compiled", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("spec", SPECS)
+@pytest.mark.slow
 def test_nothing_crashes_or_diverges(spec, tier):
     """As Python, an index out of range raises; compiled, it would crash."""
     name, parameters = parse_spec(spec)

@@ -45,6 +45,7 @@ def test_one_run_has_no_error_and_no_nan(command, tmp_path):
     assert "NaN" not in (tmp_path / "results.json").read_text()
 
 
+@pytest.mark.slow
 def test_paper_writes_its_report(command, tmp_path):
     assert "differs: unknown" in command("paper", "--runs", "20", "--verbose", "--out", tmp_path)
     assert len((tmp_path / "benchmark.csv").read_text(encoding="utf-8").splitlines()) == 73

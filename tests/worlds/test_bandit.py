@@ -208,7 +208,6 @@ def test_a_study_deals_anew_in_each_run_and_tells_no_agent_the_sigmas():
         ("K2", {"shuffle": True, "means": [0, 1], "sigma": [1, 2], "delta": 0.1}, "shuffle hides"),
         ("K2", {"shuffle": True, "means": [0, 1], "instance": 1, "redraw": True}, "only one"),
         ("Wheel", {"instance": 1}, "add shuffle"),
-        ("Wheel", {"redraw": True}, "add shuffle"),
         ("Wheel", {"shuffle": True, "availability": [1, 1, 1, 1, 0.5]}, "one chance for all"),
         ("Switching", {"schedule": np.zeros((20, 2)), "horizon": 5}, "20 rows, so a horizon of 5"),
         ("Switching", {"schedule": "rates.csv"}, "no file such as 'rates.csv'"),
