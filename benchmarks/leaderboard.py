@@ -1,6 +1,6 @@
 """Writes the manual's leaderboard, and each task's best agent: python benchmarks/leaderboard.py.
 
-It needs the extras ``sb3`` and ``sklearn``, and takes about five minutes on two cores. Given a
+It needs the extras ``sb3`` and ``sklearn``, and takes about eight minutes on two cores. Given a
 folder, it keeps finished work there.
 """
 

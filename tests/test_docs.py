@@ -8,7 +8,8 @@ import subprocess
 import pytest
 from helpers import ROOT, python, snippets
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("CONTRIBUTING.md")]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "CONTRIBUTING.md"]
+PAGES += [ROOT / "benchmarks/README.md"]
 SNIPPET = re.compile(r"```python\n(.*?)```", re.DOTALL)
 OUTPUT = re.compile(r"```python\n(?:(?!```).)*```\n\n```text\n(.*?)```", re.DOTALL)
 

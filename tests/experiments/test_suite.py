@@ -99,15 +99,15 @@ def test_no_fixed_arm_scores():
 
 
 def test_a_score_is_the_ratio_of_paired_mean_regrets():
-    study = run_suite(["ucb1", Always], "plain", n_runs=60, seed=3)
-    results = compare("Bandit-Bernoulli-v0", ["ucb1", Always, "uniform"], n_runs=60, seed=3)
-    for label, n in {"ucb1": 60, "Always": 15}.items():
+    study = run_suite(["ucb1", Always], "plain", n_runs=100, seed=3)
+    results = compare("Bandit-Bernoulli-v0", ["ucb1", Always, "uniform"], n_runs=100, seed=3)
+    for label, n in {"ucb1": 100, "Always": 25}.items():
         own, uniform = (results[k].total_regret[:n] for k in (label, "uniform"))
         assert study.scores[label]["plain"] == pytest.approx(1 - own.sum() / uniform.sum())
         assert study.score(label).n == n
     assert list(study.scores) == ["ucb1", "Always"]
     answer = report_of(study).answer
-    assert ["15 of the 60 runs" in text for text in answer] == [False, True]
+    assert ["25 of the 100 runs" in text for text in answer] == [False, True]
 
 
 def test_the_errors_are_the_spread_of_scores_over_seeds():
@@ -219,7 +219,7 @@ def test_sb3_plays_few_runs_and_ppo_no_masks():
     pytest.importorskip("stable_baselines3")
     study = run_suite("ppo", ["masks", "trial"], n_runs=220)
     assert "maskable-ppo" in study.reasons["ppo"]["masks"]
-    assert study.score("ppo").n == 11
+    assert study.score("ppo").n == 22
     assert study.scores["ppo"]["trial"] > 0.5
 
 

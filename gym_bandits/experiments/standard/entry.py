@@ -11,7 +11,7 @@ from gym_bandits.run.registry import Agents
 CURVES = Curves(100, arms=False)
 # What an agent raises on a task that does not suit it. Others, such as a lost connection, stop all.
 UNSUITED = ValueError, TypeError, LookupError, RuntimeError, AssertionError
-_FEWEST_RUNS = 10
+_FEWEST_RUNS = 20  # fewer can all miss an agent's failures, and so show too small an error
 
 
 class _EnoughError(Exception):
@@ -31,5 +31,5 @@ def enter(env: EnvConfig, agent: Agents, n_runs: int, seed: int) -> Job:
         with suppress(_EnoughError):
             job.play(range(1), *([] if spec.is_compiled else [stop]))
     # The share follows from the kind of agent and not from a timing, so that studies repeat.
-    share = 20 if spec.seconds_per_decision > 1e-4 else 4 if spec.seconds_per_decision > 5e-6 else 1
+    share = 10 if spec.seconds_per_decision > 1e-4 else 4 if spec.seconds_per_decision > 5e-6 else 1
     return replace(job, n_runs=min(job.n_runs, max(job.n_runs // share, _FEWEST_RUNS)))

@@ -117,7 +117,7 @@ def run_suite(
         agents: As for ``compare``. By default they are five built-in agents of different kinds.
         tasks: The names of the tasks; by default all.
         n_runs: The number of runs. A plain class gets a quarter of them, and a Stable-Baselines3
-            model or SquareCB a twentieth, though never under ten.
+            model or SquareCB a tenth, though never under twenty.
         seed: The random seed, which picks the runs.
         **execution: See ``Execution``.
     """
