@@ -170,7 +170,7 @@ def true_spacing(axes: "Axes", values: Sequence[Any]) -> Sequence[Any]:
     if min(values) >= 0 and len(positive) > 1 and max(positive) >= 20 * min(positive):
         if len(positive) < len(values):
             axes.set_xscale(
-                "symlog", linthresh=10 ** np.floor(np.log10(min(positive))), linscale=0.5
+                "symlog", linthresh=10 ** np.floor(np.log10(min(positive))), linscale=0.8
             )
         else:
             axes.set_xscale("log")

@@ -154,6 +154,23 @@ def test_an_error_in_a_first_step_declines_a_task_but_others_stop_the_study():
         run_suite(Picky, tasks, 2)
 
 
+def test_an_agent_that_owns_its_loop_tries_one_step_and_a_later_error_names_its_task():
+    steps = []
+
+    class Own(Oracle):
+        def play(self, env):
+            if len(env.reset()[0]) > 1:
+                raise ValueError("no context, please")
+            for t in range(5):
+                steps.append(t)
+                env.step(0)
+            raise ValueError("too long")
+
+    with pytest.raises(ValueError, match="too long\nOwn was playing the task plain"):
+        run_suite(Own, ["linear", "plain"], 2)
+    assert steps == [0, 0, 1, 2, 3, 4]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

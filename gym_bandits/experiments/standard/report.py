@@ -1,6 +1,7 @@
 """The report of ``run_suite``."""
 
 import csv
+import re
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
@@ -97,10 +98,10 @@ def _verdict(study: Suite, label: str, best: dict[str, dict[str, str]]) -> str:
 
 
 def _refusals(label: str, reasons: dict[str, str]) -> list[str]:
-    """Return a sentence for each reason. Those that differ only in their details are one."""
+    """Return a sentence for each reason. Those that differ only in numbers and ids are one."""
     tasks = defaultdict(list)
     for task, reason in reasons.items():
-        tasks[reason[: len(label) + 20]].append(task)
+        tasks[re.sub(r"\S*\d\S*", "", reason)].append(task)
     return [
         f"{label} cannot play {listed(names, 'or')}. On {names[0]}: "
         f"{reasons[names[0]].rstrip('.')}."

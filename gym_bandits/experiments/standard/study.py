@@ -116,8 +116,8 @@ def run_suite(
     Args:
         agents: As for ``compare``. By default they are five built-in agents of different kinds.
         tasks: The names of the tasks; by default all.
-        n_runs: The number of runs. A plain class gets a quarter of them, and a Stable-Baselines3
-            model or SquareCB a tenth, though never under twenty.
+        n_runs: The number of runs. A plain class gets a quarter of them, and SquareCB or an agent
+            that owns its loop, as Stable-Baselines3's do, a tenth, though never under twenty.
         seed: The random seed, which picks the runs.
         **execution: See ``Execution``.
     """
@@ -136,7 +136,7 @@ def run_suite(
         errors: dict[str, Exception] = {}
         for name, env in envs.items():
             try:
-                plan[name][label] = enter(env, {label: agent}, n_runs, seed)
+                plan[name][label] = enter(name, env, {label: agent}, n_runs, seed)
             except UNSUITED as error:
                 errors[name] = error
         if len(errors) == len(envs):
