@@ -131,7 +131,9 @@ def known_parameters(owner: str, given: Iterable[str], allowed: Collection[str])
     """Refuse a parameter that ``owner`` does not take."""
     for name in given:
         if name not in allowed:
-            raise ValueError(f"{owner} has no parameter {name!r}; it takes {', '.join(allowed)}")
+            raise ValueError(
+                f"{owner} has no parameter {name!r}; it takes {', '.join(allowed) or 'none'}"
+            )
 
 
 def format_version(saved: Any, name: str, newest: int) -> None:

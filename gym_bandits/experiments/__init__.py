@@ -11,6 +11,7 @@ from gym_bandits.experiments.design.study import DesignStudy, compare_designs, s
 from gym_bandits.experiments.logs.study import Evaluation, evaluate
 from gym_bandits.experiments.paper.study import PaperStudy, reproduce_paper
 from gym_bandits.experiments.standard.study import Suite, run_suite
+from gym_bandits.experiments.standard.tasks import TASKS
 from gym_bandits.experiments.study import Study, load, save
 from gym_bandits.experiments.sweeps.study import Sweep, sweep
 from gym_bandits.experiments.trial.study import TrialStudy, simulate_trial
@@ -22,6 +23,7 @@ from gym_bandits.stats.estimate import Estimate
 from gym_bandits.worlds.trials.design import Design
 
 __all__ = [
+    "TASKS",
     "AbStudy",
     "BlogStudy",
     "Comparison",

@@ -94,12 +94,13 @@ class EnvConfig:
         is_seeded = for_agent or self.uses_global_generators
         return seeded_generators(int(noises[0])) if is_seeded else nullcontext()
 
-    @property
-    def observation_width(self) -> int:
-        """The numbers in the env's own observation, or in each of its rows."""
+    def observation_width(self, wish: str | None) -> int:
+        """Return the numbers in what an agent with this wish sees, or in each of its rows."""
         problem = self.problem
         width = problem.arm_features or problem.n_features
-        return observation_width(self.observation or problem.observation, problem.n_arms, width)
+        return observation_width(
+            self.observation or wish or problem.observation, problem.n_arms, width
+        )
 
     @property
     def identity(self) -> Any:

@@ -92,6 +92,11 @@ class Job:
     measure: Measure | None = None
 
     @property
+    def title(self) -> str:
+        """What messages call it."""
+        return self.agent.name
+
+    @property
     def passes(self) -> float:
         """Roughly how many times over a block is played."""
         return 1 if self.measure is None else self.measure.passes

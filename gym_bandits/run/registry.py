@@ -20,6 +20,7 @@ from gym_bandits.run.adapters import AgentSpec, Factory
 from gym_bandits.run.batched import learns_in_step
 from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.identity import SB3_LIBRARIES, digest, library_versions
+from gym_bandits.run.interface import observation_of
 from gym_bandits.run.specs import imported, parse_spec
 
 ONLINE = ("ppo", "a2c", "dqn", "recurrent-ppo", "maskable-ppo")
@@ -191,7 +192,13 @@ def resolve(label: str, agent: str | Factory, env: EnvConfig) -> AgentSpec:
             "model, make that part the observation, as TransformObservation can; or give "
             "shared=False"
         )
-    n_features = problem.arm_features if is_shared else width if cls else env.observation_width
+    n_features = (
+        problem.arm_features
+        if is_shared
+        else width
+        if cls
+        else env.observation_width(observation_of(target))
+    )
     facts = {"horizon": problem.n_outcomes, "n_features": n_features}
     asked: dict[str, Any] = {
         name: facts[name] for name in checks.parameter_names(target) if name in facts

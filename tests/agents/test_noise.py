@@ -117,3 +117,13 @@ def test_track_and_stop_knows_each_arms_noise():
 def test_imed_weighs_an_arm_by_its_own_noise():
     agent = taught(IMED(2, sigma=[1, 2]), [(0, 3.0), (1, 1.0)])
     assert agent.indices().tolist() == [0, -0.5]
+
+
+def test_an_amount_from_an_arm_that_has_often_paid_still_sends_moss_to_those_that_have_not():
+    def next_arm(last_reward):
+        agent = AdaptiveMOSS(2, seed=0)
+        for arm, reward in [(1, 0.0)] * 6 + [(0, 1.0)] * 100 + [(0, last_reward)]:
+            agent.record(arm, reward)
+        return agent.act()
+
+    assert (next_arm(1.0), next_arm(0.9)) == (0, 1)

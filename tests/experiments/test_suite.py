@@ -9,6 +9,7 @@ import pytest
 from helpers import ROOT, stored
 from matplotlib.figure import Figure
 
+from gym_bandits.agents import Agent
 from gym_bandits.core.rules import forced
 from gym_bandits.experiments import compare, load, run_suite, save
 from gym_bandits.experiments.standard.report import BEST
@@ -105,6 +106,11 @@ def test_a_score_is_the_ratio_of_paired_mean_regrets():
         own, uniform = (results[k].total_regret[:n] for k in (label, "uniform"))
         assert study.scores[label]["plain"] == pytest.approx(1 - own.sum() / uniform.sum())
         assert study.score(label).n == n
+    own, other, uniform = (results[k].total_regret[:25] for k in results)
+    assert study.difference("ucb1", "Always").mean == pytest.approx(
+        (other - own).sum() / uniform.sum()
+    )
+    assert study.difference("ucb1", "ucb1", "plain") == (0, 0, 100)
     assert list(study.scores) == ["ucb1", "Always"]
     answer = report_of(study).answer
     assert ["25 of the 100 runs" in text for text in answer] == [False, True]
@@ -127,14 +133,14 @@ def test_a_task_that_cannot_be_played_counts_as_0_and_has_its_reason(tmp_path):
     assert "action_mask" in study.reasons["Always"]["masks"]
     report, weakest = report_of(study), study.scores["thompson"].idxmin()
     assert study.ranking() == ["thompson", "Always"]
-    assert f"plays 2 of 3 tasks. Its weakest is {weakest}," in report.answer[0]
+    assert f"chosen, and plays 2 of 3. Its weakest task is {weakest}," in report.answer[0]
     (best,) = (x.split(",") for x in BEST.read_text().splitlines() if f",{weakest}," in x)
     assert f"best built-in agent, {best[2]}, has {float(best[3]):.2f}" in report.answer[0]
     assert any("Always cannot play masks" in str(item) for item in report.items())
     assert len(study.to_frame().query("task == 'noisy' and agent == 'thompson'")) == 0
 
 
-def test_an_error_in_a_first_step_declines_a_task_but_others_stop_the_study():
+def test_an_error_in_a_first_run_declines_a_task_but_others_stop_the_study():
     class Picky(Always):
         error = IndexError
 
@@ -144,11 +150,12 @@ def test_an_error_in_a_first_step_declines_a_task_but_others_stop_the_study():
             return 0
 
     tasks = ["plain", "linear"]
-    assert run_suite(Picky, tasks, 2).reasons == {
-        "Picky": {"linear": "IndexError: no context, please"}
-    }
-    with pytest.raises(IndexError, match="can play none"):
-        run_suite(Picky, "linear", 2)
+    (task, reason), *others = run_suite(Picky, tasks, 2).reasons["Picky"].items()
+    assert (task, others) == ("linear", [])
+    assert reason.startswith("IndexError: no context, please (test_suite.py, line ")
+    study = run_suite([Picky, "ucb1"], "linear", 2)
+    assert (study.score("Picky").mean, study.scores["Picky"].isna().all()) == (0, True)
+    assert "Picky can play none of these tasks." in report_of(study).answer
     Picky.error = ConnectionError
     with pytest.raises(ConnectionError):
         run_suite(Picky, tasks, 2)
@@ -158,6 +165,8 @@ def test_an_agent_that_owns_its_loop_tries_one_step_and_a_later_error_names_its_
     steps = []
 
     class Own(Oracle):
+        version = 1
+
         def play(self, env):
             if len(env.reset()[0]) > 1:
                 raise ValueError("no context, please")
@@ -166,7 +175,9 @@ def test_an_agent_that_owns_its_loop_tries_one_step_and_a_later_error_names_its_
                 env.step(0)
             raise ValueError("too long")
 
-    with pytest.raises(ValueError, match="too long\nOwn was playing the task plain"):
+    with pytest.raises(
+        ValueError, match=r"too long\nThat stopped Own on the task plain \(test_suite"
+    ):
         run_suite(Own, ["linear", "plain"], 2)
     assert steps == [0, 0, 1, 2, 3, 4]
 
@@ -185,6 +196,34 @@ def test_an_agent_that_owns_its_loop_tries_one_step_and_a_later_error_names_its_
 def test_bad_input_is_refused(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         run_suite(**{"tasks": "plain", **arguments})
+
+
+def test_late_errors_and_those_of_compiled_rules_decline_a_task_too():
+    class Rates(Always):
+        def update(self, arm, reward, info):
+            assert reward != 1
+
+    class NoMasks(Agent):
+        @staticmethod
+        def choose(state, view, actions):
+            actions.arms[:] = 0
+
+    class Sized(Always):
+        observation = "history"
+
+        def __init__(self, n_arms, seed, n_features):
+            self.n_features = n_features
+
+        def act(self, obs):
+            return self.n_features - len(obs)  # which is an arm only if they agree
+
+    with forced("python"):
+        study = run_suite([Rates, NoMasks, Sized], ["noisy", "trial", "masks"], 1)
+    assert {label: list(tasks) for label, tasks in study.reasons.items()} == {
+        "Rates": ["trial", "masks"],
+        "NoMasks": ["masks"],
+        "Sized": ["masks"],
+    }
 
 
 def test_a_costly_agent_resumes_and_pays_only_for_its_first_steps(tmp_path):

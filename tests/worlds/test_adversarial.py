@@ -187,3 +187,10 @@ def test_tsallis_infs_estimate_of_an_offered_arms_loss_is_unbiased(mask, floor):
             assert added[[0, 2]] == pytest.approx([0.5, 0.1 / chances[2]])
     away = chances @ (1 - rewards)
     assert total == pytest.approx(np.where(chances > 0, 1 - rewards, away))
+
+
+def test_a_group_of_rewards_at_tsallis_infs_baseline_favours_no_arm():
+    agent = TsallisINF(2)
+    agent.record_counts([100, 100], [50, 50])
+    agent.record_counts([8, 0], [4, 0])
+    assert agent.probabilities() == pytest.approx([0.5, 0.5])

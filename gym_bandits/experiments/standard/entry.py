@@ -2,35 +2,69 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
+from traceback import walk_tb
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 from gym_bandits.core.arrays import Ints
+from gym_bandits.core.helpers import is_ours
 from gym_bandits.core.progress import Advance, ignore
+from gym_bandits.run.adapters import AgentSpec
 from gym_bandits.run.curves import Curves
 from gym_bandits.run.env_config import EnvConfig
+from gym_bandits.run.identity import version_of
 from gym_bandits.run.interface import observation_of
 from gym_bandits.run.jobs import Job, jobs_for
 from gym_bandits.run.registry import Agents
 from gym_bandits.run.results import Result
 
-CURVES = Curves(100, arms=False)
+_CURVES = Curves(100, arms=False)
 # What an agent raises on a task that does not suit it. Others, such as a lost connection, stop all.
-UNSUITED = ValueError, TypeError, LookupError, RuntimeError, AssertionError
+_UNSUITED = ValueError, TypeError, LookupError, RuntimeError, AssertionError
 _FEWEST_RUNS = 20  # fewer can all miss an agent's failures, and so show too small an error
+
+
+def _place(error: BaseException, agent: AgentSpec) -> str:
+    """Return the last line of a user's own module that an error went through, if there is one."""
+    maker: Any = agent.factory
+    home = None if is_ours(maker.func) else maker.func.__module__
+    lines = [
+        f" ({Path(frame.f_code.co_filename).name}, line {line})"
+        for frame, line in walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__") == home
+    ]
+    return lines[-1] if lines else ""
+
+
+class Refusal(NamedTuple):
+    """What an agent raised on a task, and that in one line."""
+
+    error: Exception
+    reason: str
+
+    @classmethod
+    def of(cls, error: Exception, place: str = "") -> "Refusal":
+        """Name the error's type, unless it is a refusal of ours."""
+        kind = [type(error).__name__] * bool(place or type(error) is not ValueError)
+        return cls(error, ": ".join([*kind, *str(error).strip().splitlines()[:1]]) + place)
 
 
 @dataclass(frozen=True)
 class _Entry(Job):
-    """A job whose errors name its task."""
+    """A job whose messages name its task."""
 
     task: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"{self.agent.name} on the task {self.task}"
 
     def play(self, runs: range, advance: Advance = ignore) -> Result:
         try:
             return super().play(runs, advance)
         except Exception as error:
-            error.add_note(f"{self.agent.name} was playing the task {self.task}.")
+            error.add_note(f"That stopped {self.title}{_place(error, self.agent)}.")
             raise
 
 
@@ -43,29 +77,38 @@ def _stop(progress: Any) -> None:
         raise _Enough
 
 
-class _FirstStep(Job):
-    """A job that stops an agent which owns its loop after one step."""
+class _Tryout(Job):
+    """One run. A costly agent stops after a step: SB3's, or one that states a version."""
 
-    def _let_play(self, agent: Any, instances: Ints, noises: Ints, agent_seeds: Ints) -> Result:
-        def play(env: Any) -> None:
-            step = env.step
-            env.step = lambda action: _stop(step(action))
-            agent.play(env)
+    def _play(
+        self, agents: Any, instances: Ints, noises: Ints, agent_seeds: Ints, advance: Advance
+    ) -> Result:
+        agent = agents[0] if self.agent.is_plain else agents
+        if self.agent.dependencies is not None or version_of(agent) is not None:
+            advance = _stop
 
-        stand_in = SimpleNamespace(play=play, observation=observation_of(agent))
-        return super()._let_play(stand_in, instances, noises, agent_seeds)
+            def play(env: Any) -> None:
+                step = env.step
+                env.step = lambda action: _stop(step(action))
+                agent.play(env)
+
+            if self.agent.owns_its_loop(agents):
+                agents = [SimpleNamespace(play=play, observation=observation_of(agent))]
+        return super()._play(agents, instances, noises, agent_seeds, advance)
 
 
-def enter(task: str, env: EnvConfig, agent: Agents, n_runs: int, seed: int) -> Job:
-    """Return one agent's job, or raise one of ``UNSUITED``.
-
-    A Python agent first tries a step. A user's compiled rules try a run, which costs as little.
-    """
-    (job,) = jobs_for(env, agent, n_runs, seed, CURVES).values()
-    spec = job.agent
-    if spec.dependencies is None or spec.is_plain:
-        with suppress(_Enough):
-            _FirstStep(**vars(job)).play(range(1), ignore if spec.is_compiled else _stop)
+def enter(task: str, env: EnvConfig, agent: Agents, n_runs: int, seed: int) -> Job | Refusal:
+    """Return one agent's job. An agent that is not one of our compiled ones is tried out first."""
+    try:
+        (job,) = jobs_for(env, agent, n_runs, seed, _CURVES).values()
+    except ValueError as error:
+        return Refusal.of(error)
+    if (spec := job.agent).dependencies is None or spec.is_plain:
+        try:
+            with suppress(_Enough):
+                _Tryout(**vars(job)).play(range(1))
+        except _UNSUITED as error:
+            return Refusal.of(error, _place(error, spec))
     # The share follows from the kind of agent and not from a timing, so that studies repeat.
     share = 10 if spec.seconds_per_decision > 1e-4 else 4 if spec.seconds_per_decision > 5e-6 else 1
     fewer = replace(job, n_runs=min(n_runs, max(n_runs // share, _FEWEST_RUNS)))

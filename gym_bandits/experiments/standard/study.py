@@ -7,10 +7,12 @@ import numpy as np
 
 from gym_bandits.core import checks
 from gym_bandits.core.arrays import Floats
+from gym_bandits.core.text import printable
 from gym_bandits.experiments.config import Model, StudyConfig
-from gym_bandits.experiments.standard.entry import UNSUITED, enter
+from gym_bandits.experiments.standard.entry import Refusal, enter
 from gym_bandits.experiments.standard.tasks import TASKS, VERSION
 from gym_bandits.experiments.study import Study
+from gym_bandits.run.env_config import EnvConfig
 from gym_bandits.run.env_lookup import env_config
 from gym_bandits.run.execution.runner import Execution, run
 from gym_bandits.run.jobs import Job
@@ -63,15 +65,19 @@ class Suite(Study[SuiteConfig]):
         """Their standard errors."""
         return self._frame("error")
 
+    def __repr__(self) -> str:
+        lines = [f"  {label}: {self.score(label)}" for label in self.ranking()]
+        title = f"Mean score on {len(self.parts)} of the {len(TASKS)} standard tasks:"
+        return "\n".join(map(printable, [title, *lines]))
+
     def score(self, label: str, task: str | None = None) -> Estimate:
         """Return an agent's score on a task, or its mean over all, with 0 for those not played."""
-        checks.one_of("the agent", label, self.config.agents)
-        if task is not None:
-            is_played = label in self.parts[checks.one_of("the task", task, self.parts)]
-            return Estimate.of(self._by_run(label, task) if is_played else [])
-        # Run i has the same seeds in every task, so the tasks' errors are not independent.
-        total = sum(self._by_run(label, task) for task in self.played(label))
-        return Estimate.of(total / len(self.parts))
+        return Estimate.of(self._by_run(label, task, self._n_runs(label)))
+
+    def difference(self, a: str, b: str, task: str | None = None) -> Estimate:
+        """Return agent ``a``'s score minus agent ``b``'s, paired on the runs that both have."""
+        n_runs = min(self._n_runs(a), self._n_runs(b))
+        return Estimate.of(self._by_run(a, task, n_runs) - self._by_run(b, task, n_runs))
 
     def played(self, label: str) -> list[str]:
         """Return the tasks that an agent played."""
@@ -85,10 +91,21 @@ class Suite(Study[SuiteConfig]):
         """Return the task's name."""
         return {"task": part}
 
-    def _by_run(self, label: str, task: str) -> Floats:
+    def _n_runs(self, label: str) -> int:
+        played = self.played(checks.one_of("the agent", label, self.config.agents))
+        return self.parts[played[0]][label].n_runs if played else self.config.n_runs
+
+    def _by_run(self, label: str, task: str | None, n_runs: int) -> Floats:
         """Return a value for each run, whose mean and error are those of the ratio of means."""
-        own = self.parts[task][label].total_regret
-        uniform = self.parts[task][FIXED].total_regret[: len(own)]
+        if (
+            task is None
+        ):  # run i has the same seeds in every task, so their errors are not independent
+            each = (self._by_run(label, task, n_runs) for task in self.played(label))
+            return sum(each, np.zeros(n_runs)) / len(self.parts)
+        results = self.parts[checks.one_of("the task", task, self.parts)]
+        if label not in results:
+            return np.full(n_runs, np.nan)
+        own, uniform = (results[each].total_regret[:n_runs] for each in (label, FIXED))
         ratio = own.mean() / uniform.mean()
         return np.asarray(1 - ratio - (own - ratio * uniform) / uniform.mean())
 
@@ -128,26 +145,27 @@ def run_suite(
     n_runs = checks.whole("the number of runs", n_runs, 1, checks.MAX_RUNS)
     seed = checks.whole("seed", seed, 0)
     asked = labelled(USUAL_AGENTS if agents is None else agents)
-    envs = {name: env_config(TASKS[name].env, TASKS[name].env_kwargs) for name in summaries}
+    envs = {name: _env(name) for name in summaries}
     plan: dict[str, dict[str, Job]] = {name: {} for name in envs}
     reasons: dict[str, dict[str, str]] = {}
     for label, agent in with_fixed_split(asked).items():
         define(agent)  # a mistake in a spec is no reason of a task's
-        errors: dict[str, Exception] = {}
-        for name, env in envs.items():
-            try:
-                plan[name][label] = enter(name, env, {label: agent}, n_runs, seed)
-            except UNSUITED as error:
-                errors[name] = error
-        if len(errors) == len(envs):
-            (first := next(iter(errors.values()))).add_note(f"{label} can play none of the tasks.")
-            raise first
-        reasons |= {label: {name: _reason(e) for name, e in errors.items()}} if errors else {}
+        entries = {
+            name: enter(name, env, {label: agent}, n_runs, seed) for name, env in envs.items()
+        }
+        for name, entry in entries.items():
+            if isinstance(entry, Refusal):
+                reasons.setdefault(label, {})[name] = entry.reason
+            else:
+                plan[name][label] = entry
+        if len(reasons.get(label, ())) == len(envs):  # it is at fault if it plays no bandit at all
+            plain = entries.get("plain") or enter("plain", _env("plain"), {label: agent}, 1, seed)
+            if isinstance(plain, Refusal):
+                raise ValueError(f"{label} cannot play: {plain.reason}") from plain.error
     specs = {label: agent if isinstance(agent, str) else None for label, agent in asked.items()}
     config = SuiteConfig(n_runs=n_runs, seed=seed, version=VERSION, tasks=summaries, agents=specs)
     return Suite(config, run(config, plan, execution), found=Refusals(reasons))
 
 
-def _reason(error: Exception) -> str:
-    text = str(error).strip().partition("\n")[0]
-    return text if type(error) is ValueError and text else f"{type(error).__name__}: {text}"
+def _env(task: str) -> EnvConfig:
+    return env_config(TASKS[task].env, TASKS[task].env_kwargs)

@@ -72,7 +72,8 @@ TASKS = {
         {"n_arms": 5, "sigma": 0.5, "step_sigma": 0.03, "horizon": 3000},
     ),
     "adversary": Task(
-        "4 arms pay 0 and 0.9 by turns. One pays 0.1 more for 100 pulls, and then another does",
+        "4 arms all pay 0 and 0.9 by turns. One pays 0.1 more in the first 100 pulls, another "
+        "after",
         "Bandit-Adversarial-v0",
         _adversary,
     ),

@@ -81,7 +81,7 @@ class Blocks:
             return None
         n_kept = sum(map(len, self._on_disk(self._folder).intersection(self.all)))
         return (
-            f"{n_kept:,} of the {self._job.n_runs:,} runs of {self._job.agent.name} are kept in "
+            f"{n_kept:,} of the {self._job.n_runs:,} runs of {self._job.title} are kept in "
             f"{self._folder.parent}."
         )
 
