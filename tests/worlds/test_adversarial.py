@@ -189,8 +189,9 @@ def test_tsallis_infs_estimate_of_an_offered_arms_loss_is_unbiased(mask, floor):
     assert total == pytest.approx(np.where(chances > 0, 1 - rewards, away))
 
 
-def test_a_group_of_rewards_at_tsallis_infs_baseline_favours_no_arm():
+def test_tsallis_inf_charges_its_baseline_for_each_outcome_of_a_group():
     agent = TsallisINF(2)
-    agent.record_counts([100, 100], [50, 50])
+    agent.record_counts([100, 100], [100, 0])  # only the first arm is now likely enough for one
+    before = agent.preferences
     agent.record_counts([8, 0], [4, 0])
-    assert agent.probabilities() == pytest.approx([0.5, 0.5])
+    assert agent.preferences - before == pytest.approx([-4, 0])

@@ -74,7 +74,7 @@ class AgentRules(Declared):
         """Add the outcomes to ``counts``, ``sums`` and ``means``, and refresh their arms."""
         is_plain = outcomes.is_one_per_run and not state._is_users  # which saves two loads
         for i in range(outcomes.n):
-            arm, run = outcomes.arms[i], i if is_plain else np.int64(outcomes.runs[i])
+            arm, run = outcomes.arms[i], i if is_plain else int(np.int64(outcomes.runs[i]))
             add_to_means(state, arm, run, 1.0 if is_plain else outcomes.counts[i], outcomes.sums[i])
             state.rules.refresh(state, arm, run)
 
