@@ -25,7 +25,7 @@ class LinThompson(LinearAgent, name="lin-thompson"):
 
     python_seconds_per_chance = PYTHON_SECONDS_PER_CHANCE
 
-    integrated = ("index", "prepare", "draw")
+    integrated = ("index", "prepare", "draw_indices")
 
     scale: Number = Number(
         0.25, 1e-15, grid=(0.03, 0.06, 0.125, 0.25, 0.5, 1, 2), units="difference"
@@ -47,7 +47,7 @@ class LinThompson(LinearAgent, name="lin-thompson"):
         return super().probabilities(obs, action_mask)
 
     @staticmethod
-    def draw(state: State, view: View) -> None:
+    def draw_indices(state: State, view: View) -> None:
         """Draw a standard normal for each arm, or a shared model's deviation for each row."""
         for arm in range(0 if state.is_shared else state.n_arms):
             number = draw_number(state) * state.n_arms + arm

@@ -4,7 +4,6 @@ import math
 
 from gym_bandits.agents.base.rules import draw_number, is_allowed
 from gym_bandits.agents.families.top_two import TopTwoAgent
-from gym_bandits.core.helpers import inlined
 from gym_bandits.core.samplers import fill_beta_odds, gamma_constants
 from gym_bandits.core.streams import fill_normals
 from gym_bandits.kernels import Actions, Cache, State, View
@@ -20,27 +19,36 @@ class T3C(TopTwoAgent, name="t3c"):
 
     python_seconds_per_chance = PYTHON_SECONDS_PER_CHANCE
 
-    _posteriors = Cache(2, "n_arms")
+    # A normal posterior's mean and deviation, or a Beta's parameters and their gamma constants.
+    _posteriors = Cache(4, "n_arms")
     _chances = Cache("n_arms")
     _draws = Cache("n_arms")
-    _shapes = Cache(4)
     _tries = Cache(4)
+
+    @staticmethod
+    def refresh(state: State, arm: int, run: int) -> None:
+        """Derive the arm's posterior."""
+        TopTwoAgent.refresh(state, arm, run)
+        n, total, own = state.counts[arm, run], state.sums[arm, run], state._posteriors
+        if state.is_normal:
+            own[0, arm, run] = state.means[arm, run]
+            own[1, arm, run] = math.sqrt(state.variances[arm] / max(n, 1.0))
+        else:
+            own[0, arm, run], own[1, arm, run] = a, b = 1 + total, 1 + (n - total)
+            own[2, arm, run], own[3, arm, run] = gamma_constants(a)[1], gamma_constants(b)[1]
 
     @staticmethod
     def prepare(state: State) -> None:
         """Draw every arm's mean from its posterior, or its odds, which rank the arms alike."""
-        a, b, c_a, c_b = state._shapes[0], state._shapes[1], state._shapes[2], state._shapes[3]
         for arm in range(state.n_arms):
             number, draws = draw_number(state) * state.n_arms + arm, state._draws[arm]
-            for run in range(state.n_runs):
-                a[run], b[run] = _posterior(state, arm, run)
+            a, b = state._posteriors[0, arm], state._posteriors[1, arm]
             if state.is_normal:
                 fill_normals(state._sample_keys, number, draws)
                 for run in range(state.n_runs):
                     draws[run] = a[run] + b[run] * draws[run]
             else:
-                for run in range(state.n_runs):
-                    c_a[run], c_b[run] = gamma_constants(a[run])[1], gamma_constants(b[run])[1]
+                c_a, c_b = state._posteriors[2, arm], state._posteriors[3, arm]
                 fill_beta_odds(state._sample_keys, number, a, b, c_a, c_b, state._tries, draws)
         TopTwoAgent.prepare(state)
 
@@ -59,9 +67,6 @@ class T3C(TopTwoAgent, name="t3c"):
         """Integrate each arm's chance of being the best, once all have an outcome."""
         TopTwoAgent.fill_leading(state, view, actions)
         firsts, seconds = state._posteriors[0], state._posteriors[1]
-        for arm in range(state.n_arms):
-            for run in range(state.n_runs):
-                firsts[arm, run], seconds[arm, run] = _posterior(state, arm, run)
         fill_chances(not state.is_normal, firsts, seconds, view.allowed, state._chances)
         for run in range(state.n_runs):
             has_tried_all = True
@@ -69,12 +74,3 @@ class T3C(TopTwoAgent, name="t3c"):
                 has_tried_all &= state.counts[arm, run] > 0 or not is_allowed(view, arm, run)
             for arm in range(state.n_arms if has_tried_all else 0):
                 actions.split[arm, run] = state._chances[arm, run]
-
-
-@inlined
-def _posterior(state: State, arm: int, run: int) -> tuple[float, float]:
-    """Return a normal posterior's mean and deviation, or a Beta posterior's two parameters."""
-    n, total = state.counts[arm, run], state.sums[arm, run]
-    if state.is_normal:
-        return state.means[arm, run], math.sqrt(state.variances[arm] / max(n, 1.0))
-    return 1 + total, 1 + (n - total)

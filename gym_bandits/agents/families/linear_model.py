@@ -139,19 +139,19 @@ class LinearAgent(ContextualAgent, IndexAgent):
     @staticmethod
     def choose(state: State, view: View, actions: Actions) -> None:
         """Choose by the index for each run's context."""
-        state.rules.draw(state, view)
+        state.rules.draw_indices(state, view)
         solve(state, view, not state._is_users)
         IndexAgent.choose(state, view, actions)
 
     @staticmethod
     def fill_indices(state: State, view: View, actions: Actions) -> None:
         """Put every index for the context in ``actions.split``."""
-        state.rules.draw(state, view)
+        state.rules.draw_indices(state, view)
         solve(state, view, False)
         IndexAgent.fill_indices(state, view, actions)
 
     @staticmethod
-    def draw(state: State, view: View) -> None:
+    def draw_indices(state: State, view: View) -> None:
         """Draw whatever is random in the indices."""
 
     @staticmethod
