@@ -40,6 +40,7 @@ _AGENT_METHODS = (
     "record_conversion, add_arm, save, load, n_arms, n_runs, names]"
 )
 _VALUES = {
+    "TASKS": "The [suite's tasks](../suite.md) by name, each with an `env` and `env_kwargs`.",
     "ENVS": "Each id, with its world, its defaults and a summary.",
     "AGENTS": "Each agent's class, by the name that specs use.",
     "State": "What a rule is given: the declared parameters and arrays.",
