@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 BEST = Path(__file__).with_name("best.csv")  # which benchmarks/leaderboard.py writes
 _TASK, _SCORE = Column("task", "Task"), Column("score", "Score", 3)
+_CAPTION = "Scores: 0 is uniform play, and 1 the oracle. A task not played is blank."
 _METHOD = (
     "A score is 1 − the agent's mean regret / that of uniform play on the same runs. So 0 is "
     "uniform play, and 1 always pulls the best arm; against the adversary, the best fixed arm. "
@@ -64,12 +65,7 @@ def suite_report(study: Suite) -> Report:
     size = max(1.6 + 0.9 * len(labels), 4.5), 1.7 + 0.27 * len(config.tasks)
     items: list[Item] = [
         Chart("scores", "Each agent's score on each task, the best agent first.", draw, size),
-        Table(
-            "summary",
-            "Scores: 0 is uniform play, and 1 the oracle. A task not played is blank.",
-            columns,
-            grid,
-        ),
+        Table("summary", _CAPTION, columns, grid),
         *(text for label in labels for text in _refusals(label, study.reasons.get(label, {}))),
         Note(_METHOD),
         Table(

@@ -97,9 +97,8 @@ class Suite(Study[SuiteConfig]):
 
     def _by_run(self, label: str, task: str | None, n_runs: int) -> Floats:
         """Return a value for each run, whose mean and error are those of the ratio of means."""
-        if (
-            task is None
-        ):  # run i has the same seeds in every task, so their errors are not independent
+        if task is None:
+            # Run i has the same seeds in every task, so their errors are not independent.
             each = (self._by_run(label, task, n_runs) for task in self.played(label))
             return sum(each, np.zeros(n_runs)) / len(self.parts)
         results = self.parts[checks.one_of("the task", task, self.parts)]
@@ -134,7 +133,7 @@ def run_suite(
         agents: As for ``compare``. By default they are five built-in agents of different kinds.
         tasks: The names of the tasks; by default all.
         n_runs: The number of runs. A plain class gets a quarter of them, and SquareCB or an agent
-            that owns its loop, as Stable-Baselines3's do, a tenth, though never under twenty.
+            that owns its loop, as Stable-Baselines3's do, a tenth. Neither is cut below 20.
         seed: The random seed, which picks the runs.
         **execution: See ``Execution``.
     """
