@@ -8,7 +8,7 @@ from gym_bandits.core.arrays import Indices
 from gym_bandits.core.helpers import in_range, inlined
 from gym_bandits.core.step import check_outcomes, is_index, play_step
 from gym_bandits.core.user_rules import RuleError, check_returns_number, trial_size
-from gym_bandits.kernels import Actions, State, Step
+from gym_bandits.kernels import Actions, Outcomes, State, Step
 
 _STEPS = 4
 
@@ -22,6 +22,17 @@ def check_arms(state: State, arms: Indices) -> None:
         n_valid += is_index(arms[run], state.n_arms)
     if n_valid < len(arms):
         raise IndexError("the world's rule step has written an arm that does not exist")
+
+
+@inlined
+@in_range
+def _check_single(outcomes: Outcomes) -> None:
+    """Raise IndexError unless each run still has its one outcome, which agents take on trust."""
+    n_valid = 0
+    for run in range(outcomes.n):
+        n_valid += (outcomes.runs[run] == run) & (outcomes.counts[run] == 1)
+    if n_valid < outcomes.n:
+        raise IndexError("the world's rule step has changed an outcome's run or count")
 
 
 @in_range
@@ -41,6 +52,8 @@ def guarded_step(state: State, t: int, actions: Actions, result: Step) -> None:
     if has_stopped and not state._may_stop:
         raise RuleError("the world sets result.done, so it needs stops_early = True")
     check_outcomes(state, result.outcomes)
+    if result.outcomes.is_one_per_run:
+        _check_single(result.outcomes)
 
 
 def try_rules(original: Any, parameters: dict[str, Any]) -> None:

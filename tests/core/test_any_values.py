@@ -7,7 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import gym_bandits
 from gym_bandits.agents import UCB1
+from gym_bandits.experiments import compare
+from gym_bandits.kernels import Flag
 from gym_bandits.worlds import Bandit
 
 
@@ -19,6 +22,26 @@ def test_rules_that_write_any_values_late_in_a_run(parent):
     assert done.returncode == 0, done.stdout[-200:] + done.stderr[-2000:]
     assert min(done.stdout.count(": played"), done.stdout.count(": refused")) > 10
     assert "cannot compile" not in done.stdout
+
+
+class Miscounting(Bandit):
+    moves_run = Flag(False)
+
+    @staticmethod
+    def step(state, t, actions, result):
+        Bandit.step(state, t, actions, result)
+        if t == 20 and state.moves_run:
+            result.outcomes.runs[1] = 0
+        elif t == 20:
+            result.outcomes.counts[1] = 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("moves_run", [False, True])
+def test_a_world_cannot_change_whose_the_single_outcomes_are_or_how_many(moves_run):
+    gym_bandits.register("Miscounting-v0", Miscounting)
+    with pytest.raises(IndexError, match="changed an outcome's run or count"):
+        compare("Miscounting-v0", "ucb1", {"moves_run": moves_run}, n_runs=4, n_jobs=1)
 
 
 @pytest.mark.parametrize("name", ["counts", "means", "recent"])

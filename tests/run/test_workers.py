@@ -46,7 +46,13 @@ def test_workers_exit_with_the_main_process(name, agent, code, tmp_path):
     (tmp_path / "slow.py").write_text(PLAIN.format(arm="(open('begun', 'w').close(), 0)[1]"))
     arguments = ["compare", "Bandit-K10-v0", "--agent", agent, "--runs", "900000", "--jobs", "2"]
     command = [sys.executable, "-m", "gym_bandits", *arguments, "--out", "out"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, cwd=tmp_path) as process:
+    with subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        cwd=tmp_path,
+        # A shell's background jobs ignore SIGINT, and their children would too.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as process:
         while not [*tmp_path.rglob("*0.npz"), *tmp_path.glob("begun")] and process.poll() is None:
             time.sleep(0.02)
         process.send_signal(getattr(signal, name))
